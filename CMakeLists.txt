@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(warptune VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES CXX)
+
+option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL})
+option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+set(public_include_dirs runtime/include autotune/include kernels/include)
+list(TRANSFORM public_include_dirs PREPEND ${PROJECT_SOURCE_DIR}/)
+
+add_subdirectory(runtime)
+add_subdirectory(autotune)
+add_subdirectory(kernels)
+
+add_library(warptune SHARED)
+add_library(warptune::warptune ALIAS warptune)
+target_link_libraries(warptune PUBLIC Boost::headers
+                      PRIVATE warptune_base warptune_runtime warptune_autotune warptune_kernels)
+target_include_directories(warptune INTERFACE "$<BUILD_INTERFACE:${public_include_dirs}>" $<INSTALL_INTERFACE:include>)
+target_compile_features(warptune PUBLIC cxx_std_20)
+# The library keeps threads and driver objects for the life of the process, so it must never be unloaded.
+target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclude-libs,ALL,-z,nodelete,-Bsymbolic-functions)
+
+add_subdirectory(cli)
+
+add_library(raw_driver INTERFACE)
+target_include_directories(raw_driver INTERFACE tests)
+target_link_libraries(raw_driver INTERFACE cuda_headers ${CMAKE_DL_LIBS})
+
+if(WARPTUNE_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(WARPTUNE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+include(cmake/Package.cmake)

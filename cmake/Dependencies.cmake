@@ -1,0 +1,21 @@
+# Each of these is header-only or linked statically, so that a package needs none of them on its host.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+
+# Only headers are taken from the toolkit. The driver is loaded at run time, and no CUDA runtime is linked.
+find_program(PTXAS ptxas)
+if(PTXAS)
+  file(REAL_PATH ${PTXAS} ptxas_path)
+  cmake_path(GET ptxas_path PARENT_PATH cuda_bin_dir)
+endif()
+find_path(CUDA_INCLUDE_DIR cuda.h
+          PATHS ENV CUDA_HOME ${PROJECT_BINARY_DIR}/cuda ${cuda_bin_dir}/.. /usr/local/cuda
+          PATH_SUFFIXES include NO_DEFAULT_PATH REQUIRED)
+add_library(cuda_headers INTERFACE)
+target_include_directories(cuda_headers SYSTEM INTERFACE ${CUDA_INCLUDE_DIR})

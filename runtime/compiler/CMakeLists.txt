@@ -1,0 +1,65 @@
+# The compiler helper links Clang, LLVM and lld statically, so that an install runs on a host without them.
+# The archives are named directly, because LLVM's CMake targets would bring in its shared library.
+find_program(LLVM_CONFIG NAMES llvm-config-22 HINTS /usr/lib/llvm-22/bin REQUIRED)
+function(llvm_config result)
+  execute_process(COMMAND ${LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE
+                  COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(output)
+  set(${result} ${output} PARENT_SCOPE)
+endfunction()
+llvm_config(llvm_include_dir --includedir)
+llvm_config(llvm_library_dir --libdir)
+llvm_config(llvm_bin_dir --bindir)
+llvm_config(llvm_targets --targets-built)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(REMOVE_ITEM llvm_targets NVPTX AArch64)
+else()
+  list(REMOVE_ITEM llvm_targets NVPTX X86)
+endif()
+file(GLOB llvm_archives ${llvm_library_dir}/libclang[A-Z]*.a ${llvm_library_dir}/libLLVM*.a
+     ${llvm_library_dir}/liblldELF.a ${llvm_library_dir}/liblldCommon.a)
+set(unused_targets "")
+foreach(target IN LISTS llvm_targets)
+  list(FILTER llvm_archives EXCLUDE REGEX "libLLVM${target}[A-Za-z]*\\.a$")
+  foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+    list(APPEND unused_targets LINKER:--defsym=LLVMInitialize${target}${part}=warptune_unused_target)
+  endforeach()
+endforeach()
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+
+add_executable(
+  warptune-compiler
+  ast_reader.cpp codegen.cpp command_line.cpp cpu_builtins.cpp cpu_target.cpp frontend.cpp main.cpp
+  nvptx_target.cpp pipeline.cpp prelude.cpp unused_parts.cpp)
+target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir})
+# The work is done inside LLVM, so optimising this glue further would only slow the build.
+target_compile_options(warptune-compiler PRIVATE -O1 -fno-rtti -Wno-nonnull)
+target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE})
+target_link_options(warptune-compiler PRIVATE -B${llvm_bin_dir} -fuse-ld=lld -s LINKER:--gc-sections
+                    ${unused_targets})
+set(helper_dir ${PROJECT_BINARY_DIR}/libexec/warptune)
+set_target_properties(warptune-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_dir})
+
+# Compiled kernels are cached under the hash of the helper and of the library that it links into them.
+set(resource_dir ${PROJECT_BINARY_DIR}/share/warptune)
+file(COPY ${llvm_library_dir}/clang/22/include DESTINATION ${resource_dir}/clang)
+file(GLOB_RECURSE resources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS prelude/* host/*)
+foreach(resource IN LISTS resources)
+  configure_file(${resource} ${resource_dir}/${resource} COPYONLY)
+endforeach()
+configure_file(../src/cpu/abi.hpp ${resource_dir}/host/abi.hpp COPYONLY)
+file(GLOB host_library RELATIVE ${PROJECT_BINARY_DIR} ${resource_dir}/host/*)
+list(TRANSFORM host_library PREPEND ${PROJECT_BINARY_DIR}/ OUTPUT_VARIABLE host_library_paths)
+add_custom_command(
+  OUTPUT ${helper_dir}/warptune-compiler.sha256
+  COMMAND ${CMAKE_COMMAND} -E sha256sum libexec/warptune/warptune-compiler ${host_library} >
+          ${helper_dir}/warptune-compiler.sha256
+  DEPENDS warptune-compiler ${host_library_paths}
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_target(warptune_compiler_hash ALL DEPENDS ${helper_dir}/warptune-compiler.sha256)
+
+install(TARGETS warptune-compiler RUNTIME DESTINATION libexec/warptune)
+install(FILES ${helper_dir}/warptune-compiler.sha256 DESTINATION libexec/warptune)
+install(DIRECTORY ${resource_dir} DESTINATION share)

@@ -1,0 +1,284 @@
+#include "ast_reader.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+#include "suggest.hpp"
+
+namespace warptune {
+namespace {
+
+using llvm::dyn_cast;
+
+constexpr const char* instantiation_variable = "__warptune_kernel";
+
+bool has_template_arguments(const std::string& name) { return name.find('<') != std::string::npos; }
+
+// Types
+
+dtype scalar_type(const clang::ASTContext& ast, clang::QualType type) {
+  if (type->isBooleanType()) return dtype::boolean;
+  if (type->isIntegralOrEnumerationType()) {
+    const bool is_signed = type->isSignedIntegerOrEnumerationType();
+    switch (ast.getTypeSize(type)) {
+      case 8: return is_signed ? dtype::i8 : dtype::u8;
+      case 16: return is_signed ? dtype::i16 : dtype::u16;
+      case 32: return is_signed ? dtype::i32 : dtype::u32;
+      case 64: return is_signed ? dtype::i64 : dtype::u64;
+      default: return dtype::opaque;
+    }
+  }
+  if (type->isBFloat16Type()) return dtype::bf16;
+  if (type->isFloat16Type() || type->isHalfType()) return dtype::f16;
+  if (type->isRealFloatingType()) return ast.getTypeSize(type) == 32 ? dtype::f32 : dtype::f64;
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr || !record->getName().starts_with("__")) return dtype::opaque;
+  return parse_dtype(record->getName()).value_or(dtype::opaque);
+}
+
+/// The one scalar type that `type` is made of, if there is one.
+dtype element_type(const clang::ASTContext& ast, clang::QualType type) {
+  type = ast.getBaseElementType(type);
+  if (type->isIncompleteType()) return dtype::opaque;
+  if (const auto* vector = type->getAs<clang::VectorType>()) type = vector->getElementType();
+  if (const dtype scalar = scalar_type(ast, type); scalar != dtype::opaque) return scalar;
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record == nullptr || record->getNumBases() != 0 || record->field_empty()) return dtype::opaque;
+  const dtype first = element_type(ast, record->field_begin()->getType());
+  const bool uniform = std::ranges::all_of(record->fields(), [&](const clang::FieldDecl* field) {
+    return !field->isBitField() && element_type(ast, field->getType()) == first;
+  });
+  return uniform ? first : dtype::opaque;
+}
+
+Parameter describe(const clang::ASTContext& ast, std::string name, clang::QualType type);
+
+/// The fields of bases and of anonymous members count as the record's own, as they do in source.
+void add_fields(const clang::ASTContext& ast, const clang::CXXRecordDecl& record, std::size_t offset,
+                std::vector<Parameter>& fields) {
+  const clang::ASTRecordLayout& layout = ast.getASTRecordLayout(&record);
+  for (const clang::CXXBaseSpecifier& base : record.bases()) {
+    if (base.isVirtual()) continue;
+    const clang::CXXRecordDecl* parent = base.getType()->getAsCXXRecordDecl();
+    add_fields(ast, *parent, offset + layout.getBaseClassOffset(parent).getQuantity(), fields);
+  }
+  for (const clang::FieldDecl* field : record.fields()) {
+    if (field->isBitField() || field->getType()->isIncompleteType()) continue;
+    const std::size_t field_offset = offset + (layout.getFieldOffset(field->getFieldIndex()) / 8);
+    if (field->isAnonymousStructOrUnion()) {
+      add_fields(ast, *field->getType()->getAsCXXRecordDecl(), field_offset, fields);
+    } else {
+      fields.push_back(describe(ast, field->getNameAsString(), field->getType()));
+      fields.back().offset = field_offset;
+    }
+  }
+}
+
+/// `seen` ends the walk through structs that point to their own kind.
+bool holds_writable_pointer(const clang::ASTContext& ast, clang::QualType type,
+                            std::vector<const void*>& seen) {
+  type = ast.getBaseElementType(type);
+  if (type->isPointerType()) {
+    const clang::QualType target = type->getPointeeType();
+    return !target->isFunctionType() &&
+           (!target.isConstant(ast) || holds_writable_pointer(ast, target, seen));
+  }
+  const clang::CXXRecordDecl* record = type->isIncompleteType() ? nullptr : type->getAsCXXRecordDecl();
+  if (record == nullptr || std::ranges::count(seen, record) != 0) return false;
+  seen.push_back(record);
+  const auto holds = [&](clang::QualType part) { return holds_writable_pointer(ast, part, seen); };
+  return std::ranges::any_of(record->fields(), [&](const auto* field) { return holds(field->getType()); }) ||
+         std::ranges::any_of(record->bases(), [&](const auto& base) { return holds(base.getType()); });
+}
+
+void describe_target(const clang::ASTContext& ast, clang::QualType target, Parameter& pointer) {
+  pointer.target_is_const = target.isConstant(ast) || target->isFunctionType();
+  if (target->isIncompleteType() || target->isFunctionType()) return;
+  std::vector<const void*> seen;
+  pointer.target_leads_on = holds_writable_pointer(ast, target, seen);
+  pointer.scalar = element_type(ast, target);
+  pointer.target_size = ast.getTypeSizeInChars(target).getQuantity();
+  pointer.target_alignment = ast.getTypeAlignInChars(target).getQuantity();
+}
+
+Parameter describe(const clang::ASTContext& ast, std::string name, clang::QualType type) {
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (type->isIncompleteType() || (record != nullptr && record->getDefinition()->isInvalidDecl())) {
+    throw CompileError("the type of '" + name + "' is incomplete");
+  }
+  if (type->isReferenceType()) throw CompileError("'" + name + "' is a reference; declare it as a pointer");
+  Parameter result;
+  result.name = std::move(name);
+  result.type = type.getCanonicalType().getUnqualifiedType().getAsString(ast.getPrintingPolicy());
+  result.size = ast.getTypeSizeInChars(type).getQuantity();
+  result.alignment = ast.getTypeAlignInChars(type).getQuantity();
+  result.scalar = scalar_type(ast, type);
+  if (result.scalar != dtype::opaque) {
+    result.kind = Parameter::Kind::scalar;
+  } else if (type->isPointerType()) {
+    result.kind = Parameter::Kind::pointer;
+    describe_target(ast, type->getPointeeType(), result);
+  } else if (const clang::ConstantArrayType* array = ast.getAsConstantArrayType(type)) {
+    result.kind = Parameter::Kind::array;
+    result.scalar = element_type(ast, type);
+    result.fields.push_back(describe(ast, "", array->getElementType()));
+  } else if (record != nullptr && record->getName() == "CUtensorMap_st") {
+    result.kind = Parameter::Kind::tensor_map;
+    result.type = "CUtensorMap";
+  } else if (record != nullptr) {
+    result.kind = Parameter::Kind::record;
+    result.scalar = element_type(ast, type);
+    add_fields(ast, *record->getDefinition(), 0, result.fields);
+  }
+  return result;
+}
+
+// Declarations
+
+std::string qualified_name(const clang::NamedDecl& declaration) {
+  clang::PrintingPolicy policy = declaration.getASTContext().getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  declaration.getNameForDiagnostic(stream, policy, true);
+  return name;
+}
+
+struct Declarations {
+  std::vector<const clang::FunctionDecl*> kernels;
+  std::vector<const clang::VarDecl*> variables;
+  const clang::FunctionDecl* instantiated = nullptr;
+};
+
+bool is_settable(const clang::VarDecl& variable) {
+  return (variable.hasAttr<clang::CUDAConstantAttr>() || variable.hasAttr<clang::CUDADeviceAttr>()) &&
+         !variable.hasAttr<clang::CUDASharedAttr>() &&
+         !variable.getType().isConstant(variable.getASTContext()) && !variable.isInvalidDecl() &&
+         !variable.isTemplated() && variable.isThisDeclarationADefinition() == clang::VarDecl::Definition;
+}
+
+const clang::FunctionDecl* function_addressed_by(const clang::VarDecl& variable) {
+  const clang::APValue* value =
+      variable.hasInit() && !variable.getInit()->isValueDependent() ? variable.evaluateValue() : nullptr;
+  if (value == nullptr || !value->isLValue()) return nullptr;
+  return llvm::dyn_cast_or_null<clang::FunctionDecl>(
+      value->getLValueBase().dyn_cast<const clang::ValueDecl*>());
+}
+
+void collect(const clang::DeclContext& scope, Declarations& found) {
+  // Loading the prelude's declarations only to skip them would take longer than the compile.
+  for (const clang::Decl* declaration : scope.noload_decls()) {
+    if (declaration->getASTContext().getSourceManager().isInSystemHeader(declaration->getLocation()))
+      continue;
+    if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
+      collect(*llvm::cast<clang::DeclContext>(declaration), found);
+    } else if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
+      if (variable->getNameAsString() == instantiation_variable)
+        found.instantiated = function_addressed_by(*variable);
+      if (is_settable(*variable)) found.variables.push_back(variable);
+    } else if (const clang::FunctionDecl* function = declaration->getAsFunction()) {
+      if (function->hasAttr<clang::CUDAGlobalAttr>() && function->isFirstDecl())
+        found.kernels.push_back(function);
+    }
+  }
+}
+
+const clang::FunctionDecl& choose_kernel(const Declarations& found, const std::string& name) {
+  if (has_template_arguments(name)) {
+    if (found.instantiated != nullptr && found.instantiated->hasAttr<clang::CUDAGlobalAttr>())
+      return *found.instantiated;
+    throw CompileError("'" + name + "' is not a __global__ function");
+  }
+  if (found.kernels.empty()) throw CompileError("there is no __global__ function");
+  const auto names = names_of(found.kernels, [](const auto* kernel) { return qualified_name(*kernel); });
+  const std::string wanted = name.starts_with("::") ? name.substr(2) : name;
+  const bool has_exact = std::ranges::count(names, wanted) != 0;
+  std::vector<const clang::FunctionDecl*> matches;
+  std::string listed;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (!name.empty() && names[index] != wanted && (has_exact || !names[index].ends_with("::" + name)))
+      continue;
+    matches.push_back(found.kernels[index]);
+    listed += (listed.empty() ? "" : ", ") + names[index];
+  }
+  if (matches.empty()) throw CompileError("no kernel is named '" + name + "'" + suggest(name, names));
+  if (matches.size() > 1) {
+    throw CompileError(name.empty() ? "there are several kernels, so name one of: " + listed
+                                    : "'" + name + "' could mean any of: " + listed);
+  }
+  if (matches[0]->isTemplated()) {
+    throw CompileError(listed + " is a template, so name it with its arguments: " + listed + "<...>");
+  }
+  const clang::FunctionDecl* definition = matches[0]->getDefinition();
+  return definition != nullptr ? *definition : *matches[0];
+}
+
+Signature read_signature(const clang::FunctionDecl& kernel) {
+  Signature signature;
+  signature.name = qualified_name(kernel);
+  if (kernel.isInvalidDecl()) throw CompileError("the declaration of " + signature.name + " has errors");
+  for (const clang::ParmVarDecl* declared : kernel.parameters()) {
+    std::string name = declared->getNameAsString();
+    // The members of an expanded parameter pack all have the pack's name.
+    if (name.empty() || std::ranges::count(signature.parameters, name, &Parameter::name) != 0) {
+      name = "arg" + std::to_string(signature.parameters.size());
+    }
+    Parameter parameter = describe(kernel.getASTContext(), std::move(name), declared->getType());
+    parameter.offset = llvm::alignTo(signature.size, parameter.alignment);
+    signature.size = parameter.offset + parameter.size;
+    signature.parameters.push_back(std::move(parameter));
+  }
+  return signature;
+}
+
+void read_attributes(const clang::FunctionDecl& kernel, KernelFacts& facts) {
+  const auto value_of = [&](const clang::Expr* expression) -> std::int64_t {
+    if (expression == nullptr || expression->isValueDependent()) return 1;
+    const auto value = expression->getIntegerConstantExpr(kernel.getASTContext());
+    return value ? value->getExtValue() : 1;
+  };
+  if (const auto* cluster = kernel.getAttr<clang::CUDAClusterDimsAttr>()) {
+    facts.cluster_dims = std::to_string(value_of(cluster->getX())) + "," +
+                         std::to_string(value_of(cluster->getY())) + "," +
+                         std::to_string(value_of(cluster->getZ()));
+  }
+  for (const auto* annotation : kernel.specific_attrs<clang::AnnotateAttr>()) {
+    if (annotation->getAnnotation() != "warptune.maxnreg") continue;
+    facts.max_registers = static_cast<int>(value_of(*annotation->args_begin()));
+  }
+}
+
+}  // namespace
+
+std::string instantiation_of(const std::string& name) {
+  if (!has_template_arguments(name)) return {};
+  return std::string("\n\n#line 1 \"kernel name\"\nauto* ") + instantiation_variable + " = &" + name + ";\n";
+}
+
+KernelFacts read_kernel(clang::ASTContext& ast, clang::CodeGenerator& symbols, const std::string& name) {
+  Declarations found;
+  collect(*ast.getTranslationUnitDecl(), found);
+  const clang::FunctionDecl& kernel = choose_kernel(found, name);
+  KernelFacts facts;
+  facts.signature = read_signature(kernel);
+  if (ast.getDiagnostics().hasErrorOccurred()) return facts;
+
+  facts.symbol = symbols.GetMangledName(clang::GlobalDecl(&kernel, clang::KernelReferenceKind::Kernel));
+  read_attributes(kernel, facts);
+  for (const clang::VarDecl* variable : found.variables) {
+    facts.variables.push_back({.declaration = describe(ast, qualified_name(*variable), variable->getType()),
+                               .symbol = symbols.GetMangledName(clang::GlobalDecl(variable)).str(),
+                               .kernel_may_write = !variable->hasAttr<clang::CUDAConstantAttr>()});
+  }
+  return facts;
+}
+
+}  // namespace warptune

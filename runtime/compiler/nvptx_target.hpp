@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compile/protocol.hpp"
+#include "kernel_facts.hpp"
+
+namespace llvm {
+class Module;
+}
+
+namespace warptune {
+
+/// IR to PTX, and PTX to a cubin.
+void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const CompileRequest& request,
+                     Binary& binary);
+
+}  // namespace warptune

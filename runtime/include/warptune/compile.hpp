@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+#include <warptune/config.hpp>
+#include <warptune/export.hpp>
+#include <warptune/signature.hpp>
+#include <warptune/source.hpp>
+
+namespace warptune {
+
+struct CompileOptions {
+  /// Such as "scale", "ops::scale" or "scale<TYPE, 4>". Optional if the source has one kernel.
+  std::string name{};
+  Config defines{};
+  /// Such as "sm_80", "sm_90a" or "cpu".
+  std::string arch = "sm_90a";
+  std::vector<std::filesystem::path> include_dirs{};
+  /// For Clang, such as "-std=c++17"; "--use_fast_math" is understood too.
+  std::vector<std::string> flags{};
+  /// Registers for each thread; 0 leaves the choice to the assembler.
+  int max_registers = 0;
+  /// The block size, if known, so that a large block is given few enough registers to launch.
+  int block_threads = 0;
+  /// Names and types for ready-made PTX or a cubin: a C++ parameter list, or source that declares the kernel.
+  std::string signature{};
+  /// Keeps the optimised LLVM IR in `Binary::ir`.
+  bool keep_ir = false;
+  /// A compile that takes longer fails.
+  std::chrono::duration<double> time_limit = std::chrono::minutes(5);
+};
+
+/// A `__constant__` or `__device__` variable.
+struct Variable {
+  /// Its qualified name, type and size.
+  Parameter declaration;
+  /// Empty if the kernel does not use it.
+  std::string symbol;
+  bool kernel_may_write = false;
+};
+
+/// One compiled kernel.
+struct Binary {
+  Signature signature;
+  std::string symbol;
+  std::string arch;
+  /// What the device loads: a cubin, ready-made PTX, or a shared object for the CPU.
+  std::string image;
+  std::string ptx;
+  std::string ir;
+  /// Such as "LLVM 22.1.8, CUDA 13.0". Empty for a ready-made image.
+  std::string compiler;
+  /// The compiler's warnings and the assembler's report.
+  std::string log;
+  /// The CUDA version that made the image, such as 13000; 0 if unknown.
+  int cuda_version = 0;
+  std::vector<Variable> variables;
+  /// False if it came from the cache or was ready-made.
+  bool compiled_now = false;
+};
+
+/// Compiles one kernel, or finds it in the cache. Needs no GPU and never initialises CUDA.
+WARPTUNE_API Binary compile(const Source& source, const CompileOptions& options = {});
+
+}  // namespace warptune

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <warptune/export.hpp>
+
+// CUDA's own small floats are recognised without their headers.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace warptune {
+
+/// A scalar type. `opaque` stands for everything else: structs, and memory of no stated type.
+enum class dtype : std::uint8_t {
+  opaque,
+  boolean,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  f8e4m3,
+  f8e5m2,
+  f16,
+  bf16,
+  f32,
+  f64,
+};
+
+/// Bytes in one value; 0 for `opaque`.
+constexpr std::size_t size_of(dtype type) {
+  switch (type) {
+    case dtype::opaque: return 0;
+    case dtype::boolean:
+    case dtype::i8:
+    case dtype::u8:
+    case dtype::f8e4m3:
+    case dtype::f8e5m2: return 1;
+    case dtype::i16:
+    case dtype::u16:
+    case dtype::f16:
+    case dtype::bf16: return 2;
+    case dtype::i32:
+    case dtype::u32:
+    case dtype::f32: return 4;
+    default: return 8;
+  }
+}
+constexpr bool is_signed_integer(dtype type) { return type >= dtype::i8 && type <= dtype::i64; }
+constexpr bool is_integer(dtype type) { return type >= dtype::i8 && type <= dtype::u64; }
+constexpr bool is_floating(dtype type) { return type >= dtype::f8e4m3; }
+
+/// The short name, such as "bf16".
+WARPTUNE_API std::string_view to_string(dtype type);
+/// The spelling in CUDA source, such as "__nv_bfloat16".
+WARPTUNE_API std::string_view cuda_name(dtype type);
+/// Takes either name.
+WARPTUNE_API std::optional<dtype> parse_dtype(std::string_view name);
+
+/// Reads one value of `type`. 64-bit integers above 2^53 are rounded.
+WARPTUNE_API double load_number(dtype type, const void* from);
+/// Writes one value of `type`. Floating types round to nearest even; integers truncate and saturate.
+WARPTUNE_API void store_number(dtype type, double value, void* to);
+
+/// Host storage for a 16-bit float, with the bits that the device type has.
+template <dtype Type>
+struct SmallFloat {
+  std::uint16_t bits = 0;
+
+  SmallFloat() = default;
+  SmallFloat(float value) { store_number(Type, value, &bits); }
+  operator float() const { return static_cast<float>(load_number(Type, &bits)); }
+
+  static constexpr SmallFloat from_bits(std::uint16_t bits) {
+    SmallFloat result;
+    result.bits = bits;
+    return result;
+  }
+};
+using float16 = SmallFloat<dtype::f16>;
+using bfloat16 = SmallFloat<dtype::bf16>;
+
+namespace detail {
+
+template <class T, class... Candidates>
+inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
+
+template <class T>
+constexpr dtype find_dtype() {
+  if constexpr (std::is_enum_v<T>) {
+    return find_dtype<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return dtype::boolean;
+  } else if constexpr (std::is_integral_v<T>) {
+    constexpr bool is_signed = std::is_signed_v<T>;
+    switch (sizeof(T)) {
+      case 1: return is_signed ? dtype::i8 : dtype::u8;
+      case 2: return is_signed ? dtype::i16 : dtype::u16;
+      case 4: return is_signed ? dtype::i32 : dtype::u32;
+      case 8: return is_signed ? dtype::i64 : dtype::u64;
+      default: return dtype::opaque;
+    }
+  } else if constexpr (std::is_same_v<T, float>) {
+    return dtype::f32;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return dtype::f64;
+  } else if constexpr (is_one_of<T, float16, __half>) {
+    return dtype::f16;
+  } else if constexpr (is_one_of<T, bfloat16, __nv_bfloat16>) {
+    return dtype::bf16;
+  } else if constexpr (std::is_same_v<T, __nv_fp8_e4m3>) {
+    return dtype::f8e4m3;
+  } else if constexpr (std::is_same_v<T, __nv_fp8_e5m2>) {
+    return dtype::f8e5m2;
+  } else {
+    return dtype::opaque;
+  }
+}
+
+}  // namespace detail
+
+/// The dtype of a host type. An enum has that of its underlying type.
+template <class T>
+inline constexpr dtype dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
+
+}  // namespace warptune

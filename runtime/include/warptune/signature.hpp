@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+#include <warptune/argument.hpp>
+#include <warptune/dtype.hpp>
+#include <warptune/export.hpp>
+
+namespace warptune {
+
+/// A kernel's parameter, or a field of one.
+struct Parameter {
+  enum class Kind : std::uint8_t {
+    scalar,
+    pointer,
+    /// A struct, a union or an array. An array's `fields` hold its first element.
+    record,
+    array,
+    tensor_map,
+    /// Only the size is known, as for ready-made PTX.
+    unknown,
+  };
+
+  std::string name;
+  /// As C++ spells it, such as "const float *".
+  std::string type;
+  Kind kind = Kind::unknown;
+  /// From the start of the packed buffer, or of the enclosing struct.
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+  /// A scalar's type. For a pointer, the one scalar type that its target is made of (`float4` is `f32`).
+  dtype scalar = dtype::opaque;
+  /// A pointer's target. The size is 0 for `void` and for incomplete types.
+  std::size_t target_size = 0;
+  std::size_t target_alignment = 1;
+  bool target_is_const = false;
+  /// The target holds pointers that are not to const, so the kernel can write to memory beyond it.
+  bool target_leads_on = false;
+  std::vector<Parameter> fields;
+
+  /// Such as "const float *a".
+  [[nodiscard]] WARPTUNE_API std::string declaration() const;
+};
+
+/// What a kernel takes. The packed buffer holds each parameter at its natural alignment and ends with the
+/// last.
+struct WARPTUNE_API Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::size_t size = 0;
+
+  /// Checks the arguments against the parameters, and writes them to `buffer`. Allocates nothing.
+  template <class... Args>
+  void pack(std::span<std::byte> buffer, Args&&... args) const {
+    std::array<Argument, sizeof...(Args)> arguments;
+    Argument* next = arguments.data();
+    boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...),
+                          [&next](auto* argument) { *next++ = Argument(*argument); });
+    pack_list(buffer, arguments);
+  }
+  void pack_list(std::span<std::byte> buffer, std::span<const Argument> arguments) const;
+};
+
+}  // namespace warptune

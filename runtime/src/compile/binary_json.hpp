@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <warptune/compile.hpp>
+
+namespace warptune {
+
+// Bundles store these fields by name, so a field may be added but never renamed, and enums only extended.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, kind, offset, size, alignment, scalar,
+                                                target_size, target_alignment, target_is_const,
+                                                target_leads_on, fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, parameters, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, declaration, symbol, kernel_may_write)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binary, signature, symbol, arch, image, ptx, ir, compiler,
+                                                log, cuda_version, variables)
+
+/// MessagePack, unlike JSON text, carries strings that are not UTF-8: cubins, and sources in any encoding.
+inline std::string to_bytes(const nlohmann::json& message) {
+  std::string bytes;
+  nlohmann::json::to_msgpack(message, bytes);
+  return bytes;
+}
+
+}  // namespace warptune

@@ -1,0 +1,95 @@
+#include "compile/helper_pool.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "compile/toolchain.hpp"
+#include "system/environment.hpp"
+#include "system/files.hpp"
+#include "system/per_process.hpp"
+#include "system/process.hpp"
+
+namespace warptune {
+namespace {
+
+struct Helper {
+  /// The helper's standard output and error, which explain a crash.
+  Descriptor output;
+  Process process;
+  Channel channel;
+};
+
+std::unique_ptr<Helper> start_helper() {
+  auto [ours, theirs] = Channel::socket_pair();
+  Descriptor output = Descriptor::in_memory();
+  Process process({toolchain().helper}, {theirs.get(), output.get(), output.get()});
+  return std::make_unique<Helper>(Helper{std::move(output), std::move(process), Channel(std::move(ours))});
+}
+
+struct Pool {
+  std::mutex mutex;
+  std::condition_variable vacancy;
+  std::vector<std::unique_ptr<Helper>> idle;
+  int free_cores = usable_cores();
+};
+
+/// A core to compile on, with an idle helper if there was one. A helper that is left here goes back.
+struct Lease {
+  Pool& pool = per_process<Pool>();
+  std::unique_ptr<Helper> helper;
+
+  Lease() {
+    std::unique_lock lock(pool.mutex);
+    pool.vacancy.wait(lock, [this] { return pool.free_cores > 0; });
+    --pool.free_cores;
+    if (pool.idle.empty()) return;
+    helper = std::move(pool.idle.back());
+    pool.idle.pop_back();
+  }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    const std::scoped_lock lock(pool.mutex);
+    if (helper) pool.idle.push_back(std::move(helper));
+    ++pool.free_cores;
+    pool.vacancy.notify_one();
+  }
+};
+
+std::string explain_crash(Helper& helper) {
+  const std::string cause = helper.process.wait();
+  std::string output = try_read_file(helper.output.path()).value_or("");
+  constexpr std::size_t most_shown = 2000;
+  if (output.size() > most_shown) output.resize(most_shown);
+  return fmt::format("the compiler crashed ({}){}{}", cause, output.empty() ? "" : ":\n", output);
+}
+
+}  // namespace
+
+CompileResponse compile_in_helper(const CompileRequest& request, std::chrono::duration<double> time_limit) {
+  const std::string message = encode(request);
+  Lease lease;
+  // An idle helper may have been killed meanwhile, which is no fault of this request.
+  if (!lease.helper || !lease.helper->channel.send(message)) {
+    lease.helper.reset();
+    lease.helper = start_helper();
+    static_cast<void>(lease.helper->channel.send(message));
+  }
+  const Deadline deadline =
+      std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(time_limit);
+  if (const auto reply = lease.helper->channel.receive(deadline)) return decode_response(*reply);
+
+  const std::unique_ptr<Helper> failed = std::move(lease.helper);
+  CompileResponse response;
+  response.error = std::chrono::steady_clock::now() >= deadline
+                       ? fmt::format("the compiler did not finish within {} s", time_limit.count())
+                       : explain_crash(*failed);
+  return response;
+}
+
+}  // namespace warptune

@@ -1,0 +1,96 @@
+#include "compile/toolchain.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <sstream>
+#include <vector>
+#include <warptune/error.hpp>
+#include <warptune/library.hpp>
+
+#include "system/digest.hpp"
+#include "system/environment.hpp"
+#include "system/files.hpp"
+
+namespace warptune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* libdevice = "nvvm/libdevice/libdevice.10.bc";
+
+fs::path find_prefix() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&find_prefix), &library) == 0) return {};
+  std::error_code ignored;
+  return fs::canonical(library.dli_fname, ignored).parent_path().parent_path();
+}
+
+// Found at load time: the library's path may be relative to a working directory that changes later.
+const fs::path& prefix() {
+  static const auto* const path = new fs::path(find_prefix());
+  return *path;
+}
+[[maybe_unused]] const fs::path& prefix_at_load =
+    prefix();  // NOLINT(bugprone-throwing-static-initialization)
+
+/// The first part that a toolkit lacks.
+const char* missing_part(const fs::path& cuda) {
+  for (const char* part : {"include/cuda_runtime.h", "bin/ptxas", libdevice}) {
+    if (std::error_code ignored; !fs::exists(cuda / part, ignored)) return part;
+  }
+  return nullptr;
+}
+
+fs::path find_cuda() {
+  if (const fs::path& chosen = environment().cuda_home; !chosen.empty()) {
+    if (const char* part = missing_part(chosen)) {
+      throw Error(fmt::format("CUDA_HOME is {}, which has no {}; point it at a CUDA toolkit, or unset it",
+                              chosen.string(), part));
+    }
+    return fs::absolute(chosen);
+  }
+  std::vector<fs::path> places{prefix() / "cuda"};
+  std::istringstream path(environment().path);
+  for (std::string folder; std::getline(path, folder, ':');) {
+    std::error_code missing;
+    const fs::path ptxas = fs::canonical(fs::path(folder) / "ptxas", missing);
+    if (!missing) places.push_back(ptxas.parent_path().parent_path());
+  }
+  places.emplace_back("/usr/local/cuda");
+  for (const fs::path& place : places) {
+    if (missing_part(place) == nullptr) return place;
+  }
+  throw Error(
+      fmt::format("compiling needs the CUDA toolkit's headers, libdevice and ptxas, which are not in {}, "
+                  "beside a ptxas on "
+                  "PATH, or in /usr/local/cuda; set CUDA_HOME",
+                  places.front().string()));
+}
+
+Toolchain find_toolchain() {
+  Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler",
+                  .resources = data_folder(),
+                  .cuda = find_cuda(),
+                  .identity = {}};
+  // The build writes the helper's hash beside it, which saves reading 100 MB at every start.
+  const auto helper_hash = try_read_file(found.helper.string() + ".sha256");
+  if (!helper_hash) throw Error("the compiler helper is missing from " + found.helper.parent_path().string());
+  found.identity = Digester()
+                       .add(*helper_hash)
+                       .add(std::to_string(fs::file_size(found.cuda / "bin/ptxas")))
+                       .add(read_file(found.cuda / libdevice))
+                       .finish();
+  return found;
+}
+
+}  // namespace
+
+fs::path data_folder() { return prefix() / "share/warptune"; }
+
+const Toolchain& toolchain() {
+  static const auto* const found = new Toolchain(find_toolchain());
+  return *found;
+}
+
+}  // namespace warptune

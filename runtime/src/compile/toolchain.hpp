@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace warptune {
+
+/// Where the compiler's parts are on this host.
+struct Toolchain {
+  std::filesystem::path helper;
+  /// Clang's resource headers, and our preludes.
+  std::filesystem::path resources;
+  /// The CUDA toolkit: its headers, libdevice and ptxas.
+  std::filesystem::path cuda;
+  /// Differs between releases of any part, but not between places where they are installed.
+  std::string identity;
+};
+
+/// Throws an error that says what is missing, and where it was looked for.
+const Toolchain& toolchain();
+
+}  // namespace warptune

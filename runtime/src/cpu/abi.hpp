@@ -1,0 +1,66 @@
+#pragma once
+
+// What a kernel compiled for the CPU and the runtime agree on. The compiler helper compiles this header
+// into every such kernel, with no standard library at hand.
+
+namespace warptune::cpu {
+
+struct Index {
+  unsigned x, y, z;
+};
+
+enum class WarpOperation : unsigned char {
+  /// The value of lane `operand`.
+  shuffle,
+  /// A mask of the lanes whose value is not zero.
+  ballot,
+  /// A mask of the lanes whose value equals the caller's.
+  match,
+  /// Once no lane can go further: a mask of the lanes that wait with the same value.
+  converge,
+};
+
+/// How many threads met at a barrier, and how many of them passed a true predicate.
+struct Tally {
+  unsigned arrived, agreed;
+};
+
+struct Thread;
+
+struct Block {
+  Index index, size, grid;
+  unsigned dynamic_shared_bytes;
+  /// Static shared memory, followed by the dynamic part.
+  unsigned char* shared;
+
+  /// `count` is 0 for every thread that has not exited.
+  Tally (*barrier)(Thread*, unsigned id, unsigned count, bool predicate);
+  unsigned long long (*warp)(Thread*, WarpOperation, unsigned mask, unsigned long long value,
+                             unsigned operand);
+  /// Lets the block's other threads run.
+  void (*yield)(Thread*);
+  /// Ends the launch with an error, and does not return.
+  void (*fail)(Thread*, const char* message);
+  int (*print)(const char* format, const char* arguments);
+};
+
+struct Thread {
+  Index index;
+  unsigned rank;
+  const Block* block;
+};
+
+/// What the shared object exports as `warptune_kernel`.
+struct KernelInfo {
+  /// Runs one thread. `parameters` points to each argument, as for cuLaunchKernel.
+  void (*run)(Thread*, void** parameters);
+  /// Up to the start of dynamic shared memory.
+  unsigned long long shared_bytes;
+  unsigned long long stack_bytes;
+  /// From __launch_bounds__, or 0.
+  unsigned long long max_threads;
+  /// Whether threads wait for each other, so that each needs a stack of its own.
+  unsigned long long synchronises;
+};
+
+}  // namespace warptune::cpu

@@ -1,0 +1,306 @@
+// Each thread of a block is a fiber. They take turns on one host thread, and switch only where they wait.
+
+#include "cpu/block_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cpu/device_printf.hpp"
+#include "cpu/fibers.hpp"
+#include "system/per_process.hpp"
+
+namespace warptune::cpu {
+namespace {
+
+constexpr unsigned warp_size = 32;
+constexpr unsigned barrier_count = 16;
+
+class BlockRunner;
+
+struct Lane : Thread {
+  enum class State : std::uint8_t { ready, at_barrier, at_warp, converging, done };
+
+  BlockRunner* runner = nullptr;
+  State state = State::ready;
+  /// What it waits with: a barrier's id or a warp's mask, and its part in a warp operation.
+  unsigned meeting = 0;
+  WarpOperation operation = WarpOperation::ballot;
+  unsigned long long value = 0;
+  unsigned operand = 0;
+  unsigned long long result = 0;
+};
+
+/// Masks of lanes.
+struct Warp {
+  unsigned live = 0;
+  unsigned waiting = 0;
+};
+
+struct Barrier {
+  /// 0 for every live thread.
+  unsigned expected = 0;
+  Tally tally{};
+};
+
+template <class Visit>
+void for_each_bit(unsigned mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
+}
+
+class BlockRunner {
+ public:
+  std::string run(const BlockJob& job, std::int64_t first, std::int64_t last) {
+    prepare(job);
+    for (std::int64_t index = first; index < last && failure_.empty(); ++index) {
+      block_.index = {.x = static_cast<unsigned>(index % job.grid.x),
+                      .y = static_cast<unsigned>(index / job.grid.x % job.grid.y),
+                      .z = static_cast<unsigned>(index / job.grid.x / job.grid.y)};
+      if (job.kernel->synchronises != 0) {
+        run_in_turns();
+      } else {
+        // One fiber serves all threads, and is still needed to leave a kernel that traps.
+        fibers_.start(0, run_all_threads, this);
+        fibers_.resume(0);
+      }
+    }
+    return failure_;
+  }
+
+ private:
+  static Lane& lane_of(Thread* thread) { return *static_cast<Lane*>(thread); }
+
+  void prepare(const BlockJob& job) {
+    job_ = &job;
+    failure_.clear();
+    const unsigned threads = job.block.x * job.block.y * job.block.z;
+    fibers_.reserve(job.kernel->synchronises != 0 ? threads : 1, job.kernel->stack_bytes);
+    block_ = {
+        .index = {},
+        .size = job.block,
+        .grid = job.grid,
+        .dynamic_shared_bytes = job.dynamic_shared_bytes,
+        .shared = shared_.data(),
+        .barrier =
+            [](Thread* thread, unsigned id, unsigned count, bool predicate) {
+              return lane_of(thread).runner->meet_at_barrier(lane_of(thread), id, count, predicate);
+            },
+        .warp =
+            [](Thread* thread, WarpOperation operation, unsigned mask, unsigned long long value,
+               unsigned operand) {
+              Lane& lane = lane_of(thread);
+              lane.operation = operation;
+              lane.value = value;
+              lane.operand = operand;
+              return lane.runner->meet_in_warp(lane, mask);
+            },
+        .yield = [](Thread* thread) { lane_of(thread).runner->fibers_.suspend(); },
+        .fail = [](Thread* thread, const char* message) { lane_of(thread).runner->fail(*thread, message); },
+        .print = device_printf};
+    lanes_.resize(threads);
+    Index index{};
+    for (unsigned rank = 0; rank < threads; ++rank) {
+      static_cast<Thread&>(lanes_[rank]) = {.index = index, .rank = rank, .block = &block_};
+      lanes_[rank].runner = this;
+      if (++index.x < job.block.x) continue;
+      index.x = 0;
+      if (++index.y < job.block.y) continue;
+      index.y = 0;
+      ++index.z;
+    }
+  }
+
+  static void run_all_threads(void* runner) {
+    auto& self = *static_cast<BlockRunner*>(runner);
+    for (Lane& lane : self.lanes_) self.job_->kernel->run(&lane, self.job_->parameters);
+  }
+
+  static void run_one_thread(void* thread) {
+    Lane& lane = *static_cast<Lane*>(thread);
+    lane.runner->job_->kernel->run(&lane, lane.runner->job_->parameters);
+    lane.runner->retire(lane);
+  }
+
+  void run_in_turns() {
+    live_ = lanes_.size();
+    barriers_ = {};
+    warps_ = {};
+    for (Lane& lane : lanes_) {
+      lane.state = Lane::State::ready;
+      warps_[lane.rank / warp_size].live |= 1U << (lane.rank % warp_size);
+      fibers_.start(lane.rank, run_one_thread, &lane);
+    }
+    while (live_ > 0) {
+      bool any_ran = false;
+      for (const Lane& lane : lanes_) {
+        if (lane.state != Lane::State::ready) continue;
+        any_ran = true;
+        fibers_.resume(lane.rank);
+        if (!failure_.empty()) return;
+      }
+      if (!any_ran && !release_converging()) {
+        const Lane& stuck =
+            *std::ranges::find_if(lanes_, [](const Lane& lane) { return lane.state != Lane::State::done; });
+        describe_failure(stuck, stuck.state == Lane::State::at_barrier
+                                    ? "waits at a barrier that other threads never reach"
+                                    : "waits at a warp operation that other lanes of its mask never reach");
+        return;
+      }
+    }
+  }
+
+  /// As on a GPU, nobody waits for a thread that has exited.
+  void retire(Lane& lane) {
+    lane.state = Lane::State::done;
+    --live_;
+    for (unsigned id = 0; id < barrier_count; ++id) open_barrier_if_full(id);
+    Warp& warp = warps_[lane.rank / warp_size];
+    warp.live &= ~(1U << (lane.rank % warp_size));
+    Lane* const first = &lanes_[lane.rank - (lane.rank % warp_size)];
+    for_each_bit(warp.waiting,
+                 [&](unsigned other) { finish_warp_if_full(warp, first, first[other].meeting); });
+  }
+
+  Tally meet_at_barrier(Lane& lane, unsigned id, unsigned count, bool predicate) {
+    if (id >= barrier_count) fail(lane, "uses a barrier whose id is above 15");
+    Barrier& barrier = barriers_[id];
+    barrier.expected = count;
+    ++barrier.tally.arrived;
+    barrier.tally.agreed += predicate ? 1 : 0;
+    lane.state = Lane::State::at_barrier;
+    lane.meeting = id;
+    open_barrier_if_full(id);
+    if (lane.state != Lane::State::ready) fibers_.suspend();
+    return std::bit_cast<Tally>(lane.result);
+  }
+
+  void open_barrier_if_full(unsigned id) {
+    Barrier& barrier = barriers_[id];
+    if (barrier.tally.arrived == 0 ||
+        barrier.tally.arrived < (barrier.expected != 0 ? barrier.expected : live_))
+      return;
+    for (Lane& lane : lanes_) {
+      if (lane.state != Lane::State::at_barrier || lane.meeting != id) continue;
+      lane.state = Lane::State::ready;
+      lane.result = std::bit_cast<unsigned long long>(barrier.tally);
+    }
+    barrier = {};
+  }
+
+  unsigned long long meet_in_warp(Lane& lane, unsigned mask) {
+    if (lane.operation == WarpOperation::converge) {
+      lane.state = Lane::State::converging;
+    } else {
+      const unsigned self = 1U << (lane.rank % warp_size);
+      if ((mask & self) == 0) fail(lane, "calls a warp operation with a mask that leaves it out");
+      Warp& warp = warps_[lane.rank / warp_size];
+      lane.state = Lane::State::at_warp;
+      lane.meeting = mask;
+      warp.waiting |= self;
+      finish_warp_if_full(warp, &lanes_[lane.rank - (lane.rank % warp_size)], mask);
+    }
+    if (lane.state != Lane::State::ready) fibers_.suspend();
+    return lane.result;
+  }
+
+  static void finish_warp_if_full(Warp& warp, Lane* lanes, unsigned mask) {
+    const unsigned members = mask & warp.live;
+    if ((members & ~warp.waiting) != 0) return;
+    // A member may be waiting in another operation, with fewer lanes, that comes first for it.
+    bool same_meeting = true;
+    unsigned ballot = 0;
+    for_each_bit(members, [&](unsigned index) {
+      same_meeting &= (lanes[index].meeting & warp.live) == members;
+      if (lanes[index].value != 0) ballot |= 1U << index;
+    });
+    if (!same_meeting) return;
+    for_each_bit(members, [&](unsigned index) {
+      Lane& lane = lanes[index];
+      lane.state = Lane::State::ready;
+      if (lane.operation == WarpOperation::shuffle) {
+        lane.result = ((members >> lane.operand) & 1) != 0 ? lanes[lane.operand].value : 0;
+      } else {
+        lane.result =
+            lane.operation == WarpOperation::ballot ? ballot : lanes_with_value(lanes, members, lane.value);
+      }
+    });
+    warp.waiting &= ~members;
+  }
+
+  static unsigned lanes_with_value(const Lane* lanes, unsigned among, unsigned long long value) {
+    unsigned mask = 0;
+    for_each_bit(among, [&](unsigned index) { mask |= lanes[index].value == value ? 1U << index : 0; });
+    return mask;
+  }
+
+  /// Answers __activemask(): the lanes that have got to the same place once nothing else can run.
+  bool release_converging() {
+    bool any = false;
+    for (std::size_t first = 0; first < lanes_.size(); first += warp_size) {
+      Lane* const lanes = &lanes_[first];
+      unsigned converging = 0;
+      for_each_bit(warps_[first / warp_size].live, [&](unsigned index) {
+        converging |= lanes[index].state == Lane::State::converging ? 1U << index : 0;
+      });
+      for_each_bit(converging, [&](unsigned index) {
+        lanes[index].result = lanes_with_value(lanes, converging, lanes[index].value);
+        lanes[index].state = Lane::State::ready;
+      });
+      any |= converging != 0;
+    }
+    return any;
+  }
+
+  void describe_failure(const Thread& thread, const char* message) {
+    failure_ = fmt::format("thread ({}, {}, {}) of block ({}, {}, {}) {}", thread.index.x, thread.index.y,
+                           thread.index.z, block_.index.x, block_.index.y, block_.index.z, message);
+  }
+
+  /// The fiber is never resumed. A kernel's frames own nothing, so they can be abandoned.
+  void fail(const Thread& thread, const char* message) {
+    describe_failure(thread, message);
+    fibers_.suspend();
+  }
+
+  alignas(1024) std::array<unsigned char, max_shared_bytes> shared_{};
+  const BlockJob* job_ = nullptr;
+  Block block_{};
+  Fibers fibers_;
+  std::vector<Lane> lanes_;
+  std::array<Warp, 32> warps_{};
+  std::array<Barrier, barrier_count> barriers_{};
+  std::size_t live_ = 0;
+  std::string failure_;
+};
+
+/// Not thread_local, which is destroyed before the static objects that may still launch.
+struct IdleRunners {
+  std::mutex mutex;
+  std::vector<std::unique_ptr<BlockRunner>> runners;
+};
+
+}  // namespace
+
+std::string run_blocks(const BlockJob& job, std::int64_t first, std::int64_t last) noexcept {
+  try {
+    auto& idle = per_process<IdleRunners>();
+    std::unique_lock lock(idle.mutex);
+    if (idle.runners.empty()) idle.runners.push_back(std::make_unique<BlockRunner>());
+    std::unique_ptr<BlockRunner> runner = std::move(idle.runners.back());
+    idle.runners.pop_back();
+    lock.unlock();
+    std::string failure = runner->run(job, first, last);
+    lock.lock();
+    idle.runners.push_back(std::move(runner));
+    return failure;
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+}  // namespace warptune::cpu

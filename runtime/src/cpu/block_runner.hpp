@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cpu/abi.hpp"
+
+namespace warptune::cpu {
+
+inline constexpr std::int64_t max_shared_bytes = std::int64_t{227} * 1024;
+
+/// What the blocks of one launch have in common.
+struct BlockJob {
+  const KernelInfo* kernel;
+  void** parameters;
+  Index grid;
+  Index block;
+  unsigned dynamic_shared_bytes;
+};
+
+/// Runs blocks `first` to `last - 1` on this host thread. Returns why one failed, or nothing.
+std::string run_blocks(const BlockJob& job, std::int64_t first, std::int64_t last) noexcept;
+
+}  // namespace warptune::cpu

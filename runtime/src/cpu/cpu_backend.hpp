@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backend.hpp"
+
+namespace warptune::cpu {
+
+/// Its work is done by the time a call returns, so its streams have nothing to order.
+Backend& backend();
+
+}  // namespace warptune::cpu

@@ -1,0 +1,88 @@
+#include "cpu/cpu_module.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <warptune/error.hpp>
+
+#include "cpu/block_runner.hpp"
+#include "system/descriptor.hpp"
+#include "system/per_process.hpp"
+#include "system/thread_pool.hpp"
+
+namespace warptune::cpu {
+namespace {
+
+/// dlopen returns an object that is already loaded under the same name, and descriptor numbers are reused.
+/// So each load spells the path in a way of its own: a serial number in binary, as "./" and "/".
+std::string unique_path(const Descriptor& file) {
+  static std::atomic<std::uint64_t> serial = 1;
+  std::string path = "/proc/self/fd/";
+  for (std::uint64_t bits = serial++; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
+  return path + std::to_string(file.get());
+}
+
+Index to_index(const Grid& grid) {
+  return {.x = static_cast<unsigned>(grid.x),
+          .y = static_cast<unsigned>(grid.y),
+          .z = static_cast<unsigned>(grid.z)};
+}
+
+class CpuModule final : public Module {
+ public:
+  CpuModule(const DeviceInfo& info, const Binary& binary) : Module(info, binary.signature.name) {
+    const Descriptor file = Descriptor::in_memory(binary.image);
+    library_.reset(dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL));
+    if (library_) kernel_ = static_cast<const KernelInfo*>(dlsym(library_.get(), "warptune_kernel"));
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
+    if (kernel_ == nullptr) throw DeviceError(name() + " does not load on the CPU: " + dlerror());
+    const auto bound = static_cast<std::int64_t>(kernel_->max_threads);
+    set_demands({.static_shared_bytes = static_cast<std::int64_t>(kernel_->shared_bytes),
+                 .max_threads = bound != 0 ? std::min(bound, info.max_threads) : info.max_threads,
+                 .cluster = {}});
+  }
+
+  void launch(CUstream_st* /*stream*/, const Launch& launch, const Grid& block,
+              void** parameters) const override {
+    const BlockJob job{.kernel = kernel_,
+                       .parameters = parameters,
+                       .grid = to_index(launch.grid),
+                       .block = to_index(block),
+                       .dynamic_shared_bytes = static_cast<unsigned>(launch.shared_bytes)};
+    const std::int64_t blocks = launch.grid.count();
+    const int workers = static_cast<int>(std::min<std::int64_t>(blocks, device().sm_count));
+    // Small enough to balance the load, and large enough that the counter is not fought over.
+    const std::int64_t chunk = std::clamp<std::int64_t>(blocks / (std::int64_t{16} * workers), 1, 64);
+    std::atomic<std::int64_t> next = 0;
+    std::mutex mutex;
+    std::string failure;
+    per_process<ThreadPool>().run(workers, [&] {
+      for (std::int64_t first = 0; (first = next.fetch_add(chunk)) < blocks;) {
+        std::string problem = run_blocks(job, first, std::min(first + chunk, blocks));
+        if (problem.empty()) continue;
+        next = blocks;
+        const std::scoped_lock lock(mutex);
+        if (failure.empty()) failure = std::move(problem);
+      }
+    });
+    if (!failure.empty()) throw DeviceError(name() + ": " + failure);
+  }
+
+  [[nodiscard]] void* variable(const std::string& symbol) const override {
+    return dlsym(library_.get(), symbol.c_str());
+  }
+
+ private:
+  std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
+  const KernelInfo* kernel_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<Module> load_module(const DeviceInfo& device, const Binary& binary) {
+  return std::make_shared<CpuModule>(device, binary);
+}
+
+}  // namespace warptune::cpu

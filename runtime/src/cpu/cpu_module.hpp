@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <warptune/compile.hpp>
+
+#include "module.hpp"
+
+namespace warptune::cpu {
+
+/// A kernel in a shared object, whose launches spread their blocks over the cores.
+std::shared_ptr<Module> load_module(const DeviceInfo& device, const Binary& binary);
+
+}  // namespace warptune::cpu

@@ -1,0 +1,200 @@
+#include "cuda/cuda_backend.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "cuda/cuda_module.hpp"
+#include "system/digest.hpp"
+
+namespace warptune::cuda {
+namespace {
+
+CUdeviceptr address_of(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
+
+int attribute(const Context& context, CUdevice_attribute which) {
+  const CurrentContext current(context);
+  CUdevice device = 0;
+  int value = 0;
+  check(context.api->context_get_device(&device), "finding a context's GPU");
+  check(context.api->device_get_attribute(&value, which, device), "reading the GPU's properties");
+  return value;
+}
+
+DeviceInfo describe(const Context& context) {
+  const CurrentContext current(context);
+  const auto get = [&](CUdevice_attribute which) { return attribute(context, which); };
+  DeviceInfo info;
+  info.kind = DeviceKind::cuda;
+  check(context.api->context_get_device(&info.ordinal), "finding a context's GPU");
+  std::array<char, 256> name{};
+  check(context.api->device_get_name(name.data(), name.size(), info.ordinal), "reading the GPU's name");
+  info.name = name.data();
+  info.driver = version_text(context.api->version);
+  info.compute_capability = (10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                            get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  const bool hopper_or_later = info.compute_capability >= 90;
+  // The code is made for this very GPU, so it may use the instructions that no later one has.
+  info.arch = fmt::format("sm_{}{}", info.compute_capability, hopper_or_later ? "a" : "");
+  info.sm_count = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  info.l2_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  info.max_shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  info.max_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  info.max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+  info.max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+  info.supports_clusters = get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0;
+  info.supports_cooperative = get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
+  info.supports_pdl = hopper_or_later;
+  info.supports_tensor_maps = hopper_or_later;
+  return info;
+}
+
+class EventStopwatch final : public Stopwatch {
+ public:
+  explicit EventStopwatch(const Context& context) : context_(context) {}
+  EventStopwatch(const EventStopwatch&) = delete;
+  EventStopwatch& operator=(const EventStopwatch&) = delete;
+  ~EventStopwatch() override {
+    const SetupScope scope(context_);
+    for (CUevent event : events_) context_.api->event_destroy(event);
+  }
+
+  void mark(NativeStream stream, std::size_t index) override {
+    const SetupScope scope(context_);
+    while (events_.size() <= index) {
+      CUevent event = nullptr;
+      check(context_.api->event_create(&event, CU_EVENT_DEFAULT), "creating an event");
+      events_.push_back(event);
+    }
+    check(context_.api->event_record(events_[index], stream), "recording an event");
+  }
+
+  [[nodiscard]] double microseconds(std::size_t from, std::size_t to) const override {
+    const SetupScope scope(context_);
+    float milliseconds = 0;
+    check(context_.api->event_elapsed_time(&milliseconds, events_[from], events_[to]), "reading events");
+    return 1000.0 * milliseconds;
+  }
+
+ private:
+  Context context_;
+  std::vector<CUevent> events_;
+};
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the driver's addresses are integers
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const Context& context)
+      : Backend(describe(context)),
+        context_(context),
+        api_(context.api),
+        has_memory_pools_(attribute(context, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0),
+        reaches_host_memory_(attribute(context, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {}
+
+  void* allocate(std::size_t bytes) override {
+    const SetupScope scope(context_);
+    CUdeviceptr address = 0;
+    check(api_->memory_allocate(&address, bytes), fmt::format("allocating {} bytes on the GPU", bytes));
+    return reinterpret_cast<void*>(address);
+  }
+  void release(void* memory) noexcept override {
+    const SetupScope scope(context_);
+    api_->memory_free(address_of(memory));
+  }
+  void* allocate_on(NativeStream stream, std::size_t bytes) override {
+    if (!has_memory_pools_) return allocate(bytes);
+    const SetupScope scope(context_);
+    CUdeviceptr address = 0;
+    check(api_->memory_allocate_async(&address, bytes, stream),
+          fmt::format("allocating {} bytes on the GPU", bytes));
+    return reinterpret_cast<void*>(address);
+  }
+  void release_on(NativeStream stream, void* memory) noexcept override {
+    const SetupScope scope(context_);
+    if (has_memory_pools_) {
+      api_->memory_free_async(address_of(memory), stream);
+    } else {
+      api_->memory_free(address_of(memory));
+    }
+  }
+  void* allocate_mapped(std::size_t bytes) override {
+    const SetupScope scope(context_);
+    void* memory = nullptr;
+    check(api_->memory_host_allocate(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocating pinned memory");
+    return memory;
+  }
+  bool can_reach(const void* memory) override {
+    const SetupScope scope(context_);
+    unsigned type = 0;
+    return reaches_host_memory_ || api_->pointer_get_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                                               address_of(memory)) == CUDA_SUCCESS;
+  }
+
+  void copy(NativeStream stream, void* to, const void* from, std::size_t bytes) override {
+    const SetupScope scope(context_);
+    check(api_->memory_copy_async(address_of(to), address_of(from), bytes, stream), "copying memory");
+  }
+  void fill(NativeStream stream, void* to, std::uint8_t value, std::size_t bytes) override {
+    const CurrentContext current(context_);
+    check(api_->memory_set_async(address_of(to), value, bytes, stream), "filling memory");
+  }
+
+  NativeStream create_stream() override {
+    const SetupScope scope(context_);
+    CUstream stream = nullptr;
+    check(api_->stream_create(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
+    return stream;
+  }
+  void destroy_stream(NativeStream stream) noexcept override {
+    const SetupScope scope(context_);
+    api_->stream_destroy(stream);
+  }
+  bool is_capturing(NativeStream stream) override {
+    const CurrentContext current(context_);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    check(api_->stream_is_capturing(stream, &status), "querying a stream");
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+  void synchronize(NativeStream stream) override {
+    const SetupScope scope(context_);
+    check(api_->stream_synchronize(stream), "waiting for a stream");
+  }
+  void synchronize_all() override {
+    const SetupScope scope(context_);
+    check(api_->context_synchronize(), "waiting for the GPU");
+  }
+
+  std::shared_ptr<Module> load(const Binary& binary, ModuleUse use) override {
+    if (use == ModuleUse::trial) return load_module(context_, info(), binary);
+    // Kernels with the same code share it, so that making them in a loop does not fill the GPU.
+    // One with variables needs its own.
+    const std::string identity = Digester().add(binary.symbol).add(binary.image).finish();
+    const std::scoped_lock lock(mutex_);
+    const auto known = kept_.find(identity);
+    if (known != kept_.end() && binary.variables.empty()) return known->second;
+    return kept_.emplace(identity, load_module(context_, info(), binary))->second;
+  }
+  std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<EventStopwatch>(context_); }
+
+ private:
+  Context context_;
+  const Driver* api_;
+  bool has_memory_pools_;
+  bool reaches_host_memory_;
+  std::mutex mutex_;
+  std::unordered_multimap<std::string, std::shared_ptr<Module>> kept_;
+};
+// NOLINTEND(performance-no-int-to-ptr)
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const Context& context) {
+  return std::make_unique<CudaBackend>(context);
+}
+
+}  // namespace warptune::cuda

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+#include <string_view>
+
+namespace warptune::cuda {
+
+// Each driver function that is used, listed once.
+#define WARPTUNE_DRIVER_FUNCTIONS(X)                  \
+  X(cuCtxGetCurrent, context_get_current)             \
+  X(cuCtxGetDevice, context_get_device)               \
+  X(cuCtxGetId, context_get_id)                       \
+  X(cuCtxPopCurrent, context_pop)                     \
+  X(cuCtxPushCurrent, context_push)                   \
+  X(cuCtxSetCurrent, context_set_current)             \
+  X(cuCtxSynchronize, context_synchronize)            \
+  X(cuDeviceGet, device_get)                          \
+  X(cuDeviceGetAttribute, device_get_attribute)       \
+  X(cuDeviceGetCount, device_get_count)               \
+  X(cuDeviceGetName, device_get_name)                 \
+  X(cuDevicePrimaryCtxRetain, primary_context_retain) \
+  X(cuDriverGetVersion, driver_get_version)           \
+  X(cuEventCreate, event_create)                      \
+  X(cuEventDestroy, event_destroy)                    \
+  X(cuEventElapsedTime, event_elapsed_time)           \
+  X(cuEventRecord, event_record)                      \
+  X(cuFuncGetAttribute, function_get_attribute)       \
+  X(cuFuncSetAttribute, function_set_attribute)       \
+  X(cuGetErrorName, get_error_name)                   \
+  X(cuGetErrorString, get_error_string)               \
+  X(cuInit, init)                                     \
+  X(cuLaunchKernel, launch_kernel)                    \
+  X(cuLaunchKernelEx, launch_kernel_ex)               \
+  X(cuMemAlloc, memory_allocate)                      \
+  X(cuMemAllocAsync, memory_allocate_async)           \
+  X(cuMemFree, memory_free)                           \
+  X(cuMemFreeAsync, memory_free_async)                \
+  X(cuMemHostAlloc, memory_host_allocate)             \
+  X(cuMemcpyAsync, memory_copy_async)                 \
+  X(cuMemsetD8Async, memory_set_async)                \
+  X(cuModuleGetFunction, module_get_function)         \
+  X(cuModuleGetGlobal, module_get_global)             \
+  X(cuModuleLoadDataEx, module_load)                  \
+  X(cuModuleUnload, module_unload)                    \
+  X(cuPointerGetAttribute, pointer_get_attribute)     \
+  X(cuStreamCreate, stream_create)                    \
+  X(cuStreamDestroy, stream_destroy)                  \
+  X(cuStreamGetCtx, stream_get_context)               \
+  X(cuStreamIsCapturing, stream_is_capturing)         \
+  X(cuStreamSynchronize, stream_synchronize)          \
+  X(cuTensorMapEncodeTiled, tensor_map_encode_tiled)  \
+  X(cuThreadExchangeStreamCaptureMode, thread_exchange_capture_mode)
+
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a declarator
+#define WARPTUNE_DECLARE(function, member) decltype(&function) member = nullptr;
+  WARPTUNE_DRIVER_FUNCTIONS(WARPTUNE_DECLARE)
+#undef WARPTUNE_DECLARE
+
+  /// Such as 13000.
+  int version = 0;
+};
+
+/// Loads and initialises the driver on first use. Throws a DeviceError if there is none.
+/// It is never unloaded; after it has shut down at exit, its functions return an error.
+const Driver& driver();
+
+/// 0 if there is no driver.
+int device_count();
+std::string why_no_driver();
+
+/// Such as "13.0".
+std::string version_text(int version);
+std::string error_text(CUresult result);
+
+[[noreturn]] void fail(CUresult result, std::string_view doing);
+inline void check(CUresult result, std::string_view doing) {
+  if (result != CUDA_SUCCESS) fail(result, doing);
+}
+
+}  // namespace warptune::cuda

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <warptune/device.hpp>
+#include <warptune/error.hpp>
+
+#include "backend.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "cuda/contexts.hpp"
+#include "cuda/driver.hpp"
+#include "system/log.hpp"
+
+namespace warptune {
+
+Device Device::best() {
+  if (cuda_count() > 0) return cuda(0);
+  warn_once("cpu", fmt::format("no GPU was found ({}), so kernels run on the CPU", cuda::why_no_driver()));
+  return cpu();
+}
+
+Device Device::cpu() { return Device(&cpu::backend()); }
+
+Device Device::cuda(int ordinal) { return Device(&cuda::primary_backend(ordinal)); }
+
+Device Device::parse(const std::string& name) {
+  if (name == "best") return best();
+  if (name == "cpu") return cpu();
+  if (name == "cuda") return cuda(0);
+  if (name.starts_with("cuda:")) {
+    int ordinal = 0;
+    const auto [end, error] = std::from_chars(name.data() + 5, name.data() + name.size(), ordinal);
+    if (error == std::errc() && *end == '\0') return cuda(ordinal);
+  }
+  throw OptionError("unknown device '" + name + "'; give cpu or cuda:N");
+}
+
+int Device::cuda_count() { return cuda::device_count(); }
+
+const DeviceInfo& Device::info() const { return backend_->info(); }
+
+std::string Device::to_string() const { return is_cpu() ? "cpu" : fmt::format("cuda:{}", info().ordinal); }
+
+Stream Device::stream() const { return {*this, nullptr}; }
+
+OwnedStream Device::create_stream() const {
+  return {*this, {backend_->create_stream(), [backend = backend_](NativeStream each) {
+                    backend->destroy_stream(each);
+                  }}};
+}
+
+void Device::synchronize() const { backend_->synchronize_all(); }
+
+Stream::Stream(CUstream_st* native)
+    : Stream(detail::Access::device(cuda::backend_of_stream(native)), native) {}
+
+bool Stream::is_capturing() const { return backend_of(device_).is_capturing(native_); }
+
+void Stream::synchronize() const { backend_of(device_).synchronize(native_); }
+
+}  // namespace warptune

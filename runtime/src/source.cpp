@@ -1,0 +1,17 @@
+#include <warptune/source.hpp>
+
+#include "system/files.hpp"
+
+namespace warptune {
+
+Source::Source(std::string text, const std::filesystem::path& path)
+    // Compiling happens later, perhaps after the working directory has changed.
+    : text_(std::move(text)),
+      path_(path.empty() ? path : std::filesystem::absolute(path).lexically_normal()) {}
+
+Source read(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  return {bytes.starts_with("\177ELF") ? std::move(bytes) : decode_text(std::move(bytes)), path};
+}
+
+}  // namespace warptune

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warptune {
+
+/// Throws a FileError that names the file and the cause.
+std::string read_file(const std::filesystem::path& path);
+std::optional<std::string> try_read_file(const std::filesystem::path& path);
+
+/// Readers see the old file or the whole new one, and a failure leaves the old one as it was.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// UTF-8 from what an editor saved: drops a byte-order mark, and converts UTF-16.
+std::string decode_text(std::string bytes);
+
+}  // namespace warptune

@@ -1,0 +1,103 @@
+#include "system/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <warptune/error.hpp>
+
+namespace warptune {
+
+Process::Process(const std::vector<std::string>& command, std::initializer_list<int> descriptors) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  // Copies above the child's numbers, so that placing one descriptor cannot overwrite the next.
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<Descriptor> copies;
+  for (const int descriptor : descriptors) {
+    copies.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, count));
+    posix_spawn_file_actions_adddup2(&actions, copies.back().get(), static_cast<int>(copies.size()) - 1);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+  errno = posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const std::string cause = errno != 0 ? errno_text() : "";
+  posix_spawn_file_actions_destroy(&actions);
+  if (!cause.empty()) throw Error("cannot start " + command[0] + ": " + cause);
+}
+
+Process::~Process() {
+  if (id_ == 0) return;
+  kill(id_, SIGKILL);
+  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+std::string Process::wait() {
+  int status = 0;
+  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  if (WIFSIGNALED(status)) return "signal " + std::to_string(WTERMSIG(status));
+  return WEXITSTATUS(status) == 0 ? "" : "exit status " + std::to_string(WEXITSTATUS(status));
+}
+
+std::pair<Descriptor, Descriptor> Channel::socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Error("cannot create a socket pair: " + errno_text());
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool Channel::send(std::string_view message) const {
+  const std::uint64_t length = message.size();
+  return send_bytes(&length, sizeof length) && send_bytes(message.data(), message.size());
+}
+
+std::optional<std::string> Channel::receive(Deadline deadline) const {
+  std::uint64_t length = 0;
+  if (!receive_bytes(&length, sizeof length, deadline)) return std::nullopt;
+  std::string message(length, '\0');
+  if (!receive_bytes(message.data(), message.size(), deadline)) return std::nullopt;
+  return message;
+}
+
+bool Channel::send_bytes(const void* bytes, std::size_t count) const {
+  for (std::size_t done = 0; done < count;) {
+    // Without MSG_NOSIGNAL, a peer that has died would take this process along.
+    const ssize_t sent =
+        ::send(socket_.get(), static_cast<const char*>(bytes) + done, count - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) done += static_cast<std::size_t>(sent);
+  }
+  return true;
+}
+
+bool Channel::receive_bytes(void* bytes, std::size_t count, Deadline deadline) const {
+  using std::chrono::milliseconds;
+  for (std::size_t done = 0; done < count;) {
+    const auto left = std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left <= milliseconds::zero()) return false;
+    pollfd readable{.fd = socket_.get(), .events = POLLIN, .revents = 0};
+    if (poll(&readable, 1, static_cast<int>(std::min<std::int64_t>(left.count(), INT32_MAX))) <= 0) continue;
+    const ssize_t received = recv(socket_.get(), static_cast<char*>(bytes) + done, count - done, 0);
+    if (received == 0 || (received < 0 && errno != EINTR)) return false;
+    if (received > 0) done += static_cast<std::size_t>(received);
+  }
+  return true;
+}
+
+}  // namespace warptune
