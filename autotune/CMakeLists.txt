@@ -1,0 +1,6 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(warptune_autotune OBJECT ${sources})
+target_include_directories(warptune_autotune PUBLIC include PRIVATE src)
+target_include_directories(warptune_autotune SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+target_link_libraries(warptune_autotune PRIVATE warptune_runtime nlohmann_json::nlohmann_json)
+warptune_embed(warptune_autotune ${CMAKE_CURRENT_SOURCE_DIR}/src/trial/builtin.cu)

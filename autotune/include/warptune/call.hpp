@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/for_each.hpp>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <warptune/argument.hpp>
+#include <warptune/config.hpp>
+#include <warptune/device.hpp>
+#include <warptune/grid.hpp>
+#include <warptune/special_arguments.hpp>
+
+namespace warptune {
+
+/// A `Grid`, a `Launch`, or a callback from the configuration to either.
+template <class T>
+concept GridSource =
+    detail::is_one_of<std::remove_cvref_t<T>, Grid, Launch> || ConfigCallback<std::remove_reference_t<T>>;
+
+/// A borrowed `GridSource`, or none.
+class GridRef {
+ public:
+  GridRef() = default;
+  template <GridSource T>
+    requires(!std::is_same_v<std::remove_cvref_t<T>, GridRef>)
+  GridRef(T&& source) : resolve_(&resolve<std::remove_reference_t<T>>) {
+    if constexpr (std::is_function_v<std::remove_reference_t<T>>) {
+      source_ = reinterpret_cast<void*>(&source);
+    } else {
+      source_ = const_cast<std::remove_cvref_t<T>*>(std::addressof(source));
+    }
+  }
+
+  explicit operator bool() const { return resolve_ != nullptr; }
+  [[nodiscard]] Launch launch_for(const Config& config) const { return resolve_(source_, config); }
+
+ private:
+  static Launch to_launch(const Launch& launch) { return launch; }
+  static Launch to_launch(const Grid& grid) { return {.grid = grid}; }
+
+  template <class T>
+  static Launch resolve(void* erased, const Config& config) {
+    T& source = *reinterpret_cast<T*>(erased);
+    if constexpr (ConfigCallback<T>) {
+      return to_launch(detail::call_with_config(source, config));
+    } else {
+      return to_launch(source);
+    }
+  }
+
+  void* source_ = nullptr;
+  Launch (*resolve_)(void*, const Config&) = nullptr;
+};
+
+/// A call whose arguments are listed at run time. It borrows all of its parts.
+struct Call {
+  Stream stream;
+  GridRef grid{};
+  std::span<const Argument> arguments{};
+  std::span<const Hint> hints{};
+};
+
+namespace detail {
+
+/// Sorts a C++ argument pack into the parts of a `Call`, on the stack.
+template <class... Args>
+class CallStorage {
+ public:
+  explicit CallStorage(Args&... args) {
+    Argument* argument = arguments_.data();
+    Hint* hint = hints_.data();
+    boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...), [&]<class T>(T* each) {
+      if constexpr (GridSource<T>) {
+        grid_ = *each;
+      } else if constexpr (is_hint<T>) {
+        *hint++ = *each;
+      } else {
+        *argument++ = Argument(*each);
+      }
+    });
+  }
+
+  [[nodiscard]] Call on(Stream stream) const {
+    return {.stream = stream, .grid = grid_, .arguments = arguments_, .hints = hints_};
+  }
+
+ private:
+  template <class T>
+  static constexpr bool is_hint = std::is_same_v<std::remove_cv_t<T>, Hint>;
+  static constexpr std::size_t hint_count = (std::size_t{is_hint<Args>} + ... + 0);
+  static constexpr std::size_t grid_count = (std::size_t{GridSource<Args>} + ... + 0);
+  static_assert(grid_count <= 1, "a call takes one grid");
+
+  GridRef grid_;
+  std::array<Argument, sizeof...(Args) - hint_count - grid_count> arguments_;
+  std::array<Hint, hint_count> hints_;
+};
+
+}  // namespace detail
+}  // namespace warptune

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <string>
+#include <vector>
+#include <warptune/bundle.hpp>
+#include <warptune/call.hpp>
+#include <warptune/compile.hpp>
+#include <warptune/export.hpp>
+#include <warptune/options.hpp>
+#include <warptune/result.hpp>
+#include <warptune/source.hpp>
+#include <warptune/table.hpp>
+
+namespace warptune {
+
+/// A kernel that compiles and tunes itself. A handle: copies share one state, and any thread may call it,
+/// on any device.
+///
+/// A call is `kernel(stream, grid, arguments...)`. The grid is left out if the options declare it.
+class WARPTUNE_API Kernel {
+ public:
+  /// Compiles nothing yet, and never initialises CUDA.
+  explicit Kernel(Source source, Options options = {});
+
+  /// Reads a bundle or a spec file. `name` and `defines` pick from a bundle of several kernels, and override
+  /// a spec's.
+  static Kernel load(const std::filesystem::path& path, const std::string& name = {},
+                     const Config& defines = {});
+
+  /// Launches the winner for the call's key, and tunes first if there is none yet.
+  /// Either way, the caller's memory sees exactly one launch.
+  template <class... Args>
+  void operator()(Stream stream, Args&&... args) const {
+    (*this)(detail::CallStorage(args...).on(stream));
+  }
+
+  /// Finds the winner, tuning if need be, and does not launch it.
+  template <class... Args>
+  Result tune(Stream stream,
+              Args&&... args) const {  // NOLINT(modernize-use-nodiscard): useful for its effect
+    return tune(detail::CallStorage(args...).on(stream));
+  }
+
+  /// Does all that the same call would, short of launching: for use before graph capture.
+  template <class... Args>
+  Plan prepare(Stream stream,
+               Args&&... args) const {  // NOLINT(modernize-use-nodiscard): useful for its effect
+    return prepare(detail::CallStorage(args...).on(stream));
+  }
+
+  /// Launches `config`, which must meet the constraints but need not be in the space. Stores nothing.
+  template <class... Args>
+  void launch(const Config& config, Stream stream, Args&&... args) const {
+    launch(config, detail::CallStorage(args...).on(stream));
+  }
+
+  // The same four, for arguments that are listed at run time.
+  void operator()(const Call& call) const;
+  Result tune(const Call& call) const;   // NOLINT(modernize-use-nodiscard)
+  Plan prepare(const Call& call) const;  // NOLINT(modernize-use-nodiscard)
+  void launch(const Config& config, const Call& call) const;
+
+  /// Sets a `__constant__` or `__device__` variable in every variant, also those compiled later.
+  /// An array takes a range of host values. Waits for the devices that the kernel has run on.
+  template <class T>
+  void set(const std::string& variable, const T& value) {
+    if constexpr (std::ranges::contiguous_range<T>) {
+      set_array(variable, std::span(value));
+    } else {
+      set_value(variable, value);
+    }
+  }
+
+  /// The winners that this kernel has tuned or used so far.
+  [[nodiscard]] Table table() const;
+  /// That table, with the binaries of every configuration that has been chosen or forced so far.
+  [[nodiscard]] Bundle bundle() const;
+  /// Prefers the table's winners for this kernel to the cache's, and to tuning.
+  void use(const Table& table);
+
+  /// Changes `Options::on_miss`, as for a kernel that was loaded.
+  void on_miss(OnMiss policy);
+
+  /// Called on the tuning thread after each candidate. An exception from it cancels the tuning.
+  void on_progress(std::function<void(const Progress&)> callback);
+
+  /// What a call takes. May compile the default configuration.
+  [[nodiscard]] Signature signature(Device device) const;
+  /// Compiles one configuration for an architecture such as "sm_90a", with no need of a GPU: a binary for
+  /// each stage. What `config` leaves out is the default.
+  [[nodiscard]] std::vector<Binary> compile(const std::string& arch, const Config& config = {},
+                                            bool keep_ir = false) const;
+
+ private:
+  struct State;
+  explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  void set_value(const std::string& variable, const Argument& value);
+  void set_array(const std::string& variable, const Memory& host_values);
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+#include <warptune/config.hpp>
+#include <warptune/expression.hpp>
+#include <warptune/source.hpp>
+#include <warptune/space.hpp>
+#include <warptune/special_arguments.hpp>
+
+namespace warptune {
+
+/// One launch of several that make up a call. Its parameters are filled by name, from the call's arguments
+/// and from the declared workspaces and tensor maps.
+struct Stage {
+  std::string kernel{};
+  /// Left out, the stage takes the call's whole launch: grid, shared memory, cluster and flags.
+  std::vector<Expression> grid{};
+  /// Left out, the stage always runs.
+  Expression when{};
+  /// Left out, the block is the implementation's.
+  Expression num_warps{};
+  std::vector<Expression> block{};
+  Expression shared_bytes{};
+  std::vector<Expression> cluster{};
+  bool cooperative = false;
+  bool pdl = false;
+  /// For a kernel in ready-made PTX or a cubin.
+  std::string signature{};
+};
+
+/// One way to serve a call. The first whose guard holds is tuned and launched.
+/// What it leaves out comes from the `Kernel`; its defines, tensor maps and workspaces are added to those.
+struct Implementation {
+  /// Names it in tables and messages.
+  std::string name{};
+  /// Over the device, the arguments' alignment and their values. Left out, it always holds.
+  Expression when{};
+  Source source{};
+  std::string kernel{};
+  Config defines{};
+  Expression num_warps{};
+  std::vector<Expression> block{};
+  Space space{};
+  /// If given, the call's grid is not used.
+  std::vector<Expression> grid{};
+  Expression shared_bytes{};
+  std::vector<Expression> cluster{};
+  bool cooperative = false;
+  bool pdl = false;
+  std::map<std::string, TensorMap> tensor_maps{};
+  std::map<std::string, Workspace> workspaces{};
+  std::vector<Stage> stages{};
+};
+
+/// Outputs agree if |value - expected| <= absolute + relative * |expected|.
+struct Tolerance {
+  /// Left out, it suits the output's type.
+  std::optional<double> relative{};
+  /// Left out, it is `relative` times the output's typical magnitude.
+  std::optional<double> absolute{};
+};
+
+/// What a call does when its key has no winner yet.
+enum class OnMiss : std::uint8_t {
+  /// Tunes, and then launches the winner.
+  tune,
+  /// Launches the nearest key's winner, or else the default configuration.
+  nearest,
+  /// Throws a TuningError.
+  error,
+};
+
+/// Everything about a `Kernel` but its source. C++ wants designated fields in this order.
+struct Options {
+  /// Such as "scale", "ops::scale" or "scale<TYPE, BLOCK>". Optional if the source has one kernel.
+  std::string name{};
+  Config defines{};
+  /// A block has 32 times as many threads. Left out, 4.
+  Expression num_warps{};
+  /// Another shape of block, such as {"BX", "BY"}.
+  std::vector<Expression> block{};
+  Space space{};
+  /// Calls whose key values agree share a winner. With no key, all calls do.
+  std::vector<Expression> key{};
+  /// Left out, `tune` for a source and `nearest` for a bundle. `Kernel::tune` tunes a source in any case.
+  std::optional<OnMiss> on_miss{};
+
+  /// The launch, for calls that pass no grid.
+  std::vector<Expression> grid{};
+  Expression shared_bytes{};
+  std::vector<Expression> cluster{};
+  bool cooperative = false;
+  bool pdl = false;
+
+  /// Elements behind a pointer, by parameter name or path ("p.out"). Tuning needs them for raw pointers that
+  /// are not to const. Memory of known size is checked against them on every call.
+  std::map<std::string, Expression> extents{};
+  /// Parameters that the library fills, by name. A call leaves them out.
+  std::map<std::string, TensorMap> tensor_maps{};
+  std::map<std::string, Workspace> workspaces{};
+  /// Defines computed from each call's arguments, such as {{"IS_CAUSAL", "causal"}}. They join the key.
+  std::map<std::string, Expression> specialize{};
+  std::vector<Stage> stages{};
+  std::vector<Implementation> implementations{};
+
+  /// The call's parameters, as a C++ parameter list or as source that declares a kernel. It gives ready-made
+  /// PTX and cubins their names and types, and fixes the order for stages and implementations.
+  std::string signature{};
+  std::vector<std::filesystem::path> include_dirs{};
+  /// For Clang, such as "-std=c++17"; "--use_fast_math" is understood too.
+  std::vector<std::string> flags{};
+  /// Registers for each thread; 0 leaves the choice to the assembler.
+  int max_registers = 0;
+
+  /// Turn it off if right outputs differ between configurations, as when atomics decide their order.
+  bool check = true;
+  Tolerance tolerance{};
+  /// Time each candidate with nothing in the L2 cache.
+  bool clear_l2 = true;
+};
+
+}  // namespace warptune

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <warptune/config.hpp>
+#include <warptune/export.hpp>
+#include <warptune/table.hpp>
+
+namespace warptune {
+
+/// Where a call's configuration came from.
+enum class Origin : std::uint8_t {
+  /// Tuned by this call.
+  tuned,
+  /// Tuned earlier for this key: by this process, another, or whoever made a table.
+  stored,
+  /// Another key's winner.
+  nearest,
+  /// The first valid configuration, which was not timed.
+  default_config,
+};
+
+/// "tuned", "stored", "nearest" or "default".
+WARPTUNE_API std::string_view to_string(Origin origin);
+
+/// What `Kernel::tune` found.
+struct Result : Outcome {
+  Origin origin = Origin::default_config;
+  /// Configurations that this call compiled, and that it timed.
+  std::size_t compiled = 0;
+  std::size_t measured = 0;
+};
+
+/// What a call would launch.
+struct Plan : Result {
+  /// All its workspaces together.
+  std::size_t workspace_bytes = 0;
+};
+
+/// How far tuning has got with one key.
+struct Progress {
+  std::string_view kernel;
+  /// Configurations tried, of `total`.
+  std::size_t done = 0;
+  std::size_t total = 0;
+  /// 0 until one has been timed.
+  double best_us = 0;
+};
+
+}  // namespace warptune

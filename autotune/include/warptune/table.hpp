@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+#include <warptune/config.hpp>
+#include <warptune/export.hpp>
+
+namespace warptune {
+
+/// What a winner's outputs were compared with.
+enum class Check : std::uint8_t { none, consensus, reference };
+
+/// Why a configuration was rejected.
+enum class Reason : std::uint8_t { compile, resources, wrong, out_of_bounds, crash, timeout };
+
+WARPTUNE_API std::string_view to_string(Check check);
+WARPTUNE_API std::string_view to_string(Reason reason);
+
+struct Measurement {
+  Config config;
+  double time_us = 0;
+  /// The standard deviation of its samples, estimated so that outliers do not count.
+  double spread_us = 0;
+};
+
+struct Rejection {
+  Config config;
+  Reason reason = Reason::compile;
+  std::string detail;
+};
+
+/// What tuning found for one key.
+struct Outcome {
+  /// Each key expression, with its value.
+  Config key;
+  /// Empty unless the kernel has several implementations.
+  std::string implementation;
+  /// The winner's tuned values.
+  Config config;
+  double time_us = 0;
+  double spread_us = 0;
+  Check checked = Check::none;
+  /// Those that gave right results, the winner first.
+  std::vector<Measurement> candidates;
+  std::vector<Rejection> rejected;
+};
+
+/// An outcome, with what it holds for.
+struct TableEntry : Outcome {
+  std::string kernel;
+  Config defines;
+  std::string device;
+  std::string arch;
+  std::string driver;
+  std::string compiler;
+  /// Hashes of the kernel's options, of its space, and of the winner's compiled code.
+  std::string identity;
+  std::string space;
+  std::string code;
+};
+
+/// Winners, for review and for use elsewhere.
+class WARPTUNE_API Table {
+ public:
+  static Table load(const std::filesystem::path& path);
+  /// `origin` starts its error messages.
+  static Table from_json(std::string_view json, const std::string& origin = "table");
+
+  /// The same entries always give the same text. A file that exists is replaced only on success.
+  void save(const std::filesystem::path& path) const;
+  [[nodiscard]] std::string to_json() const;
+
+  /// Replaces the entry for the same kernel, device and key, if there is one.
+  void add(TableEntry entry);
+  /// The entry for the same kernel, device and key as `like`, or null.
+  [[nodiscard]] const TableEntry* find(const TableEntry& like) const;
+  [[nodiscard]] const std::vector<TableEntry>& entries() const { return entries_; }
+
+ private:
+  std::vector<TableEntry> entries_;
+};
+
+}  // namespace warptune

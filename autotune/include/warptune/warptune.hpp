@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole API but the shipped kernels, which have headers of their own.
+
+#include <warptune/buffer.hpp>
+#include <warptune/compile.hpp>
+#include <warptune/device.hpp>
+#include <warptune/error.hpp>
+#include <warptune/kernel.hpp>
+#include <warptune/library.hpp>
+#include <warptune/npy.hpp>
+#include <warptune/spec.hpp>
+#include <warptune/timer.hpp>
+#include <warptune/workload.hpp>

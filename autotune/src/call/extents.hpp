@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "call/scope.hpp"
+
+namespace warptune {
+
+/// The declared sizes behind a call's pointers.
+class Extents {
+ public:
+  Extents(const std::map<std::string, Expression>& declared, const Scope& scope);
+
+  /// Throws if memory of known size is smaller than declared.
+  void check(const Call& call) const;
+  [[nodiscard]] std::optional<std::size_t> bytes(const std::string& path, const Call& call) const;
+
+ private:
+  struct Extent {
+    std::string path;
+    Place place;
+    BoundExpression count;
+  };
+
+  [[nodiscard]] std::size_t bytes(const Extent& extent, const Call& call) const;
+
+  std::string kernel_;
+  std::vector<Extent> extents_;
+};
+
+}  // namespace warptune

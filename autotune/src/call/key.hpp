@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "expression/syntax.hpp"
+
+namespace warptune {
+
+/// The values of a call's key expressions. Fixed in size, so that making one allocates nothing.
+class Key {
+ public:
+  static constexpr std::size_t capacity = 24;
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `size_` values are ever read
+  Key() {}
+
+  /// A number. A whole real is the same key as its integer.
+  void push_back(Scalar value) {
+    const bool is_real = value.kind == Scalar::Kind::real;
+    if (is_real && (value.real != std::trunc(value.real) || std::fabs(value.real) >= 0x1p63)) {
+      reals_ |= 1U << size_;
+      values_[size_++] = std::bit_cast<std::int64_t>(value.real);
+    } else {
+      values_[size_++] = is_real ? static_cast<std::int64_t>(value.real) : value.integer;
+    }
+  }
+
+  [[nodiscard]] Value operator[](std::size_t index) const {
+    return ((reals_ >> index) & 1) != 0 ? Value(std::bit_cast<double>(values_[index]))
+                                        : Value(values_[index]);
+  }
+
+  bool operator==(const Key& other) const {
+    if (size_ != other.size_ || reals_ != other.reals_) return false;
+    for (std::size_t index = 0; index < size_; ++index) {
+      if (values_[index] != other.values_[index]) return false;
+    }
+    return true;
+  }
+
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      std::uint64_t hash = 0;
+      for (std::size_t index = 0; index < key.size_; ++index) {
+        hash = std::rotl((hash ^ static_cast<std::uint64_t>(key.values_[index])) * 0xFF51AFD7ED558CCDULL, 29);
+      }
+      return hash;
+    }
+  };
+
+ private:
+  std::uint32_t size_ = 0;
+  /// A bit for each value that holds a double.
+  std::uint32_t reals_ = 0;
+  std::array<std::int64_t, capacity> values_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backend.hpp"
+#include "call/recipe.hpp"
+#include "call/variable_settings.hpp"
+#include "call/workspace_pool.hpp"
+
+namespace warptune {
+
+/// A variant that is loaded to launch for callers.
+class Launcher {
+ public:
+  Launcher(Device device, Recipe recipe, WorkspacePool& workspaces);
+
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+
+  /// Every stage is checked before the first is launched. Allocates nothing, unless a workspace has to grow.
+  void launch(const Call& call) const;
+  /// Throws what `launch` would.
+  void check(const Call& call) const;
+  /// Checks the call and makes room for its workspaces. Returns their bytes.
+  [[nodiscard]] std::size_t prepare(const Call& call) const;
+
+  /// One list of writes for each stage.
+  void write(const std::vector<std::vector<VariableWrite>>& variables) const;
+
+ private:
+  void run_stage(std::size_t stage, const Call& call, const std::optional<Launch>& given,
+                 const WorkspaceNeeds& workspaces, bool only_check) const;
+
+  Device device_;
+  Recipe recipe_;
+  WorkspacePool* workspaces_;
+  /// Null for a stage that never runs.
+  std::vector<std::shared_ptr<Module>> modules_;
+};
+
+}  // namespace warptune

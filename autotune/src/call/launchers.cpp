@@ -1,0 +1,61 @@
+#include "call/launchers.hpp"
+
+#include <warptune/error.hpp>
+
+namespace warptune {
+
+const Launcher* Launchers::find(const Config& config) const {
+  const auto* launcher = loaded_.find(config);
+  return launcher != nullptr ? launcher->get() : nullptr;
+}
+
+const Launcher& Launchers::get(const Config& config, std::span<const Hint> hints) {
+  if (const Launcher* launcher = find(config)) return *launcher;
+  const std::shared_ptr<const Variant> variant = variants_->get(config);
+  if (!variant->error.empty())
+    throw CompileError(describe(context_.interface->name, config) + ": " + variant->error);
+  const std::scoped_lock lock(core_->mutex);
+  return *loaded_.find_or_add(config, [&] {
+    const auto writes = resolve(core_->variables, *variant);
+    auto launcher = std::make_unique<Launcher>(device_, Recipe(context_, variant, hints), *workspaces_);
+    launcher->write(writes);
+    return launcher;
+  });
+}
+
+Trial Launchers::make_trial(const std::shared_ptr<const Variant>& variant, const Call& call) const {
+  std::unique_lock lock(core_->mutex);
+  auto writes = resolve(core_->variables, *variant);
+  lock.unlock();
+  return warptune::make_trial(Recipe(context_, variant, call.hints), call, std::move(writes));
+}
+
+void Launchers::list(std::vector<ReadyVariant>& variants) const {
+  loaded_.for_each([&](const Config& config, const auto& launcher) {
+    variants.push_back({.implementation = context_.implementation->name,
+                        .arch = context_.device->arch,
+                        .config = config,
+                        .binaries = launcher->recipe().variant().binaries});
+  });
+}
+
+void Launchers::check_variables(const VariableSettings& settings) const {
+  loaded_.for_each([&](const Config&, const auto& launcher) {
+    static_cast<void>(resolve(settings, launcher->recipe().variant()));
+  });
+}
+
+void Launchers::write_variables() const {
+  loaded_.for_each([&](const Config&, const auto& launcher) {
+    launcher->write(resolve(core_->variables, launcher->recipe().variant()));
+  });
+}
+
+std::vector<std::vector<VariableWrite>> Launchers::resolve(const VariableSettings& settings,
+                                                           const Variant& variant) const {
+  // With several implementations, a variable may belong to another's source.
+  return settings.resolve(variant, context_.interface->name,
+                          context_.definition->implementations.size() == 1);
+}
+
+}  // namespace warptune

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "call/scope.hpp"
+#include "cuda/tensor_map.hpp"
+#include "variants.hpp"
+
+namespace warptune {
+
+/// The most that CUDA lets a kernel's parameters take.
+inline constexpr std::size_t max_parameter_bytes = 32764;
+
+/// A workspace that one call needs.
+struct WorkspaceNeed {
+  /// Tells it from the kernel's others: the declared ones in order, then the call's by position.
+  std::size_t slot;
+  std::size_t bytes;
+  bool zeroed;
+  /// The caller's memory, or else null until whoever launches has found some.
+  void* address;
+};
+
+/// Held on the stack.
+class WorkspaceNeeds {
+ public:
+  static constexpr std::size_t capacity = 16;
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `size_` are ever read
+  WorkspaceNeeds() {}
+  void push_back(const WorkspaceNeed& need);
+  [[nodiscard]] std::span<WorkspaceNeed> all() { return {needs_.data(), size_}; }
+  [[nodiscard]] void* address(std::size_t slot) const;
+
+ private:
+  std::size_t size_ = 0;
+  std::array<WorkspaceNeed, capacity> needs_;
+};
+
+/// How a call becomes launches, for one variant on one device: which stages run, on what grids, and with
+/// what bytes. Launching and tuning both follow it. Its methods allocate nothing.
+class Recipe {
+ public:
+  /// Puts the tensor map at `offset` of the packed buffer, or returns what is wrong with it.
+  using MapWriter = FunctionRef<std::string(const cuda::TensorMapShape& map, std::size_t offset)>;
+
+  /// What the Kernel knows on this device. It outlives the recipe.
+  struct Context {
+    const Definition* definition;
+    const ImplementationDefinition* implementation;
+    const Signature* interface;
+    const DeviceInfo* device;
+    const Config* device_values;
+  };
+
+  /// `hints` tells which names are hints. Their values are read from each call.
+  Recipe(const Context& context, std::shared_ptr<const Variant> variant, std::span<const Hint> hints);
+
+  [[nodiscard]] const Variant& variant() const { return *variant_; }
+  [[nodiscard]] const std::string& implementation_name() const { return context_.implementation->name; }
+  [[nodiscard]] std::size_t stage_count() const { return stages_.size(); }
+  [[nodiscard]] const Grid& block(std::size_t stage) const { return stages_[stage].block; }
+
+  /// Whether the constraints that read arguments hold for these.
+  [[nodiscard]] bool suits(const Call& call) const {
+    return std::ranges::all_of(constraints_,
+                               [&](const auto& each) { return each.evaluate({.call = &call}).is_true(); });
+  }
+
+  /// The call's own grid, asked for once and shared by the stages that take it.
+  [[nodiscard]] std::optional<Launch> given_launch(const Call& call) const;
+  /// Empty if the stage's condition is false.
+  [[nodiscard]] std::optional<Launch> launch(std::size_t stage, const Call& call,
+                                             const std::optional<Launch>& given) const;
+
+  void find_workspaces(const Call& call, WorkspaceNeeds& needs) const;
+  void pack(std::size_t stage, const Call& call, const WorkspaceNeeds& workspaces, std::byte* buffer,
+            MapWriter write_map) const;
+
+ private:
+  /// Where a parameter's value comes from.
+  struct Supply {
+    enum class Kind : std::uint8_t { argument, workspace, tensor_map };
+    Kind kind = Kind::argument;
+    std::size_t index = 0;
+  };
+  struct BoundMap {
+    const TensorMap* declared;
+    Supply memory;
+    /// Shape, strides, box and swizzle, in that order.
+    std::vector<BoundExpression> numbers;
+  };
+  struct BoundWorkspace {
+    BoundExpression bytes;
+    bool zeroed;
+  };
+  struct BoundStage {
+    const StageDefinition* definition;
+    /// Null if it never runs.
+    const Signature* signature = nullptr;
+    Grid block;
+    std::optional<BoundExpression> when;
+    std::optional<BoundExpression> shared_bytes;
+    std::vector<BoundExpression> grid;
+    std::vector<BoundExpression> cluster;
+    std::vector<Supply> supplies;
+    std::unique_ptr<std::atomic<const void*>[]> matched_layouts;  // NOLINT(modernize-avoid-c-arrays)
+  };
+
+  [[nodiscard]] Scope scope(std::span<const Hint> hints) const;
+  [[nodiscard]] Supply find_supply(const std::string& name, const std::string& user) const;
+  void bind_stage(std::size_t index, const Scope& names);
+  [[nodiscard]] Memory supplied_memory(Supply supply, const Call& call,
+                                       const WorkspaceNeeds& workspaces) const;
+  [[nodiscard]] std::string make_tensor_map(Supply supply, const Call& call, const WorkspaceNeeds& workspaces,
+                                            cuda::TensorMapShape& shape) const;
+
+  Context context_;
+  std::shared_ptr<const Variant> variant_;
+  std::vector<BoundExpression> constraints_;
+  std::vector<BoundWorkspace> workspaces_;
+  std::vector<BoundMap> maps_;
+  std::vector<BoundStage> stages_;
+  bool takes_call_grid_ = false;
+};
+
+}  // namespace warptune

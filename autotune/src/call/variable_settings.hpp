@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+#include <warptune/argument.hpp>
+
+#include "backend.hpp"
+#include "variants.hpp"
+
+namespace warptune {
+
+/// Bytes for one of a module's variables.
+struct VariableWrite {
+  std::string symbol;
+  std::string bytes;
+};
+
+/// Waits for the writes.
+void write_variables(Backend& backend, NativeStream stream, const Module& module,
+                     const std::vector<VariableWrite>& writes);
+
+/// The values that a Kernel's variables were set to. A variable's type is known only once a variant has
+/// been compiled, so each value is kept as it was given.
+class VariableSettings {
+ public:
+  struct Setting {
+    Argument value;
+    /// A copy of a struct or an array, which the argument only borrowed.
+    std::string bytes;
+    bool is_array = false;
+  };
+
+  void set_value(const std::string& name, const Argument& value);
+  void set_array(const std::string& name, const Memory& host_values);
+
+  /// The writes for each of a variant's stages. With `must_exist`, a name that no stage declares is an error.
+  [[nodiscard]] std::vector<std::vector<VariableWrite>> resolve(const Variant& variant,
+                                                                const std::string& kernel,
+                                                                bool must_exist) const;
+
+  [[nodiscard]] const std::map<std::string, Setting>& all() const { return settings_; }
+
+ private:
+  static std::string convert(const Setting& setting, const Parameter& variable, const std::string& kernel);
+
+  std::map<std::string, Setting> settings_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,234 @@
+#include "chooser.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+#include "search/tuner.hpp"
+#include "suggest.hpp"
+#include "system/log.hpp"
+
+namespace warptune {
+namespace {
+
+/// How far to look for a borrowed or a default configuration that compiles.
+constexpr std::size_t defaults_tried = 16;
+
+/// Past this many, keys with no winner of their own are looked up on every call, so memory stays bounded.
+constexpr std::size_t most_borrowed_kept = 4096;
+
+bool has_one_combination(const Space& space) {
+  return space.configs().size() <= 1 &&
+         std::ranges::all_of(space.axes(), [](const auto& axis) { return axis.values.size() == 1; });
+}
+
+}  // namespace
+
+Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
+    : core_(&core),
+      context_(context),
+      launchers_(&launchers),
+      key_(bind_all(core.definition.options.key, scope(call))),
+      extents_(core.definition.options.extents, scope(call)),
+      archive_(core, context, launchers.variants()) {
+  for (const auto& item : core.definition.options.specialize) key_.emplace_back(item.second, scope(call));
+}
+
+Scope Chooser::scope(const Call& call) const {
+  return {.kernel = context_.interface->name,
+          .constants = &context_.implementation->defines,
+          .parameters = context_.interface->parameters,
+          .hints = call.hints,
+          .device = context_.device_values};
+}
+
+Key Chooser::key_of(const Call& call) const {
+  Key key;
+  for (const BoundExpression& part : key_) {
+    const Scalar value = part.evaluate({.call = &call});
+    if (value.kind == Scalar::Kind::text) {
+      throw ExpressionError(
+          fmt::format("{}: the key \"{}\" is not a number", kernel(), part.expression().text()));
+    }
+    key.push_back(value);
+  }
+  return key;
+}
+
+Config Chooser::named(const Key& key) const {
+  Config config;
+  const std::vector<Expression>& parts = core_->definition.options.key;
+  for (std::size_t index = 0; index < parts.size(); ++index) config.set(parts[index].text(), key[index]);
+  return config.update(specialised(key));
+}
+
+Config Chooser::specialised(const Key& key) const {
+  Config config;
+  const Options& options = core_->definition.options;
+  for (const auto& item : options.specialize) config.set(item.first, key[options.key.size() + config.size()]);
+  return config;
+}
+
+Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
+  const ValidSpace space(*context_.implementation, scope(call), &call, specialised(key));
+  const bool is_bundled = core_->definition.bundled.has_value();
+  if (!must_tune && has_one_combination(context_.implementation->space) && !is_bundled) {
+    return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)},
+                    std::nullopt);
+  }
+  const std::optional<Archive::Found> stored = archive_.find(named(key));
+  const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
+  const bool is_capturing = policy == OnMiss::tune && call.stream.is_capturing();
+  if (stored && (stored->is_final || policy != OnMiss::tune)) {
+    const Choice choice = adopt(call, key, stored->entry);
+    return space.violated_by(stored->entry.config) ? borrow(call, key, choice.entry) : choice;
+  }
+  if (policy == OnMiss::error) {
+    throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
+                                  named(key).to_string(), context_.device->name));
+  }
+  if (policy == OnMiss::nearest) return remember(key, borrow(call, key, nullptr), std::nullopt);
+  if (is_capturing) {
+    warn_once(
+        archive_.subject().identity + kernel(),
+        fmt::format(
+            "{}: {{{}}} cannot be tuned during graph capture, so the graph gets the nearest or the default "
+            "configuration; call prepare() before capturing",
+            kernel(), named(key).to_string()));
+    return borrow(call, key, nullptr);
+  }
+  if (const auto first = launchers_->variants().get(space.config(space.list(1).front()));
+      first->error.empty()) {
+    // This checks the arguments before the whole space is compiled. A call with no work has no fastest way.
+    try {
+      if (launchers_->make_trial(first, call).steps.empty())
+        return {.launcher = &launchers_->get(first->config, call.hints)};
+    } catch (const LaunchError&) {  // NOLINT(bugprone-empty-catch): another configuration may fit
+    }
+  }
+
+  std::unique_lock lock(tuning_);
+  const Slot* slot = winners_.find(key);
+  if (const Choice* known = slot != nullptr ? slot->choice.load() : nullptr;
+      known != nullptr && known->entry != nullptr) {
+    lock.unlock();
+    return choose(call, must_tune);
+  }
+  return tune(call, key, space, stored ? &stored->entry : nullptr);
+}
+
+Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry) {
+  const ValidSpace space(*context_.implementation, scope(call), &call, specialised(key));
+  std::exception_ptr first_failure;
+  const auto try_out = [&](const Config& config) -> const Launcher* {
+    if (space.violated_by(config) ||
+        (entry != nullptr && std::ranges::count(entry->rejected, config, &Rejection::config) != 0))
+      return nullptr;
+    try {
+      const Launcher& launcher = launchers_->get(config, call.hints);
+      launcher.check(call);
+      return &launcher;
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+      return nullptr;
+    }
+  };
+  std::vector<Config> known;
+  if (entry != nullptr)
+    std::ranges::transform(entry->candidates, std::back_inserter(known), &Measurement::config);
+  if (entry == nullptr) known = archive_.neighbours(named(key), defaults_tried);
+  for (const Config& config : known) {
+    if (const Launcher* launcher = try_out(config)) return {.launcher = launcher, .origin = Origin::nearest};
+  }
+  first_failure = nullptr;
+  for (const Point& point : space.list(defaults_tried + (entry != nullptr ? entry->rejected.size() : 0))) {
+    if (const Launcher* launcher = try_out(space.config(point))) return {.launcher = launcher};
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+  throw TuningError(kernel() +
+                    ": every configuration that is valid for these arguments was rejected in tuning");
+}
+
+Choice Chooser::tune(const Call& call, const Key& key, const ValidSpace& space, const Outcome* earlier) {
+  const Options& options = core_->definition.options;
+  TuningJob job{
+      .kernel = kernel(),
+      .device = call.stream.device(),
+      .space = &space,
+      .variants = &launchers_->variants(),
+      .make_trial = [&](const auto& variant) { return launchers_->make_trial(variant, call); },
+      .footprint = find_footprint(*context_.interface, extents_, call),
+      .settings = {.check = options.check, .tolerance = options.tolerance, .clear_l2 = options.clear_l2},
+      .earlier = earlier};
+  {
+    const std::scoped_lock lock(core_->mutex);
+    job.on_progress = core_->on_progress;
+  }
+  // The inputs are ready only when the caller's stream has got this far.
+  call.stream.synchronize();
+  const Result result = warptune::tune(job);
+  Choice choice = adopt(call, key, archive_.store(named(key), result));
+  choice.origin = Origin::tuned;
+  choice.measured = result.measured;
+  return choice;
+}
+
+Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {
+  const Choice choice{.launcher = &launchers_->get(entry.config, call.hints), .origin = Origin::stored};
+  return remember(key, choice, std::move(entry));
+}
+
+Choice Chooser::remember(const Key& key, Choice choice, std::optional<TableEntry> entry) {
+  if (log_enabled()) {
+    log(fmt::format("chose {} for {{{}}} ({})",
+                    describe(kernel(), choice.launcher->recipe().variant().config), named(key).to_string(),
+                    to_string(choice.origin)));
+  }
+  const std::scoped_lock lock(core_->mutex);
+  if (entry) {
+    core_->results.add(*entry);
+  } else if (const Slot* slot = winners_.find(key);
+             borrowed_count_ == most_borrowed_kept || (slot != nullptr && slot->choice != nullptr)) {
+    return choice;
+  } else {
+    ++borrowed_count_;
+  }
+  auto& [kept, kept_entry] = remembered_.emplace_back(choice, std::move(entry));
+  if (kept_entry) kept.entry = &*kept_entry;
+  winners_.find_or_add(key, [] { return Slot(); }).choice.store(&kept, std::memory_order_release);
+  return kept;
+}
+
+void Chooser::forget() {
+  winners_.for_each([](const Key&, const Slot& slot) { slot.choice = nullptr; });
+}
+
+const Launcher& Chooser::force(const Config& config, const Call& call) {
+  extents_.check(call);
+  if (core_->definition.options.specialize.empty()) {
+    const Launcher* known = launchers_->find(config);
+    if (known != nullptr && known->recipe().suits(call)) return *known;
+  }
+  const Config fixed = specialised(key_of(call));
+  const std::vector<std::string> names = context_.implementation->space.names();
+  for (const auto& [name, value] : config) {
+    if (std::ranges::count(names, name) != 0 || fixed.contains(name) || name == "num_warps" ||
+        name == "max_registers")
+      continue;
+    throw OptionError(
+        fmt::format("{}: the space does not tune '{}'{}", kernel(), name, suggest(name, names)));
+  }
+  for (const std::string& name : names) {
+    if (!config.contains(name))
+      throw OptionError(fmt::format("{}: the configuration gives no value for {}", kernel(), name));
+  }
+  const Config whole = Config(config).update(fixed);
+  if (const auto broken =
+          ValidSpace(*context_.implementation, scope(call), &call, fixed).violated_by(whole)) {
+    throw OptionError(fmt::format("{} does not meet the constraint {}", describe(kernel(), whole), *broken));
+  }
+  return launchers_->get(whole, call.hints);
+}
+
+}  // namespace warptune

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+#include <warptune/compile.hpp>
+#include <warptune/options.hpp>
+
+namespace warptune {
+
+/// A stage with nothing left to inherit.
+struct StageDefinition : Stage {
+  /// The call's grid, if it passes one, replaces `grid`.
+  bool takes_call_grid = false;
+  /// The stage names its own block, which a tuned `num_warps` does not change.
+  bool has_own_block = false;
+};
+
+/// An implementation with nothing left to inherit, and at least one stage.
+struct ImplementationDefinition {
+  std::string name;
+  Expression when;
+  Source source;
+  Config defines;
+  Space space;
+  std::map<std::string, TensorMap> tensor_maps;
+  std::map<std::string, Workspace> workspaces;
+  std::vector<StageDefinition> stages;
+};
+
+/// A configuration's binaries, as a bundle holds them.
+struct ReadyVariant {
+  std::string implementation;
+  std::string arch;
+  Config config;
+  std::vector<std::shared_ptr<const Binary>> binaries;
+};
+
+/// What a kernel from a bundle has in place of its source.
+struct Prebuilt {
+  Signature interface;
+  std::vector<ReadyVariant> variants;
+};
+
+/// A kernel's source and options, checked, and in one form whichever options were used.
+struct Definition {
+  Definition(const Source& source, Options given, std::optional<Prebuilt> prebuilt = std::nullopt);
+
+  /// What no implementation overrides is read from here.
+  Options options;
+  /// At least one.
+  std::vector<ImplementationDefinition> implementations;
+  std::optional<Prebuilt> bundled;
+  /// One kernel that takes the call's arguments in order, whatever their names.
+  bool is_plain = false;
+  /// For messages, until the compiler has told the kernel's name.
+  std::string label;
+};
+
+/// What expressions and callbacks see: the tuned values, then the defines, then `num_warps`.
+Config complete(const ImplementationDefinition& implementation, const Config& tuned,
+                const std::string& kernel);
+
+/// A stage's block, for a completed configuration.
+Grid block_of(const StageDefinition& stage, const Config& values, const std::string& kernel);
+
+CompileOptions compile_options(const Definition& definition, const StageDefinition& stage,
+                               const Config& values, const std::string& arch);
+
+}  // namespace warptune

@@ -1,0 +1,160 @@
+#include <warptune/error.hpp>
+#include <warptune/kernel.hpp>
+#include <warptune/spec.hpp>
+
+#include "call/interface.hpp"
+#include "dispatcher.hpp"
+#include "store/bundled_kernel.hpp"
+#include "system/files.hpp"
+
+namespace warptune {
+
+struct Kernel::State {
+  KernelCore core;
+  GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
+
+  Dispatcher& on(Device device) {
+    return *dispatchers.find_or_add(&backend_of(device),
+                                    [&] { return std::make_unique<Dispatcher>(core, device); });
+  }
+
+  const Launcher& choose(const Call& call, bool must_tune, Result& result) {
+    Dispatcher& dispatcher = on(call.stream.device());
+    Chooser& chooser = dispatcher.chooser_for(call);
+    const Choice choice = chooser.choose(call, must_tune);
+    if (choice.entry != nullptr) static_cast<Outcome&>(result) = *choice.entry;
+    result.key = chooser.describe_key(call);
+    result.implementation = choice.launcher->recipe().implementation_name();
+    result.config = choice.launcher->recipe().variant().config;
+    result.origin = choice.origin;
+    result.compiled = dispatcher.take_compiled_count();
+    result.measured = choice.measured;
+    return *choice.launcher;
+  }
+
+  /// Leaves the settings as they were if a loaded variant refuses the new ones.
+  void change_variables(FunctionRef<void(VariableSettings&)> change) {
+    const std::scoped_lock lock(core.mutex);
+    VariableSettings changed = core.variables;
+    change(changed);
+    dispatchers.for_each([&](Backend*, const auto& each) { each->check_variables(changed); });
+    core.variables = std::move(changed);
+    dispatchers.for_each([](Backend*, const auto& each) { each->write_variables(); });
+  }
+};
+
+Kernel::Kernel(Source source,
+               Options options)  // NOLINT(performance-unnecessary-value-param): free to keep it later
+    : state_(new State{.core = {.definition = Definition(source, std::move(options))}}) {}
+
+Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, const Config& defines) {
+  const std::string bytes = read_file(path);
+  if (!is_bundle(bytes) && path.extension() != ".wtb") {
+    Spec spec = Spec::load(path).define(defines);
+    if (!name.empty()) spec.options.name = name;
+    return spec.kernel();
+  }
+  BundledKernel kernel = pick_from_bundle(decode_bundle(bytes, path), name, defines, path);
+  Prebuilt prebuilt{.interface = std::move(kernel.interface), .variants = std::move(kernel.variants)};
+  return Kernel(std::shared_ptr<State>(
+      new State{.core = {.definition = Definition({}, std::move(kernel.options), std::move(prebuilt)),
+                         .variables = std::move(kernel.variables),
+                         .results = std::move(kernel.table)}}));
+}
+
+void Kernel::operator()(const Call& call) const {
+  state_->on(call.stream.device()).chooser_for(call).choose(call, false).launcher->launch(call);
+}
+
+Result Kernel::tune(const Call& call) const {
+  Result result;
+  state_->choose(call, !state_->core.definition.bundled, result).check(call);
+  return result;
+}
+
+Plan Kernel::prepare(const Call& call) const {
+  Plan plan;
+  plan.workspace_bytes = state_->choose(call, false, plan).prepare(call);
+  return plan;
+}
+
+void Kernel::launch(const Config& config, const Call& call) const {
+  state_->on(call.stream.device()).chooser_for(call).force(config, call).launch(call);
+}
+
+void Kernel::set_value(const std::string& variable, const Argument& value) {
+  state_->change_variables([&](VariableSettings& settings) { settings.set_value(variable, value); });
+}
+
+void Kernel::set_array(const std::string& variable, const Memory& host_values) {
+  state_->change_variables([&](VariableSettings& settings) { settings.set_array(variable, host_values); });
+}
+
+Table Kernel::table() const {
+  const std::scoped_lock lock(state_->core.mutex);
+  return state_->core.results;
+}
+
+Bundle Kernel::bundle() const {
+  KernelCore& core = state_->core;
+  const std::scoped_lock lock(core.mutex);
+  BundledKernel kernel{.table = core.results, .variables = core.variables};
+  if (const auto& bundled = core.definition.bundled) {
+    kernel.interface = bundled->interface;
+    kernel.variants = bundled->variants;
+  } else {
+    state_->dispatchers.for_each([&](Backend*, const auto& each) {
+      kernel.interface = each->interface();
+      each->list_loaded(kernel.variants);
+    });
+  }
+  if (kernel.variants.empty())
+    throw Error(core.definition.label + ": there is nothing to bundle; call or tune the kernel first");
+  kernel.options = options_for_bundle(core.definition, kernel.variants);
+  return Bundle(encode_bundle({std::move(kernel)}));
+}
+
+void Kernel::on_miss(OnMiss policy) {
+  const std::scoped_lock lock(state_->core.mutex);
+  state_->core.on_miss = policy;
+  state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
+}
+
+void Kernel::use(const Table& table) {
+  const std::scoped_lock lock(state_->core.mutex);
+  for (const TableEntry& entry : table.entries()) state_->core.preferred.add(entry);
+  state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
+}
+
+void Kernel::on_progress(std::function<void(const Progress&)> callback) {
+  const std::scoped_lock lock(state_->core.mutex);
+  state_->core.on_progress = std::move(callback);
+}
+
+Signature Kernel::signature(Device device) const { return state_->on(device).interface(); }
+
+std::vector<Binary> Kernel::compile(const std::string& arch, const Config& config, bool keep_ir) const {
+  const Definition& definition = state_->core.definition;
+  if (definition.bundled) throw OptionError(definition.label + ": a bundle has no source to compile");
+  const Config device = arch_values(arch);
+  for (const ImplementationDefinition& implementation : definition.implementations) {
+    if (!Scope{.kernel = definition.label, .constants = &implementation.defines, .device = &device}.may_hold(
+            implementation.when))
+      continue;
+    const Config tuned = first_configs(definition, implementation, device, 1).front().update(config);
+    const Config values = complete(implementation, tuned, definition.label);
+    std::vector<Binary> binaries;
+    for (const StageDefinition& stage : implementation.stages) {
+      if (!may_run(stage, values)) continue;
+      const Build built = build_stage(definition, implementation, stage, values, arch, keep_ir);
+      if (!built.error.empty())
+        throw CompileError(tuned.empty() ? built.error
+                                         : describe(definition.label, tuned) + ": " + built.error);
+      binaries.push_back(*built.binary);
+    }
+    return binaries;
+  }
+  throw OptionError(definition.label + ": no implementation serves " + arch);
+}
+
+}  // namespace warptune

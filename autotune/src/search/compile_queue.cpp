@@ -1,0 +1,30 @@
+#include "search/compile_queue.hpp"
+
+#include <algorithm>
+
+#include "system/environment.hpp"
+
+namespace warptune {
+
+CompileQueue::CompileQueue(Variants& variants, std::vector<Config> configs)
+    : configs_(std::move(configs)), promises_(configs_.size()) {
+  for (auto& promise : promises_) futures_.push_back(promise.get_future());
+  const std::size_t thread_count = std::min<std::size_t>(usable_cores(), configs_.size());
+  while (threads_.size() < thread_count) {
+    threads_.emplace_back([this, &variants] {
+      for (std::size_t index = 0; (index = next_++) < configs_.size();) {
+        try {
+          promises_[index].set_value(variants.get(configs_[index]));
+        } catch (...) {
+          promises_[index].set_exception(std::current_exception());
+        }
+      }
+    });
+  }
+}
+
+void CompileQueue::wait_for_all() const {
+  for (const auto& future : futures_) future.wait();
+}
+
+}  // namespace warptune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "variants.hpp"
+
+namespace warptune {
+
+/// Compiles configurations in order on all cores, while the caller times those that are ready.
+class CompileQueue {
+ public:
+  CompileQueue(Variants& variants, std::vector<Config> configs);
+  CompileQueue(const CompileQueue&) = delete;
+  CompileQueue& operator=(const CompileQueue&) = delete;
+  /// Finishes the compiles that have begun, and drops the rest.
+  ~CompileQueue() { next_ = configs_.size(); }
+
+  /// Waits for it. Once for each index.
+  std::shared_ptr<const Variant> take(std::size_t index) { return futures_[index].get(); }
+  void wait_for_all() const;
+
+ private:
+  std::vector<Config> configs_;
+  std::vector<std::promise<std::shared_ptr<const Variant>>> promises_;
+  std::vector<std::future<std::shared_ptr<const Variant>>> futures_;
+  std::atomic<std::size_t> next_ = 0;
+  /// Last, so that they are joined while the rest still stands.
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace warptune

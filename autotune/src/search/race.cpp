@@ -1,0 +1,69 @@
+#include "search/race.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+namespace warptune {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// First times were taken at different moments, under different clocks, so the margin is wide.
+constexpr double finalist_margin = 1.2;
+constexpr std::size_t largest_batch = 8;
+constexpr double batch_us = 2000;
+/// Standard errors by which a candidate must trail the leader to be dropped.
+constexpr double confidence = 3;
+/// An error this small, relative to the time, is not worth reducing.
+constexpr double fine_enough = 0.001;
+constexpr std::size_t samples_to_judge = 6;
+/// Past this time the race ends once each has `samples_to_settle`, and past the second limit in any case.
+constexpr auto usual_limit = 50ms;
+constexpr std::size_t samples_to_settle = 24;
+constexpr auto hard_limit = 3s;
+
+}  // namespace
+
+std::size_t batch_size(double microseconds, std::size_t most) {
+  return static_cast<std::size_t>(
+      std::clamp(batch_us / std::max(microseconds, 1.0), 1.0, static_cast<double>(most)));
+}
+
+std::size_t race(std::span<Samples> candidates, Sampler sample) {
+  std::vector<std::size_t> running(candidates.size());
+  std::iota(running.begin(), running.end(), 0);
+  const auto find_leader = [&] {
+    return *std::ranges::min_element(running, {},
+                                     [&](std::size_t index) { return candidates[index].estimate(); });
+  };
+  const double best = candidates[find_leader()].estimate();
+  std::erase_if(running,
+                [&](std::size_t index) { return candidates[index].fastest() > finalist_margin * best; });
+  for (const std::size_t index : running) candidates[index] = {};
+
+  const std::size_t batch = batch_size(best, largest_batch);
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t taken = batch;; taken += batch) {
+    for (const std::size_t index : running) candidates[index].add(sample(index, batch));
+    // Going back and forth cancels a steady drift, as when the GPU warms up.
+    std::ranges::reverse(running);
+    const std::size_t leader = find_leader();
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+    if (elapsed > hard_limit) return leader;
+    if (taken < samples_to_judge) continue;
+
+    const Samples& front = candidates[leader];
+    std::erase_if(running, [&](std::size_t index) {
+      return candidates[index].estimate() - front.estimate() >
+             confidence * (candidates[index].error() + front.error());
+    });
+    const bool are_fine = std::ranges::all_of(running, [&](std::size_t index) {
+      return candidates[index].error() < fine_enough * front.estimate();
+    });
+    if (running.size() == 1 || (taken >= samples_to_settle && (are_fine || elapsed > usual_limit)))
+      return leader;
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <warptune/result.hpp>
+
+#include "search/valid_space.hpp"
+#include "trial/arena.hpp"
+#include "variants.hpp"
+
+namespace warptune {
+
+/// One key to tune.
+struct TuningJob {
+  std::string kernel;
+  Device device;
+  const ValidSpace* space;
+  Variants* variants;
+  /// Throws an ArgumentError or a LaunchError if the variant cannot serve the call.
+  std::function<Trial(const std::shared_ptr<const Variant>&)> make_trial;
+  Footprint footprint;
+  Arena::Settings settings;
+  /// For the same key and code, but another space. Only what it lacks is measured, beside its winner.
+  const Outcome* earlier = nullptr;
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works.
+Result tune(const TuningJob& job);
+
+}  // namespace warptune

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <warptune/npy.hpp>
+#include <warptune/spec.hpp>
+
+#include "call/scope.hpp"
+
+namespace warptune {
+
+/// The content of the buffer behind `pointer`, as its spec describes it. `path` seeds the random values.
+HostArray make_buffer_data(const ArgumentSpec& spec, const Parameter& pointer, const std::string& path,
+                           const Scope& scope);
+
+}  // namespace warptune

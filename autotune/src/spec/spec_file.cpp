@@ -1,0 +1,329 @@
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+#include <warptune/spec.hpp>
+
+#include "suggest.hpp"
+#include "system/files.hpp"
+
+namespace warptune {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A TOML value that knows its name and its place, so that each reading of it can fail with a useful message.
+class Item {
+ public:
+  Item(const toml::node& node, std::string name, const fs::path& file)
+      : node_(&node), name_(std::move(name)), file_(&file) {}
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_table() const { return node_->is_table(); }
+  [[nodiscard]] std::string origin() const {
+    return fmt::format("{}:{}", file_->string(), node_->source().begin.line);
+  }
+  [[noreturn]] void fail(const std::string& problem) const { throw FileError(origin() + ": " + problem); }
+
+  /// In the order of the file, which TOML itself does not keep.
+  [[nodiscard]] std::vector<Item> members() const {
+    if (!is_table()) fail("'" + name_ + "' must be a table");
+    std::vector<Item> items;
+    for (const auto& [key, node] : *node_->as_table())
+      items.emplace_back(node, std::string(key.str()), *file_);
+    std::ranges::sort(items, {}, [](const Item& item) {
+      return std::pair(item.node_->source().begin.line, item.node_->source().begin.column);
+    });
+    return items;
+  }
+
+  /// A lone value counts as a list of one.
+  [[nodiscard]] std::vector<Item> elements() const {
+    if (!node_->is_array()) return {*this};
+    std::vector<Item> items;
+    for (const toml::node& node : *node_->as_array()) items.emplace_back(node, name_, *file_);
+    return items;
+  }
+
+  template <class T>
+  [[nodiscard]] T as() const {
+    if constexpr (std::is_same_v<T, Value>) {
+      if (node_->is_boolean()) return as<bool>();
+      if (node_->is_integer()) return node_->as_integer()->get();
+      if (node_->is_floating_point()) return as<double>();
+      if (!node_->is_string()) fail("'" + name_ + "' must be a number or text");
+      return as<std::string>();
+    } else if constexpr (std::is_same_v<T, Expression>) {
+      return {as<Value>().to_string(), origin()};
+    } else if constexpr (std::is_same_v<T, fs::path>) {
+      std::string path = as<std::string>();
+      std::ranges::replace(path, '\\', '/');
+      return file_->parent_path() / path;
+    } else if constexpr (std::is_same_v<T, Config>) {
+      Config config;
+      for (const Item& member : members()) config.set(member.name(), member.as<Value>());
+      return config;
+    } else {
+      const std::optional<T> value =
+          std::is_same_v<T, bool> != node_->is_boolean() ? std::nullopt : node_->value<T>();
+      if (value) return *value;
+      if (std::is_same_v<T, bool>) fail("'" + name_ + "' must be true or false");
+      fail("'" + name_ + (std::is_arithmetic_v<T> ? "' must be a number" : "' must be text in quotes"));
+    }
+  }
+
+  /// Adds this place to an error from the API, which does not know it.
+  template <class Action>
+  void attribute(Action action) const {
+    try {
+      action();
+    } catch (const OptionError& error) {
+      fail(error.what());
+    }
+  }
+
+ private:
+  const toml::node* node_;
+  std::string name_;
+  const fs::path* file_;
+};
+
+void read(const Item& item, Source& source);
+void read(const Item& item, TensorMap& map);
+void read(const Item& item, TensorMap::Axes& axes);
+void read(const Item& item, Workspace& workspace);
+void read(const Item& item, Stage& stage);
+void read(const Item& item, Implementation& implementation);
+void read(const Item& item, Tolerance& tolerance);
+void read(const Item& item, OnMiss& policy);
+
+template <class T>
+void read(const Item& item, T& value) {
+  value = item.as<T>();
+}
+template <class T>
+void read(const Item& item, std::optional<T>& value) {
+  read(item, value.emplace());
+}
+template <class T>
+void read(const Item& item, std::vector<T>& values) {
+  for (const Item& element : item.elements()) read(element, values.emplace_back());
+}
+template <class T>
+void read(const Item& item, std::map<std::string, T>& values) {
+  for (const Item& member : item.members()) read(member, values[member.name()]);
+}
+
+/// A table's fields. The names that are asked for are the known ones, and `finish` refuses any other.
+class Fields {
+ public:
+  explicit Fields(const Item& table) : table_(table), members_(table.members()) {}
+
+  const Item* find(const std::string& name) {
+    known_.push_back(name);
+    const auto found = std::ranges::find(members_, name, &Item::name);
+    return found != members_.end() ? &*found : nullptr;
+  }
+
+  template <class T>
+  Fields& take(const std::string& name, T& target) {
+    if (const Item* item = find(name)) read(*item, target);
+    return *this;
+  }
+
+  void finish(std::initializer_list<const char*> required = {}) const {
+    for (const Item& member : members_) {
+      if (std::ranges::count(known_, member.name()) == 0)
+        member.fail("unknown field '" + member.name() + "'" + suggest(member.name(), known_));
+    }
+    for (const char* name : required) {
+      if (std::ranges::count(members_, name, &Item::name) == 0)
+        table_.fail(fmt::format("'{}' needs the field '{}'", table_.name(), name));
+    }
+  }
+
+ private:
+  Item table_;
+  std::vector<Item> members_;
+  std::vector<std::string> known_;
+};
+
+void read(const Item& item, Source& source) {
+  const auto path = item.as<fs::path>();
+  try {
+    source = warptune::read(path);
+  } catch (const FileError& error) {
+    item.fail(error.what());
+  }
+}
+
+void read(const Item& item, TensorMap::Axes& axes) {
+  for (const Item& axis : item.elements()) item.attribute([&] { axes.push_back(axis.as<Expression>()); });
+}
+
+void read(const Item& item, TensorMap& map) {
+  Fields fields(item);
+  std::string fill = "zero";
+  std::string type;
+  fields.take("memory", map.memory.name)
+      .take("shape", map.shape)
+      .take("strides", map.strides)
+      .take("box", map.box);
+  fields.take("swizzle", map.swizzle).take("fill", fill).take("type", type).take("read_only", map.read_only);
+  fields.finish({"memory", "shape", "box"});
+  if (fill != "zero" && fill != "nan") item.fail(R"(a tensor map's fill is "zero" or "nan")");
+  if (!type.empty() && !parse_dtype(type))
+    item.fail("unknown type '" + type + "'; give one such as f32 or bf16");
+  map.fill = fill == "nan" ? TensorMap::Fill::nan : TensorMap::Fill::zero;
+  map.type = parse_dtype(type).value_or(dtype::opaque);
+}
+
+void read(const Item& item, Workspace& workspace) {
+  Fields(item).take("bytes", workspace.bytes).take("zeroed", workspace.zeroed).finish({"bytes"});
+}
+
+void read(const Item& item, Tolerance& tolerance) {
+  if (item.is_table()) {
+    Fields(item).take("relative", tolerance.relative).take("absolute", tolerance.absolute).finish();
+  } else {
+    read(item, tolerance.relative);
+  }
+}
+
+void read(const Item& item, OnMiss& policy) {
+  const std::vector<std::string> names{"tune", "nearest", "error"};
+  const auto name = item.as<std::string>();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) item.fail("on_miss cannot be '" + name + "'" + suggest(name, names));
+  policy = static_cast<OnMiss>(found - names.begin());
+}
+
+/// What a stage, an implementation and the whole kernel can each say about a launch.
+template <class T>
+void take_launch(Fields& fields, T& target) {
+  fields.take("num_warps", target.num_warps).take("block", target.block).take("grid", target.grid);
+  fields.take("shared_bytes", target.shared_bytes).take("cluster", target.cluster);
+  fields.take("cooperative", target.cooperative).take("pdl", target.pdl);
+}
+
+void read(const Item& item, Stage& stage) {
+  Fields fields(item);
+  take_launch(fields, stage);
+  fields.take("kernel", stage.kernel)
+      .take("when", stage.when)
+      .take("signature", stage.signature)
+      .finish({"kernel"});
+}
+
+void take_space(Fields& fields, Space& space) {
+  if (const Item* item = fields.find("configs")) {
+    std::vector<Config> configs;
+    read(*item, configs);
+    item->attribute([&] { space = Space(configs); });
+  }
+  if (const Item* item = fields.find("space")) {
+    for (const Item& axis : item->members()) {
+      std::vector<Value> values;
+      read(axis, values);
+      axis.attribute([&] { space.tune(axis.name(), values); });
+    }
+  }
+  std::vector<Expression> constraints;
+  fields.take("where", constraints);
+  for (Expression& constraint : constraints) space.where(std::move(constraint));
+}
+
+/// What an implementation and the whole kernel can both say.
+template <class T>
+void take_implementation(Fields& fields, T& target) {
+  take_launch(fields, target);
+  take_space(fields, target.space);
+  fields.take("defines", target.defines).take("stages", target.stages);
+  fields.take("tensor_maps", target.tensor_maps).take("workspaces", target.workspaces);
+}
+
+void read(const Item& item, Implementation& implementation) {
+  Fields fields(item);
+  take_implementation(fields, implementation);
+  fields.take("name", implementation.name).take("when", implementation.when);
+  fields.take("source", implementation.source).take("kernel", implementation.kernel).finish();
+}
+
+void read_argument(const Item& item, Spec& spec) {
+  ArgumentSpec argument{.origin = item.origin()};
+  if (!item.is_table()) {
+    read(item, argument.value);
+    spec.arguments[item.name()] = std::move(argument);
+    return;
+  }
+  Fields fields(item);
+  const Item* map = fields.find("tensor_map");
+  const Item* workspace = fields.find("workspace");
+  if (map != nullptr || workspace != nullptr) {
+    if (item.members().size() != 1)
+      item.fail("'" + item.name() + "' is a tensor map or a workspace, and can have no other field");
+    if (map != nullptr) read(*map, spec.options.tensor_maps[item.name()]);
+    if (workspace != nullptr) read(*workspace, spec.options.workspaces[item.name()]);
+    return;
+  }
+  Expression fill;
+  fields.take("size", argument.size)
+      .take("fill", fill)
+      .take("value", argument.value)
+      .take("range", argument.range);
+  fields.take("file", argument.file).take("type", argument.type).finish();
+  const std::array given{!fill.empty(), !argument.value.empty(), !argument.range.empty(),
+                         !argument.file.empty()};
+  if (std::ranges::count(given, true) > 1)
+    item.fail("'" + item.name() + "' can have only one of fill, value, range and file");
+  if (!argument.range.empty() && argument.range.size() != 2) item.fail("a range is [first, end]");
+  if (!fill.empty()) argument.value = fill;
+  spec.arguments[item.name()] = std::move(argument);
+}
+
+toml::table parse(const fs::path& path) {
+  const std::string text = decode_text(read_file(path));
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw FileError(fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+  }
+}
+
+}  // namespace
+
+Spec Spec::load(const fs::path& path) {
+  const toml::table document = parse(path);
+  Fields fields(Item(document, "the spec", path));
+  Spec spec;
+  Options& options = spec.options;
+  take_implementation(fields, options);
+  fields.take("name", options.name)
+      .take("kernel", options.name)
+      .take("key", options.key)
+      .take("on_miss", options.on_miss);
+  fields.take("extents", options.extents)
+      .take("specialize", options.specialize)
+      .take("implementations", options.implementations);
+  fields.take("signature", options.signature)
+      .take("include_dirs", options.include_dirs)
+      .take("flags", options.flags);
+  fields.take("max_registers", options.max_registers)
+      .take("check", options.check)
+      .take("tolerance", options.tolerance);
+  fields.take("clear_l2", options.clear_l2).take("shapes", spec.shapes).take("source", spec.source);
+  const Item* arguments = fields.find("arguments");
+  fields.finish();
+  for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())
+    read_argument(argument, spec);
+  if (spec.source.empty() && options.implementations.empty()) {
+    throw FileError(path.string() +
+                    R"(: it names no source; add a line such as source = "kernel.cu" at the top)");
+  }
+  return spec;
+}
+
+}  // namespace warptune

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <warptune/error.hpp>
+#include <warptune/workload.hpp>
+
+#include "packing.hpp"
+#include "spec/buffer_data.hpp"
+#include "suggest.hpp"
+
+namespace warptune {
+
+class Workload::State {
+ public:
+  State(const Spec& spec, const Signature& signature, Device device, const Config& shape)
+      : device_(device), kernel_(signature.name), device_values_(device_values(device.info())) {
+    check_names(spec, signature);
+    find_scalars(spec, signature, shape);
+    for (const Parameter& parameter : signature.parameters)
+      arguments_.push_back(make(spec, parameter, parameter.name));
+    for (const auto& [name, value] : values_) {
+      if (!value.is_text() && !find_place(signature.parameters, name))
+        hints_.push_back({.name = name, .value = value});
+    }
+  }
+
+  [[nodiscard]] Call call() const {
+    return {.stream = device_.stream(), .arguments = arguments_, .hints = hints_};
+  }
+
+  [[nodiscard]] std::vector<std::string> buffer_names() const {
+    return names_of(buffers_, &NamedBuffer::path);
+  }
+
+  [[nodiscard]] HostArray read(const std::string& name) const {
+    const auto buffer = std::ranges::find(buffers_, name, &NamedBuffer::path);
+    if (buffer == buffers_.end())
+      throw ArgumentError(
+          fmt::format("{}: no buffer is named '{}'{}", kernel_, name, suggest(name, buffer_names())));
+    HostArray array{.type = buffer->type,
+                    .shape = buffer->shape,
+                    .bytes = std::vector<std::byte>(buffer->memory.bytes())};
+    buffer->memory.read(array.bytes);
+    return array;
+  }
+
+ private:
+  struct NamedBuffer {
+    std::string path;
+    dtype type;
+    std::vector<std::int64_t> shape;
+    Allocation memory;
+  };
+
+  [[nodiscard]] Scope scope() const {
+    return {.kernel = kernel_, .constants = &values_, .device = &device_values_};
+  }
+
+  static bool is_buffer(const ArgumentSpec& argument) {
+    return !argument.size.empty() || !argument.file.empty();
+  }
+
+  void check_names(const Spec& spec, const Signature& signature) const {
+    for (const auto& [path, argument] : spec.arguments) {
+      if (find_place(signature.parameters, path)) continue;
+      throw ArgumentError(fmt::format("{}{} has no parameter '{}'{}",
+                                      argument.origin.empty() ? "" : argument.origin + ": ", kernel_, path,
+                                      suggest(path, names_of(signature.parameters, &Parameter::name))));
+    }
+  }
+
+  /// The shape overrides the spec's scalars, and those may read each other.
+  void find_scalars(const Spec& spec, const Signature& signature, const Config& shape) {
+    values_ = Config(spec.options.defines).update(shape);
+    std::vector<std::string> waiting;
+    for (const auto& [path, argument] : spec.arguments) {
+      const bool is_pointer = find_place(signature.parameters, path)->part->kind ==
+                              Parameter::Kind::pointer;  // NOLINT(bugprone-unchecked-optional-access)
+      if (!is_pointer && !is_buffer(argument) && !argument.value.empty() && !shape.contains(path))
+        waiting.push_back(path);
+    }
+    while (!waiting.empty()) {
+      auto next = std::ranges::find_if(
+          waiting, [&](const std::string& path) { return scope().knows_all(spec.arguments.at(path).value); });
+      if (next == waiting.end()) next = waiting.begin();  // Its error names what is missing.
+      values_.set(*next, BoundExpression(spec.arguments.at(*next).value, scope()).evaluate({}).to_value());
+      waiting.erase(next);
+    }
+  }
+
+  Argument make(const Spec& spec, const Parameter& part, const std::string& path) {
+    const auto given = spec.arguments.find(path);
+    const bool is_given = given != spec.arguments.end();
+    if (part.kind == Parameter::Kind::record || part.kind == Parameter::Kind::array)
+      return make_struct(spec, part, path);
+    if (part.kind == Parameter::Kind::pointer || (is_given && is_buffer(given->second))) {
+      if (!is_given) {
+        throw ArgumentError(fmt::format(
+            "{}: the spec's [arguments] must say what {} points to, as in {} = {{ size = \"n\" }}", kernel_,
+            path, path));
+      }
+      HostArray data = make_buffer_data(given->second, part, path, scope());
+      buffers_.push_back({.path = path,
+                          .type = data.type,
+                          .shape = std::move(data.shape),
+                          .memory = Allocation(device_, data.bytes.size(), 1, data.bytes.data())});
+      const bool points_to_structs = part.scalar == dtype::opaque && part.target_size != 0;
+      const Memory memory =
+          points_to_structs ? Memory(buffers_.back().memory) : Memory(buffers_.back().memory).as(data.type);
+      if (path != part.name) hints_.push_back({.name = buffers_.back().path, .value = memory});
+      return memory;
+    }
+    const Value* value = values_.contains(path) ? values_.find(path) : values_.find(part.name);
+    if (value == nullptr || value->is_text()) {
+      throw ArgumentError(
+          fmt::format("{}: {} needs a number, from the shape or from the spec's [arguments]{}", kernel_, path,
+                      value != nullptr ? ", but was given '" + value->to_string() + "'"
+                                       : suggest(path, names_of(values_, &Config::Item::first))));
+    }
+    return *value;
+  }
+
+  Argument make_struct(const Spec& spec, const Parameter& part, const std::string& path) {
+    std::vector<std::byte>& bytes = structs_.emplace_back(part.size);
+    const auto fill = [&](Parameter field, std::size_t offset, const std::string& field_path) {
+      const Argument value = make(spec, field, field_path);
+      field.name = field_path;
+      pack_argument(field, value, bytes.data() + offset, {.kernel = kernel_});
+    };
+    if (part.kind == Parameter::Kind::record) {
+      for (const Parameter& field : part.fields) fill(field, field.offset, path + "." + field.name);
+    } else {
+      const Parameter& element = part.fields.front();
+      for (std::size_t at = 0; at < part.size; at += element.size)
+        fill(element, at, fmt::format("{}[{}]", path, at / element.size));
+    }
+    return Argument::object(bytes);
+  }
+
+  Device device_;
+  std::string kernel_;
+  Config device_values_;
+  /// Defines, the shape and the scalars.
+  Config values_;
+  // Arguments and hints point into these, and a deque does not move its elements.
+  std::deque<NamedBuffer> buffers_;
+  std::deque<std::vector<std::byte>> structs_;
+  std::vector<Argument> arguments_;
+  std::vector<Hint> hints_;
+};
+
+Workload::Workload(const Spec& spec, const Signature& signature, Device device, const Config& shape)
+    : state_(std::make_unique<State>(spec, signature, device, shape)) {}
+Workload::Workload(Workload&&) noexcept = default;
+Workload& Workload::operator=(Workload&&) noexcept = default;
+Workload::~Workload() = default;
+
+Call Workload::call() const { return state_->call(); }
+
+std::vector<std::string> Workload::buffer_names() const { return state_->buffer_names(); }
+
+HostArray Workload::read(const std::string& buffer) const { return state_->read(buffer); }
+
+}  // namespace warptune

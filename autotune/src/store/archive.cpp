@@ -1,0 +1,120 @@
+#include "store/archive.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "call/interface.hpp"
+#include "store/identity.hpp"
+#include "store/nearest.hpp"
+#include "system/log.hpp"
+
+namespace warptune {
+namespace {
+
+/// Another device's winner counts as a key this much further away: about four times the size.
+constexpr double other_device_distance = 1.5;
+
+std::string default_source_text(const Recipe::Context& context) {
+  const ImplementationDefinition& implementation = *context.implementation;
+  if (!implementation.source.is_generated()) return implementation.source.text();
+  const Config first = first_configs(*context.definition, implementation, *context.device_values, 1).front();
+  return implementation.source.text(complete(implementation, first, context.interface->name));
+}
+
+}  // namespace
+
+Archive::Archive(KernelCore& core, const Recipe::Context& context, Variants& variants)
+    : core_(&core),
+      implementation_(context.implementation),
+      variants_(&variants),
+      exact_(exact_parts(core.definition.options)) {
+  subject_.kernel = context.interface->name;
+  subject_.implementation = implementation_->name;
+  subject_.defines = implementation_->defines;
+  subject_.device = context.device->name;
+  subject_.arch = context.device->arch;
+  subject_.driver = context.device->driver;
+  subject_.identity = identity_of(core.definition, *implementation_);
+  subject_.space = identity_of(implementation_->space);
+  if (!core.definition.bundled)
+    cache_.emplace(subject_, default_source_text(context), implementation_->source.path());
+}
+
+bool Archive::has_tuned_names(const Config& config) const {
+  const std::vector<std::string> names = implementation_->space.names();
+  return config.size() == names.size() + core_->definition.options.specialize.size() &&
+         std::ranges::all_of(names, [&](const std::string& name) { return config.contains(name); });
+}
+
+bool Archive::is_current(const TableEntry& entry, const std::string& where) {
+  if (!has_tuned_names(entry.config)) return false;
+  const auto variant = variants_->get(entry.config);
+  if (variant->error.empty() && variant->code() == entry.code) return true;
+  warn_once(entry.identity + entry.code + where + entry.key.to_string(),
+            fmt::format(
+                "{}: the winner for {{{}}} in {} {}, so it is not used", subject_.kernel,
+                entry.key.to_string(), where,
+                variant->error.empty() ? "was timed with another source or compiler" : "no longer compiles"));
+  return false;
+}
+
+std::optional<Archive::Found> Archive::find(const Config& key) {
+  TableEntry wanted = subject_;
+  wanted.key = key;
+  const auto from = [&](const Table& table) -> std::optional<TableEntry> {
+    const std::scoped_lock lock(core_->mutex);
+    const TableEntry* entry = table.find(wanted);
+    return entry != nullptr ? std::optional(*entry) : std::nullopt;
+  };
+  if (auto entry = from(core_->preferred); entry && is_current(*entry, "the table"))
+    return Found{.entry = *entry, .is_final = true};
+  if (auto entry = from(core_->results)) return Found{.entry = *entry, .is_final = true};
+  if (!cache_) return std::nullopt;
+  const std::optional<TableEntry> entry = cache_->find(key);
+  if (!entry && cache_->remove_outdated(key)) {
+    warn(fmt::format("{}: the source has changed since {{{}}} was tuned, so its winner is replaced",
+                     subject_.kernel, key.to_string()));
+  }
+  if (!entry || !is_current(*entry, "the cache")) return std::nullopt;
+  return Found{.entry = *entry, .is_final = entry->space == subject_.space};
+}
+
+std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
+  const std::scoped_lock lock(core_->mutex);
+  if (!cached_) cached_ = cache_ ? cache_->find_all() : std::vector<TableEntry>();
+  std::vector<std::pair<double, const Config*>> ranked;
+  for (const auto* entries :
+       {&core_->preferred.entries(), &core_->results.entries(), &std::as_const(*cached_)}) {
+    for (const TableEntry& entry : *entries) {
+      if (entry.identity != subject_.identity || entry.kernel != subject_.kernel) continue;
+      const std::optional<double> distance = key_distance(key, entry.key, exact_);
+      if (distance)
+        ranked.emplace_back(*distance + (entry.device != subject_.device ? other_device_distance : 0),
+                            &entry.config);
+    }
+  }
+  std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.first; });
+  std::vector<Config> configs;
+  for (const auto& [distance, config] : ranked) {
+    if (configs.size() == most) break;
+    if (std::ranges::count(configs, *config) == 0 && has_tuned_names(*config)) configs.push_back(*config);
+  }
+  return configs;
+}
+
+TableEntry Archive::store(const Config& key, const Outcome& outcome) {
+  TableEntry entry = subject_;
+  static_cast<Outcome&>(entry) = outcome;
+  entry.key = key;
+  entry.implementation = subject_.implementation;
+  const auto winner = variants_->get(entry.config);
+  entry.code = winner->code();
+  for (const auto& binary : winner->binaries) {
+    if (binary) entry.compiler = binary->compiler;
+  }
+  if (cache_) cache_->store(entry);
+  return entry;
+}
+
+}  // namespace warptune

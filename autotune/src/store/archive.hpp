@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "call/recipe.hpp"
+#include "kernel_core.hpp"
+#include "store/winner_store.hpp"
+
+namespace warptune {
+
+/// Every place that one implementation's winners on one device are kept: tables, memory and the cache.
+class Archive {
+ public:
+  struct Found {
+    TableEntry entry;
+    /// Otherwise it was tuned over another space, and tuning should pick up from it.
+    bool is_final;
+  };
+
+  Archive(KernelCore& core, const Recipe::Context& context, Variants& variants);
+
+  /// What all its entries have in common.
+  [[nodiscard]] const TableEntry& subject() const { return subject_; }
+
+  /// Warns about, and passes over, an entry whose code has changed.
+  std::optional<Found> find(const Config& key);
+  /// The winners of other keys, and of this key on other devices, the nearest first.
+  std::vector<Config> neighbours(const Config& key, std::size_t most);
+
+  /// Completes the outcome, and stores it.
+  TableEntry store(const Config& key, const Outcome& outcome);
+
+ private:
+  bool is_current(const TableEntry& entry, const std::string& where);
+  [[nodiscard]] bool has_tuned_names(const Config& config) const;
+
+  KernelCore* core_;
+  const ImplementationDefinition* implementation_;
+  Variants* variants_;
+  TableEntry subject_;
+  std::vector<std::string> exact_;
+  /// None for a bundle, which must behave the same on every host.
+  std::optional<WinnerStore> cache_;
+  /// The cache's winners for all keys, read when a neighbour is first asked for. Guarded by the core's mutex.
+  std::optional<std::vector<TableEntry>> cached_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,43 @@
+#include "store/nearest.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "expression/syntax.hpp"
+
+namespace warptune {
+namespace {
+
+bool marks_exact(const Syntax::Node& node) {
+  return node.operation == Operation::exact || std::ranges::any_of(node.operands, marks_exact);
+}
+
+/// Like a logarithm for sizes, and defined for zero and below too.
+double scaled(const Value& value) { return std::asinh(value.as<double>()); }
+
+}  // namespace
+
+std::vector<std::string> exact_parts(const Options& options) {
+  std::vector<std::string> names;
+  for (const Expression& part : options.key) {
+    const Syntax* syntax = Syntax::of(part);
+    if (syntax != nullptr && marks_exact(syntax->root)) names.push_back(part.text());
+  }
+  for (const auto& item : options.specialize) names.push_back(item.first);
+  return names;
+}
+
+std::optional<double> key_distance(const Config& one, const Config& other,
+                                   const std::vector<std::string>& exact) {
+  double sum = 0;
+  for (const auto& [name, value] : one) {
+    const Value* counterpart = other.find(name);
+    if (counterpart != nullptr && *counterpart == value) continue;
+    if (counterpart == nullptr || counterpart->is_text() || std::ranges::count(exact, name) != 0)
+      return std::nullopt;
+    sum += std::pow(scaled(value) - scaled(*counterpart), 2);
+  }
+  return std::isfinite(sum) ? std::optional(std::sqrt(sum)) : std::nullopt;
+}
+
+}  // namespace warptune

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include <warptune/options.hpp>
+
+namespace warptune {
+
+/// The parts of a key that a nearest-shape lookup never crosses: those marked `exact`, and specialised
+/// values.
+std::vector<std::string> exact_parts(const Options& options);
+
+/// Compares part by part, as ratios, so that 16 x 4096 is far from 4096 x 16 though their volumes agree.
+/// Empty if the keys differ in an exact part.
+std::optional<double> key_distance(const Config& one, const Config& other,
+                                   const std::vector<std::string>& exact);
+
+}  // namespace warptune

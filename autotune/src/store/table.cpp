@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <warptune/result.hpp>
+#include <warptune/table.hpp>
+
+#include "system/files.hpp"
+
+namespace warptune {
+namespace {
+
+/// Numbers in their own order, so that 512 comes before 1024.
+bool key_less(const Config& left, const Config& right) {
+  return std::ranges::lexicographical_compare(
+      left, right, [](const Config::Item& one, const Config::Item& other) {
+        const auto rank = [](const Config::Item& item) {
+          const Value& value = item.second;
+          return std::tuple(std::string_view(item.first), value.text(),
+                            value.is_text() ? 0 : value.as<double>(),
+                            value.is_integer() ? value.as<std::int64_t>() : 0);
+        };
+        return rank(one) < rank(other);
+      });
+}
+
+bool entry_less(const TableEntry& left, const TableEntry& right) {
+  const auto subject = [](const TableEntry& entry) {
+    return std::tie(entry.kernel, entry.implementation, entry.identity, entry.device, entry.arch);
+  };
+  return subject(left) != subject(right) ? subject(left) < subject(right) : key_less(left.key, right.key);
+}
+
+}  // namespace
+
+Table Table::load(const std::filesystem::path& path) {
+  return from_json(decode_text(read_file(path)), path.string());
+}
+
+void Table::save(const std::filesystem::path& path) const { write_file(path, to_json()); }
+
+void Table::add(TableEntry entry) {
+  const auto place = std::ranges::lower_bound(entries_, entry, entry_less);
+  if (place != entries_.end() && !entry_less(entry, *place)) {
+    *place = std::move(entry);
+  } else {
+    entries_.insert(place, std::move(entry));
+  }
+}
+
+const TableEntry* Table::find(const TableEntry& like) const {
+  const auto place = std::ranges::lower_bound(entries_, like, entry_less);
+  return place != entries_.end() && !entry_less(like, *place) ? &*place : nullptr;
+}
+
+std::string_view to_string(Check check) {
+  return std::to_array({"none", "consensus", "reference"}).at(static_cast<std::size_t>(check));
+}
+
+std::string_view to_string(Reason reason) {
+  return std::to_array({"compile", "resources", "wrong", "out_of_bounds", "crash", "timeout"})
+      .at(static_cast<std::size_t>(reason));
+}
+
+std::string_view to_string(Origin origin) {
+  return std::to_array({"tuned", "stored", "nearest", "default"}).at(static_cast<std::size_t>(origin));
+}
+
+}  // namespace warptune

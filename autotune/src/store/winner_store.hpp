@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include <warptune/table.hpp>
+
+namespace warptune {
+
+/// One implementation's winners on one kind of device, in the cache. Each key has a file of its own, so that
+/// processes that store at the same moment lose nothing.
+class WinnerStore {
+ public:
+  /// `subject` says what the entries are for. `source_path` is empty if the source is not a file.
+  WinnerStore(const TableEntry& subject, const std::string& source_text, const std::string& source_path);
+
+  [[nodiscard]] std::optional<TableEntry> find(const Config& key) const;
+  /// For every key and every device. Only their keys and winners are kept.
+  [[nodiscard]] std::vector<TableEntry> find_all() const;
+  void store(const TableEntry& entry) const;
+
+  /// Removes the winners that an earlier text of the same file had for this key. True if there were any.
+  [[nodiscard]] bool remove_outdated(const Config& key) const;
+
+ private:
+  [[nodiscard]] std::string prefix(const Config& key) const;
+  [[nodiscard]] std::optional<TableEntry> load(const std::string& name) const;
+
+  std::string folder_;
+  std::string device_;
+  std::string text_digest_;
+  std::string path_digest_;
+};
+
+}  // namespace warptune

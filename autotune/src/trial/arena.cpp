@@ -1,0 +1,214 @@
+#include "trial/arena.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <cstring>
+#include <warptune/error.hpp>
+
+namespace warptune {
+namespace {
+
+/// NaN as a float, so that a candidate that reads scratch memory before writing it is wrong every time.
+constexpr std::uint8_t poison = 0xFF;
+
+const void* to_pointer(std::uintptr_t address) {
+  return reinterpret_cast<const void*>(address);
+}  // NOLINT(performance-no-int-to-ptr)
+
+}  // namespace
+
+Arena::Arena(Device device, Footprint footprint, const Settings& settings)
+    : lab_(&Lab::of(device)),
+      stream_(lab_->stream()),
+      backend_(&backend_of(device)),
+      footprint_(std::move(footprint)),
+      settings_(settings) {
+  const auto turn = lab_->take_turn();
+  pattern_ = GuardedMemory::make_pattern(stream_);
+  for (const Footprint::Region& region : footprint_.regions) {
+    try {
+      copies_.emplace_back(stream_, region.bytes, region.address);
+    } catch (const DeviceError& error) {
+      throw TuningError(fmt::format(
+          "there is no room to copy {} for tuning ({}); free some memory, or pass it as wt::InPlace",
+          region.name, error.what()));
+    }
+  }
+  if (!settings.check) return;
+  std::vector<OutputGroups::Output> outputs;
+  for (const Footprint::Output& output : footprint_.outputs) {
+    const bool is_typed = output.type != dtype::opaque && output.address % size_of(output.type) == 0;
+    const dtype type = is_typed ? output.type : dtype::u8;
+    if (output.bytes < size_of(type)) continue;
+    outputs.push_back({.name = output.name,
+                       .data = static_cast<std::byte*>(redirect(to_pointer(output.address), {})),
+                       .type = type,
+                       .count = output.bytes / size_of(type)});
+  }
+  groups_.emplace(stream_, lab_->comparer(), std::move(outputs), settings.tolerance);
+}
+
+Arena::~Arena() {
+  // Releasing enqueues work on the stream, which must not land among another kernel's samples.
+  const auto turn = lab_->take_turn();
+  groups_.reset();
+  workspaces_.clear();
+  copies_.clear();
+  pattern_ = {};
+  try {
+    stream_.synchronize();        // The driver's pool gives memory back only then.
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a fault was reported when it happened
+  }
+}
+
+void* Arena::redirect(const void* pointer, const Trial& trial) const {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  for (std::size_t index = 0; index < trial.workspaces.size(); ++index) {
+    if (address == trial.workspaces[index].placeholder) return workspaces_[index].data();
+  }
+  for (std::size_t index = 0; index < copies_.size(); ++index) {
+    const std::size_t offset = address - footprint_.regions[index].address;
+    if (offset < copies_[index].bytes()) return copies_[index].data() + offset;
+  }
+  return const_cast<void*>(pointer);
+}
+
+std::vector<Arena::ReadyStep> Arena::make_ready(Candidate& candidate) {
+  const Trial& trial = candidate.trial;
+  if (!std::ranges::equal(workspaces_, trial.workspaces, {}, &GuardedMemory::bytes, &Trial::Scratch::bytes)) {
+    workspaces_.clear();
+    try {
+      for (const Trial::Scratch& scratch : trial.workspaces) workspaces_.emplace_back(stream_, scratch.bytes);
+    } catch (const DeviceError& error) {
+      throw LaunchError(std::string("its workspace does not fit: ") + error.what());
+    }
+  }
+  std::vector<ReadyStep> ready;
+  for (const Trial::Step& step : trial.steps) {
+    ReadyStep& made = ready.emplace_back();
+    made.buffer.resize((step.packed.size() / sizeof(cuda::EncodedTensorMap)) + 1);
+    auto* const bytes = reinterpret_cast<char*>(made.buffer.data());
+    step.packed.copy(bytes, step.packed.size());
+    for (const std::size_t offset : step.pointers) {
+      void* pointer = nullptr;
+      std::memcpy(static_cast<void*>(&pointer), bytes + offset, sizeof pointer);
+      pointer = redirect(pointer, trial);
+      std::memcpy(bytes + offset, static_cast<void*>(&pointer), sizeof pointer);
+    }
+    for (Trial::MapPatch map : step.maps) {
+      map.shape.data = redirect(map.shape.data, trial);
+      cuda::EncodedTensorMap encoded{};
+      if (const std::string problem = cuda::encode(map.shape, encoded); !problem.empty()) {
+        throw LaunchError("a tensor map cannot be encoded: " + problem);
+      }
+      std::memcpy(bytes + map.offset, &encoded, sizeof encoded);
+    }
+    for (const Parameter& parameter : step.binary->signature.parameters)
+      made.addresses.push_back(bytes + parameter.offset);
+    const TrialModule& loaded = *candidate.modules[ready.size() - 1];
+    write_variables(*backend_, stream_.native(), *loaded.module, loaded.initial_state);
+    write_variables(*backend_, stream_.native(), *loaded.module, step.variables);
+  }
+  return ready;
+}
+
+void Arena::restore(const Candidate& candidate) const {
+  for (std::size_t index = 0; index < copies_.size(); ++index) {
+    backend_->copy(stream_.native(), copies_[index].data(), to_pointer(footprint_.regions[index].address),
+                   copies_[index].bytes());
+  }
+  for (std::size_t index = 0; index < workspaces_.size(); ++index) {
+    if (candidate.trial.workspaces[index].zeroed || workspaces_[index].bytes() == 0) continue;
+    backend_->fill(stream_.native(), workspaces_[index].data(), poison, workspaces_[index].bytes());
+  }
+}
+
+/// Zeroing is part of what a real call pays, so it is timed.
+void Arena::run(const Candidate& candidate, std::vector<ReadyStep>& steps) const {
+  for (std::size_t index = 0; index < workspaces_.size(); ++index) {
+    if (!candidate.trial.workspaces[index].zeroed || workspaces_[index].bytes() == 0) continue;
+    backend_->fill(stream_.native(), workspaces_[index].data(), 0, workspaces_[index].bytes());
+  }
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const Trial::Step& step = candidate.trial.steps[index];
+    candidate.modules[index]->module->launch(stream_.native(), step.launch, step.block,
+                                             steps[index].addresses.data());
+  }
+}
+
+void Arena::reset_in_place() const {
+  for (const auto& reset : footprint_.resets) reset(stream_);
+  if (!footprint_.resets.empty()) stream_.synchronize();
+}
+
+std::string Arena::find_damage(const Trial& trial) const {
+  std::string all;
+  const auto inspect = [&](const GuardedMemory& memory, const std::string& name) {
+    const std::string damage = memory.find_damage(lab_->comparer(), pattern_.data());
+    if (!damage.empty()) all += fmt::format("{}{} {}", all.empty() ? "it " : ", and ", damage, name);
+  };
+  for (std::size_t index = 0; index < copies_.size(); ++index)
+    inspect(copies_[index], footprint_.regions[index].name);
+  for (std::size_t index = 0; index < trial.workspaces.size(); ++index)
+    inspect(workspaces_[index], "a workspace");
+  return all;
+}
+
+Admission Arena::admit(Trial trial) {
+  const auto turn = lab_->take_turn();
+  Candidate candidate{.trial = std::move(trial), .modules = {}};
+  Admission admission{.id = candidates_.size()};
+  try {
+    for (const Trial::Step& step : candidate.trial.steps) {
+      candidate.modules.push_back(lab_->load(*step.binary));
+      static_cast<void>(candidate.modules.back()->module->check(step.launch, step.block));
+    }
+  } catch (const Error& error) {
+    return {.rejected = Reason::resources, .detail = error.what()};
+  }
+  try {
+    std::vector<ReadyStep> steps = make_ready(candidate);
+    restore(candidate);
+    const auto start = std::chrono::steady_clock::now();
+    run(candidate, steps);
+    stream_.synchronize();
+    admission.rough_us =
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  } catch (const LaunchError& error) {
+    reset_in_place();
+    return {.rejected = Reason::resources, .detail = error.what()};
+  }
+  reset_in_place();
+  if (std::string damage = find_damage(candidate.trial); !damage.empty()) {
+    return {.rejected = Reason::out_of_bounds, .detail = std::move(damage)};
+  }
+  try {
+    if (groups_) admission.membership = groups_->classify();
+  } catch (const DeviceError& error) {
+    throw TuningError(fmt::format(
+        "there is no room to keep outputs for checking ({}); free some memory, or set .check = false",
+        error.what()));
+  }
+  candidates_.push_back(std::move(candidate));
+  return admission;
+}
+
+std::vector<double> Arena::sample(std::size_t id, std::size_t count) {
+  const auto turn = lab_->take_turn();
+  Candidate& candidate = candidates_[id];
+  std::vector<ReadyStep> steps = make_ready(candidate);
+  // A reset may wait for the device, so it cannot be enqueued behind the timer's gate.
+  const std::size_t batch = footprint_.resets.empty() ? count : 1;
+  std::vector<double> times;
+  while (times.size() < count) {
+    const std::vector<double> more = lab_->timer().time(
+        batch, [&](std::size_t) { restore(candidate); }, [&](std::size_t) { run(candidate, steps); },
+        settings_.clear_l2);
+    reset_in_place();
+    times.insert(times.end(), more.begin(), more.end());
+  }
+  return times;
+}
+
+}  // namespace warptune

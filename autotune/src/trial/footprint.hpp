@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+#include <warptune/call.hpp>
+#include <warptune/signature.hpp>
+
+#include "call/extents.hpp"
+
+namespace warptune {
+
+/// The caller's memory that tuning has to copy.
+struct Footprint {
+  /// Arguments that overlap share a region, so their copies overlap in the same way.
+  struct Region {
+    std::string name;
+    std::uintptr_t address;
+    std::size_t bytes;
+  };
+  /// What a pointer that is not to const covers.
+  struct Output {
+    std::string name;
+    std::uintptr_t address;
+    std::size_t bytes;
+    /// Opaque memory is compared byte by byte.
+    dtype type;
+  };
+
+  std::vector<Region> regions;
+  std::vector<Output> outputs;
+  /// Of the InPlace arguments that have one.
+  std::vector<std::function<void(Stream)>> resets;
+};
+
+/// Throws an ArgumentError that names any memory that the kernel may write but that cannot be copied.
+Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call);
+
+}  // namespace warptune

@@ -1,0 +1,86 @@
+#include "variants.hpp"
+
+#include <functional>
+
+#include "call/scope.hpp"
+#include "system/digest.hpp"
+
+namespace warptune {
+
+std::size_t ConfigHash::operator()(const Config& config) const {
+  std::size_t hash = 0;
+  for (const auto& [name, value] : config) {
+    const std::size_t of_value = value.is_text() ? std::hash<std::string_view>()(value.text())
+                                                 : std::hash<double>()(value.as<double>());
+    hash += std::hash<std::string>()(name) * (of_value | 1);
+  }
+  return hash;
+}
+
+std::string Variant::code() const {
+  Digester digester;
+  for (const auto& binary : binaries) digester.add(binary ? binary->image : "");
+  return digester.finish();
+}
+
+std::shared_ptr<const Variant> Variants::get(const Config& config) {
+  std::unique_lock lock(mutex_);
+  Slot& slot = slots_[config];
+  lock.unlock();
+  const std::scoped_lock compiling(slot.compiling);
+  if (slot.variant) return slot.variant;
+
+  auto variant = std::make_shared<Variant>();
+  variant->config = config;
+  variant->values = complete(*implementation_, config, definition_->label);
+  if (definition_->bundled) {
+    take_from_bundle(*definition_->bundled, *variant);
+  } else {
+    compile(*variant);
+  }
+  // A failure is not kept, so that mending a header mends the kernel. The cache spares a second compile.
+  if (variant->error.empty()) slot.variant = variant;
+  return variant;
+}
+
+void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const {
+  for (const ReadyVariant& ready : bundle.variants) {
+    if (ready.implementation != implementation_->name || ready.arch != arch_ ||
+        ready.config != variant.config)
+      continue;
+    variant.binaries = ready.binaries;
+    return;
+  }
+  variant.error = "the bundle has no binary of it for " + arch_;
+}
+
+void Variants::compile(Variant& variant) const {
+  bool compiled_now = false;
+  for (const StageDefinition& stage : implementation_->stages) {
+    Build built;
+    if (may_run(stage, variant.values))
+      built = build_stage(*definition_, *implementation_, stage, variant.values, arch_);
+    compiled_now |= built.compiled_now;
+    if (variant.error.empty()) variant.error = std::move(built.error);
+    variant.binaries.push_back(std::move(built.binary));
+  }
+  if (compiled_now) ++*compiled_;
+}
+
+Build build_stage(const Definition& definition, const ImplementationDefinition& implementation,
+                  const StageDefinition& stage, const Config& values, const std::string& arch, bool keep_ir) {
+  CompileOptions options = compile_options(definition, stage, values, arch);
+  options.keep_ir = keep_ir;
+  const Source& source = implementation.source;
+  return build(source.is_generated() ? Source(source.text(values)) : source, options);
+}
+
+bool may_run(const StageDefinition& stage, const Config& values) {
+  return Scope{.kernel = stage.kernel, .constants = &values}.may_hold(stage.when);
+}
+
+std::string describe(const std::string& kernel, const Config& config) {
+  return config.empty() ? kernel : kernel + " [" + config.to_string() + "]";
+}
+
+}  // namespace warptune
