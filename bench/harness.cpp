@@ -1,0 +1,40 @@
+#include "harness.hpp"
+
+#include <algorithm>
+#include <exception>
+
+namespace bench {
+namespace {
+bool failed = false;
+}
+
+void add_gpu_case(const std::string& name, int iterations,
+                  std::function<void(benchmark::State&, warptune::Device)> run) {
+  const auto guarded = [run = std::move(run)](benchmark::State& state) {
+    if (warptune::Device::cuda_count() == 0) {
+      state.SkipWithError("skipped: there is no GPU");
+      return;
+    }
+    try {
+      run(state, warptune::Device::cuda(0));
+    } catch (const std::exception& error) {
+      failed = true;
+      state.SkipWithError(error.what());
+    }
+  };
+  // With manual timing, Google Benchmark would go on until the reported times add up, however long that
+  // takes.
+  benchmark::RegisterBenchmark(name.c_str(), guarded)
+      ->Iterations(iterations)
+      ->UseManualTime()
+      ->Unit(benchmark::kMicrosecond);
+}
+
+bool any_failed() { return failed; }
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+}  // namespace bench

@@ -1,0 +1,15 @@
+#include "harness.hpp"
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  bench::add_launch_family();
+#ifdef WARPTUNE_HAS_CUBLAS
+  bench::add_gemm_family();
+#endif
+  if (warptune::Device::cuda_count() > 0)
+    benchmark::AddCustomContext("gpu", warptune::Device::cuda(0).info().name);
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return bench::any_failed() ? 1 : 0;
+}

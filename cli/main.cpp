@@ -1,0 +1,114 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <iostream>
+#include <warptune/library.hpp>
+
+#include "commands.hpp"
+#include "report.hpp"
+
+namespace {
+
+constexpr int status_failed = 1;
+constexpr int status_wrong_usage = 2;
+
+/// Each use takes one value, so that the option cannot swallow the KERNEL after it.
+void add_repeatable(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                    const std::string& form, const std::string& help) {
+  command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+template <class Command>
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command& options,
+                      const std::string& input_help) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("KERNEL", options.input, input_help)->required()->type_name("");
+  add_repeatable(command, "-D,--define", options.defines, "NAME=VALUE",
+                 "A define; a tuned name is held at this value");
+  command.add_flag("--json", options.json, "Print one JSON object");
+  return command;
+}
+
+CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
+  CLI::App& command = add_command(app, "compile", "Compile one kernel; needs no GPU", options,
+                                  "A .cu, .ptx or .cubin file, a spec file, or a shipped kernel's name");
+  command
+      .add_option("--kernel", options.kernel,
+                  "Which kernel of the source, such as scale or 'scale<float, 4>'")
+      ->type_name("NAME");
+  add_repeatable(command, "-I,--include", options.include_dirs, "DIR", "A folder to search for includes");
+  command.add_option("--arch", options.arch, "Such as sm_80, sm_90a or cpu")
+      ->capture_default_str()
+      ->type_name("ARCH");
+  command.add_option("--emit", options.emit, "What to write")
+      ->check(CLI::IsMember({"signature", "ir", "ptx", "cubin"}))
+      ->capture_default_str();
+  command.add_option("-o,--output", options.output, "Write to this file, not to standard output")
+      ->type_name("FILE");
+  return command;
+}
+
+CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& help,
+                     cli::TuneCommand& options) {
+  CLI::App& command =
+      add_command(app, name, help, options, "A spec file, or a shipped kernel's name such as gemm");
+  command.add_option("--device", options.device, "cpu or cuda:N; by default a GPU if there is one")
+      ->type_name("DEVICE");
+  add_repeatable(command, "--shape", options.shapes, "M=512,N=512", "A shape, in place of the spec's");
+  add_repeatable(command, "--set", options.settings, "NAME=VALUE",
+                 "An argument: a number, or a .npy file for a buffer");
+  return command;
+}
+
+int run(int argc, char** argv, bool& json) {
+  CLI::App app("GPU kernels that tune themselves.", "warptune");
+  app.set_version_flag("--version", "warptune " + std::string(warptune::version()));
+  app.require_subcommand(0, 1);
+
+  cli::CompileCommand compile;
+  const CLI::App& compile_command = add_compile(app, compile);
+  cli::TuneCommand tune;
+  add_tuning(app, "tune", "Find the fastest configuration for each shape", tune)
+      .add_option("-o,--output", tune.output, "Save the winners as a table")
+      ->type_name("TABLE.json");
+  CLI::App& run_command =
+      add_tuning(app, "run", "Launch a kernel once for each shape, tuning first if need be", tune);
+  run_command.add_option("--table", tune.table, "Use this table's winners")->type_name("TABLE.json");
+  add_repeatable(run_command, "--save", tune.saves, "NAME=FILE.npy", "Save a buffer after the launch");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : status_wrong_usage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return status_wrong_usage;
+  }
+  json = compile.json || tune.json;
+  tune.launch = run_command.parsed();
+  if (compile_command.parsed()) {
+    compile.run();
+  } else {
+    tune.run();
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw std::runtime_error("cannot write to standard output");
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  bool json = false;
+  try {
+    return run(argc, argv, json);
+  } catch (const cli::UsageError& error) {
+    cli::print_error(error.what(), json);
+    return status_wrong_usage;
+  } catch (const std::bad_alloc&) {
+    cli::print_error("out of memory", json);
+  } catch (const std::exception& error) {
+    cli::print_error(error.what(), json);
+  }
+  return status_failed;
+}

@@ -1,0 +1,148 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace cli {
+namespace {
+
+namespace wt = warptune;
+using Json = nlohmann::ordered_json;
+
+/// A compiler's message may quote a source that is not UTF-8.
+std::string dump(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json to_json(const wt::Config& config) {
+  Json object = Json::object();
+  for (const auto& [name, value] : config) {
+    object[name] = value.is_text() ? Json(value.text()) : Json::parse(value.to_string(), nullptr, false);
+    if (object[name].is_discarded()) object[name] = value.to_string();
+  }
+  return object;
+}
+
+Json to_json(const std::vector<wt::Parameter>& parameters) {
+  Json list = Json::array();
+  for (const wt::Parameter& each : parameters) {
+    list.push_back({{"name", each.name}, {"type", each.type}, {"offset", each.offset}, {"size", each.size}});
+    if (each.kind == wt::Parameter::Kind::record) list.back()["fields"] = to_json(each.fields);
+  }
+  return list;
+}
+
+Json to_json(const wt::Config& shape, const wt::Result& result) {
+  Json candidates = Json::array();
+  for (const wt::Measurement& each : result.candidates) {
+    candidates.push_back(
+        {{"config", to_json(each.config)}, {"time_us", each.time_us}, {"spread_us", each.spread_us}});
+  }
+  Json rejected = Json::array();
+  for (const wt::Rejection& each : result.rejected) {
+    rejected.push_back(
+        {{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
+  }
+  return {{"shape", to_json(shape)},
+          {"key", to_json(result.key)},
+          {"implementation", result.implementation},
+          {"config", to_json(result.config)},
+          {"time_us", result.time_us},
+          {"spread_us", result.spread_us},
+          {"checked", to_string(result.checked)},
+          {"origin", to_string(result.origin)},
+          {"compiled", result.compiled},
+          {"measured", result.measured},
+          {"candidates", std::move(candidates)},
+          {"rejected", std::move(rejected)}};
+}
+
+void add_rows(const std::vector<wt::Parameter>& parameters, std::size_t base, std::size_t depth,
+              std::string& text) {
+  for (const wt::Parameter& each : parameters) {
+    text += fmt::format("{:>8} {:>6}  {}{}\n", base + each.offset, each.size, std::string(2 * depth, ' '),
+                        each.declaration());
+    if (each.kind == wt::Parameter::Kind::record) add_rows(each.fields, base + each.offset, depth + 1, text);
+  }
+}
+
+/// The line of a compiler's output that says what is wrong.
+std::string_view gist(std::string_view detail) {
+  const std::size_t error = detail.find("error");
+  if (error != std::string_view::npos) detail.remove_prefix(detail.rfind('\n', error) + 1);
+  return detail.substr(0, detail.find('\n'));
+}
+
+}  // namespace
+
+void print(std::FILE* stream, std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+}
+
+void print_error(const char* message, bool json) noexcept {
+  for (const char* part : {"warptune: ", message, "\n"}) print(stderr, part);
+  try {
+    if (json) print(stdout, dump({{"error", message}}));
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the message is already out
+  }
+}
+
+std::string time_text(double microseconds) {
+  return microseconds < 1000 ? fmt::format("{:.4g} us", microseconds)
+                             : fmt::format("{:.2f} ms", microseconds / 1000);
+}
+
+std::string signature_text(const wt::Signature& signature, bool json) {
+  if (json)
+    return dump(
+        {{"name", signature.name}, {"size", signature.size}, {"parameters", to_json(signature.parameters)}});
+  std::string text =
+      fmt::format("{}: {} bytes\n  offset   size  parameter\n", signature.name, signature.size);
+  add_rows(signature.parameters, 0, 0, text);
+  return text;
+}
+
+std::string compiled_json(const wt::Binary& binary, const std::string& emit, const std::string& text,
+                          const std::string& output) {
+  Json document{{"name", binary.signature.name},
+                {"symbol", binary.symbol},
+                {"arch", binary.arch},
+                {"compiler", binary.compiler}};
+  document[output.empty() ? emit : "output"] = output.empty() ? text : output;
+  return dump(document);
+}
+
+void Report::add(const wt::Config& shape, const wt::Result& result) {
+  if (json_) {
+    results_.emplace_back(shape, result);
+    return;
+  }
+  std::string text = fmt::format("{}{}{} on {} ({})\n", kernel_, shape.empty() ? "" : " ", shape.to_string(),
+                                 device_.to_string(), device_.info().name);
+  text += fmt::format("  winner   {}{}\n",
+                      result.config.empty() ? "the only configuration" : result.config.to_string(),
+                      result.implementation.empty() ? "" : " (" + result.implementation + ")");
+  if (result.time_us > 0)
+    text += fmt::format("  time     {} +- {}\n", time_text(result.time_us), time_text(result.spread_us));
+  text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
+                      to_string(result.origin), result.compiled, result.measured);
+  for (const wt::Rejection& each : result.rejected) {
+    text += fmt::format("  rejected {} ({}): {}\n", each.config.to_string(), to_string(each.reason),
+                        gist(each.detail));
+  }
+  print(stdout, text);
+  static_cast<void>(std::fflush(stdout));
+}
+
+void Report::finish() const {
+  if (!json_) return;
+  Json results = Json::array();
+  for (const auto& [shape, result] : results_) results.push_back(to_json(shape, result));
+  print(stdout, dump({{"kernel", kernel_},
+                      {"device", device_.to_string()},
+                      {"device_name", device_.info().name},
+                      {"results", std::move(results)}}));
+}
+
+}  // namespace cli
