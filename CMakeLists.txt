@@ -25,6 +25,8 @@ target_compile_features(warptune PUBLIC cxx_std_20)
 # The library keeps threads and driver objects for the life of the process, so it must never be unloaded.
 target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclude-libs,ALL,-z,nodelete,-Bsymbolic-functions)
 
+add_dependencies(warptune warptune_compiler_hash)
+
 add_subdirectory(cli)
 
 add_library(raw_driver INTERFACE)

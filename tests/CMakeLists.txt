@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(warptune-tests ${sources})
+target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
+target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
+                                             nlohmann_json::nlohmann_json)
+# The time goes into the library and the kernels, so optimising the tests would only slow the build.
+target_compile_options(warptune-tests PRIVATE -O0)
+install(TARGETS warptune-tests)
+
+file(GLOB data RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data CONFIGURE_DEPENDS data/*)
+foreach(name IN LISTS data)
+  configure_file(data/${name} ${PROJECT_BINARY_DIR}/share/warptune/test-data/${name} COPYONLY)
+endforeach()
+
+include(GoogleTest)
+gtest_discover_tests(warptune-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                     PROPERTIES TIMEOUT 600 ENVIRONMENT WARPTUNE_TEST_PRELUDES=${PROJECT_BINARY_DIR}/test-cache/preludes)

@@ -29,11 +29,9 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
     : core_(&core),
       context_(context),
       launchers_(&launchers),
-      key_(bind_all(core.definition.options.key, scope(call))),
       extents_(core.definition.options.extents, scope(call)),
-      archive_(core, context, launchers.variants()) {
-  for (const auto& item : core.definition.options.specialize) key_.emplace_back(item.second, scope(call));
-}
+      key_(core.definition.options, scope(call)),
+      archive_(core, context, launchers.variants()) {}
 
 Scope Chooser::scope(const Call& call) const {
   return {.kernel = context_.interface->name,
@@ -43,41 +41,14 @@ Scope Chooser::scope(const Call& call) const {
           .device = context_.device_values};
 }
 
-Key Chooser::key_of(const Call& call) const {
-  Key key;
-  for (const BoundExpression& part : key_) {
-    const Scalar value = part.evaluate({.call = &call});
-    if (value.kind == Scalar::Kind::text) {
-      throw ExpressionError(
-          fmt::format("{}: the key \"{}\" is not a number", kernel(), part.expression().text()));
-    }
-    key.push_back(value);
-  }
-  return key;
-}
-
-Config Chooser::named(const Key& key) const {
-  Config config;
-  const std::vector<Expression>& parts = core_->definition.options.key;
-  for (std::size_t index = 0; index < parts.size(); ++index) config.set(parts[index].text(), key[index]);
-  return config.update(specialised(key));
-}
-
-Config Chooser::specialised(const Key& key) const {
-  Config config;
-  const Options& options = core_->definition.options;
-  for (const auto& item : options.specialize) config.set(item.first, key[options.key.size() + config.size()]);
-  return config;
-}
-
 Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
-  const ValidSpace space(*context_.implementation, scope(call), &call, specialised(key));
+  const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   const bool is_bundled = core_->definition.bundled.has_value();
   if (!must_tune && has_one_combination(context_.implementation->space) && !is_bundled) {
     return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)},
                     std::nullopt);
   }
-  const std::optional<Archive::Found> stored = archive_.find(named(key));
+  const std::optional<Archive::Found> stored = archive_.find(key_.named(key));
   const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
   const bool is_capturing = policy == OnMiss::tune && call.stream.is_capturing();
   if (stored && (stored->is_final || policy != OnMiss::tune)) {
@@ -86,7 +57,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   }
   if (policy == OnMiss::error) {
     throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
-                                  named(key).to_string(), context_.device->name));
+                                  key_.named(key).to_string(), context_.device->name));
   }
   if (policy == OnMiss::nearest) return remember(key, borrow(call, key, nullptr), std::nullopt);
   if (is_capturing) {
@@ -95,7 +66,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
         fmt::format(
             "{}: {{{}}} cannot be tuned during graph capture, so the graph gets the nearest or the default "
             "configuration; call prepare() before capturing",
-            kernel(), named(key).to_string()));
+            kernel(), key_.named(key).to_string()));
     return borrow(call, key, nullptr);
   }
   if (const auto first = launchers_->variants().get(space.config(space.list(1).front()));
@@ -110,8 +81,8 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
 
   std::unique_lock lock(tuning_);
   const Slot* slot = winners_.find(key);
-  if (const Choice* known = slot != nullptr ? slot->choice.load() : nullptr;
-      known != nullptr && known->entry != nullptr) {
+  const Remembered* known = slot != nullptr ? slot->known.load() : nullptr;
+  if (known != nullptr && known->entry) {
     lock.unlock();
     return choose(call, must_tune);
   }
@@ -119,7 +90,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
 }
 
 Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry) {
-  const ValidSpace space(*context_.implementation, scope(call), &call, specialised(key));
+  const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   std::exception_ptr first_failure;
   const auto try_out = [&](const Config& config) -> const Launcher* {
     if (space.violated_by(config) ||
@@ -137,7 +108,7 @@ Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry
   std::vector<Config> known;
   if (entry != nullptr)
     std::ranges::transform(entry->candidates, std::back_inserter(known), &Measurement::config);
-  if (entry == nullptr) known = archive_.neighbours(named(key), defaults_tried);
+  if (entry == nullptr) known = archive_.neighbours(key_.named(key), defaults_tried);
   for (const Config& config : known) {
     if (const Launcher* launcher = try_out(config)) return {.launcher = launcher, .origin = Origin::nearest};
   }
@@ -168,7 +139,7 @@ Choice Chooser::tune(const Call& call, const Key& key, const ValidSpace& space, 
   // The inputs are ready only when the caller's stream has got this far.
   call.stream.synchronize();
   const Result result = warptune::tune(job);
-  Choice choice = adopt(call, key, archive_.store(named(key), result));
+  Choice choice = adopt(call, key, archive_.store(key_.named(key), result));
   choice.origin = Origin::tuned;
   choice.measured = result.measured;
   return choice;
@@ -182,26 +153,27 @@ Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {
 Choice Chooser::remember(const Key& key, Choice choice, std::optional<TableEntry> entry) {
   if (log_enabled()) {
     log(fmt::format("chose {} for {{{}}} ({})",
-                    describe(kernel(), choice.launcher->recipe().variant().config), named(key).to_string(),
-                    to_string(choice.origin)));
+                    describe(kernel(), choice.launcher->recipe().variant().config),
+                    key_.named(key).to_string(), to_string(choice.origin)));
   }
   const std::scoped_lock lock(core_->mutex);
   if (entry) {
     core_->results.add(*entry);
   } else if (const Slot* slot = winners_.find(key);
-             borrowed_count_ == most_borrowed_kept || (slot != nullptr && slot->choice != nullptr)) {
+             borrowed_count_ == most_borrowed_kept || (slot != nullptr && slot->known != nullptr)) {
     return choice;
   } else {
     ++borrowed_count_;
   }
-  auto& [kept, kept_entry] = remembered_.emplace_back(choice, std::move(entry));
-  if (kept_entry) kept.entry = &*kept_entry;
-  winners_.find_or_add(key, [] { return Slot(); }).choice.store(&kept, std::memory_order_release);
-  return kept;
+  Remembered& kept = remembered_.emplace_back(Remembered{
+      .choice = choice, .suits_all = choice.launcher->recipe().suits_all(), .entry = std::move(entry)});
+  if (kept.entry) kept.choice.entry = &*kept.entry;
+  winners_.find_or_add(key, [] { return Slot(); }).known.store(&kept, std::memory_order_release);
+  return kept.choice;
 }
 
 void Chooser::forget() {
-  winners_.for_each([](const Key&, const Slot& slot) { slot.choice = nullptr; });
+  winners_.for_each([](const Key&, const Slot& slot) { slot.known = nullptr; });
 }
 
 const Launcher& Chooser::force(const Config& config, const Call& call) {
@@ -210,7 +182,7 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
     const Launcher* known = launchers_->find(config);
     if (known != nullptr && known->recipe().suits(call)) return *known;
   }
-  const Config fixed = specialised(key_of(call));
+  const Config fixed = key_.specialised(key_of(call));
   const std::vector<std::string> names = context_.implementation->space.names();
   for (const auto& [name, value] : config) {
     if (std::ranges::count(names, name) != 0 || fixed.contains(name) || name == "num_warps" ||

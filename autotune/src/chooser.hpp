@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "call/extents.hpp"
-#include "call/key.hpp"
+#include "call/key_reader.hpp"
 #include "call/launchers.hpp"
 #include "search/valid_space.hpp"
 #include "store/archive.hpp"
@@ -35,27 +35,33 @@ class Chooser {
     extents_.check(call);
     const Key key = key_of(call);
     const Slot* slot = winners_.find(key);
-    const Choice* known = slot != nullptr ? slot->choice.load(std::memory_order_acquire) : nullptr;
-    if (known == nullptr || (must_tune && known->entry == nullptr)) return choose_anew(call, key, must_tune);
-    return known->launcher->recipe().suits(call) ? *known : borrow(call, key, known->entry);
+    const Remembered* known = slot != nullptr ? slot->known.load(std::memory_order_acquire) : nullptr;
+    if (known == nullptr || (must_tune && known->choice.entry == nullptr))
+      return choose_anew(call, key, must_tune);
+    if (known->suits_all || known->choice.launcher->recipe().suits(call)) return known->choice;
+    return borrow(call, key, known->choice.entry);
   }
 
   /// Checks `config` against the space's names and constraints.
   const Launcher& force(const Config& config, const Call& call);
 
-  [[nodiscard]] Config describe_key(const Call& call) const { return named(key_of(call)); }
+  [[nodiscard]] Config describe_key(const Call& call) const { return key_.named(key_of(call)); }
   /// Makes every key be looked up again.
   void forget();
 
  private:
+  struct Remembered {
+    Choice choice;
+    /// No constraint reads the arguments.
+    bool suits_all;
+    std::optional<TableEntry> entry;
+  };
   struct Slot {
-    mutable std::atomic<const Choice*> choice = nullptr;
+    mutable std::atomic<const Remembered*> known = nullptr;
   };
 
   [[nodiscard]] const std::string& kernel() const { return context_.interface->name; }
-  [[nodiscard]] Key key_of(const Call& call) const;
-  [[nodiscard]] Config named(const Key& key) const;
-  [[nodiscard]] Config specialised(const Key& key) const;
+  [[nodiscard]] Key key_of(const Call& call) const { return key_.read(call); }
   [[nodiscard]] Scope scope(const Call& call) const;
 
   Choice choose_anew(const Call& call, const Key& key, bool must_tune);
@@ -65,18 +71,19 @@ class Chooser {
   Choice remember(const Key& key, Choice choice, std::optional<TableEntry> entry);
   Choice adopt(const Call& call, const Key& key, TableEntry entry);
 
+  // What each launch reads comes first.
+  GrowingMap<Key, Slot, Key::Hash> winners_;
   KernelCore* core_;
   Recipe::Context context_;
   Launchers* launchers_;
-  std::vector<BoundExpression> key_;
   Extents extents_;
+  KeyReader key_;
   Archive archive_;
 
-  GrowingMap<Key, Slot, Key::Hash> winners_;
   /// Held while tuning, so that threads that meet a new key tune it once.
   std::mutex tuning_;
   /// What the slots point to. Guarded by the core's mutex.
-  std::deque<std::pair<Choice, std::optional<TableEntry>>> remembered_;
+  std::deque<Remembered> remembered_;
   std::size_t borrowed_count_ = 0;
 };
 

@@ -17,8 +17,8 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
       launchers(*owner.core_, context, owner.device_, variants, owner.workspaces_) {}
 
 Dispatcher::Dispatcher(KernelCore& core, Device device)
-    : core_(&core),
-      device_(device),
+    : device_(device),
+      core_(&core),
       device_values_(device_values(device.info())),
       workspaces_(backend_of(device)) {
   for (const ImplementationDefinition& implementation : core.definition.implementations) {
@@ -26,6 +26,7 @@ Dispatcher::Dispatcher(KernelCore& core, Device device)
   }
   interface_ =
       find_interface(core.definition, branches_.back()->variants, device.info().arch, device_values_);
+  parameter_count_ = interface_.parameters.size();
 }
 
 /// Not std::call_once, which in some C libraries hangs after an exception.
@@ -37,7 +38,7 @@ void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
   done = true;
 }
 
-Chooser& Dispatcher::chooser_for(const Call& call) {
+Chooser& Dispatcher::find_chooser(const Call& call) {
   if (call.arguments.size() != interface_.parameters.size())
     refuse_count(interface_.name, interface_.parameters, call.arguments.size());
   for (const auto& branch : branches_) {
@@ -55,7 +56,9 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
     }
     bind_once(branch->has_chooser,
               [&] { branch->chooser.emplace(*core_, branch->context, call, branch->launchers); });
-    return *branch->chooser;  // NOLINT(bugprone-unchecked-optional-access)
+    Chooser& chooser = *branch->chooser;  // NOLINT(bugprone-unchecked-optional-access)
+    if (branch == branches_.front() && implementation.when.empty()) unguarded_ = &chooser;
+    return chooser;
   }
   std::string message =
       interface_.name + ": no implementation serves these arguments on " + device_.info().name;

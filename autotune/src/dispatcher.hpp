@@ -17,10 +17,14 @@ class Dispatcher {
   /// Compiles as much as it takes to learn the call's parameters.
   Dispatcher(KernelCore& core, Device device);
 
+  [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] const Signature& interface() const { return interface_; }
 
   /// Checks the number of arguments.
-  Chooser& chooser_for(const Call& call);
+  Chooser& chooser_for(const Call& call) {
+    Chooser* chooser = unguarded_.load(std::memory_order_acquire);
+    return chooser != nullptr && call.arguments.size() == parameter_count_ ? *chooser : find_chooser(call);
+  }
 
   /// Configurations compiled since this was last asked.
   std::size_t take_compiled_count() { return compiled_.exchange(0); }
@@ -48,8 +52,13 @@ class Dispatcher {
   template <class Bind>
   void bind_once(std::atomic<bool>& done, Bind bind);
 
-  KernelCore* core_;
+  Chooser& find_chooser(const Call& call);
+
+  /// The first implementation's, if that has no guard.
+  std::atomic<Chooser*> unguarded_ = nullptr;
+  std::size_t parameter_count_ = 0;
   Device device_;
+  KernelCore* core_;
   Config device_values_;
   Signature interface_;
   WorkspacePool workspaces_;

@@ -10,12 +10,21 @@
 namespace warptune {
 
 struct Kernel::State {
+  /// Most programs use one device.
+  std::atomic<Dispatcher*> first = nullptr;
   KernelCore core;
   GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
 
   Dispatcher& on(Device device) {
-    return *dispatchers.find_or_add(&backend_of(device),
-                                    [&] { return std::make_unique<Dispatcher>(core, device); });
+    Dispatcher* usual = first.load(std::memory_order_acquire);
+    return usual != nullptr && usual->device() == device ? *usual : find(device);
+  }
+
+  [[gnu::noinline]] Dispatcher& find(Device device) {
+    Dispatcher& found = *dispatchers.find_or_add(&backend_of(device),
+                                                 [&] { return std::make_unique<Dispatcher>(core, device); });
+    if (first.load(std::memory_order_relaxed) == nullptr) first = &found;
+    return found;
   }
 
   const Launcher& choose(const Call& call, bool must_tune, Result& result) {
@@ -62,7 +71,7 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
                          .results = std::move(kernel.table)}}));
 }
 
-void Kernel::operator()(const Call& call) const {
+[[gnu::flatten]] void Kernel::operator()(const Call& call) const {
   state_->on(call.stream.device()).chooser_for(call).choose(call, false).launcher->launch(call);
 }
 

@@ -32,12 +32,12 @@ enum class ModuleUse : std::uint8_t {
 
 /// What a Device does, on CUDA or on the CPU. Never destroyed, so a Device is only a pointer to one.
 /// Any thread may call it, with no context current and while another thread captures a graph.
-class detail::Backend {
+class Backend : private DeviceInfo {
  public:
-  explicit Backend(DeviceInfo info) : info_(std::move(info)) {}
+  explicit Backend(DeviceInfo info) : DeviceInfo(std::move(info)) {}
   virtual ~Backend() = default;
 
-  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] const DeviceInfo& info() const { return *this; }
 
   /// Releasing waits for the whole device.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -64,14 +64,14 @@ class detail::Backend {
   virtual std::unique_ptr<Stopwatch> make_stopwatch() = 0;
 
  private:
-  DeviceInfo info_;
+  friend detail::Access;
 };
 
-using detail::Backend;
-
 struct detail::Access {
-  static Backend& backend(Device device) { return *device.backend_; }
-  static Device device(Backend& backend) { return Device(&backend); }
+  static Backend& backend(Device device) {
+    return const_cast<Backend&>(static_cast<const Backend&>(device.info()));
+  }
+  static Device device(const Backend& backend) { return Device(backend.info()); }
 };
 
 inline Backend& backend_of(Device device) { return detail::Access::backend(device); }

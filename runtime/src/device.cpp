@@ -18,9 +18,9 @@ Device Device::best() {
   return cpu();
 }
 
-Device Device::cpu() { return Device(&cpu::backend()); }
+Device Device::cpu() { return Device(cpu::backend().info()); }
 
-Device Device::cuda(int ordinal) { return Device(&cuda::primary_backend(ordinal)); }
+Device Device::cuda(int ordinal) { return Device(cuda::primary_backend(ordinal).info()); }
 
 Device Device::parse(const std::string& name) {
   if (name == "best") return best();
@@ -36,19 +36,15 @@ Device Device::parse(const std::string& name) {
 
 int Device::cuda_count() { return cuda::device_count(); }
 
-const DeviceInfo& Device::info() const { return backend_->info(); }
-
 std::string Device::to_string() const { return is_cpu() ? "cpu" : fmt::format("cuda:{}", info().ordinal); }
 
-Stream Device::stream() const { return {*this, nullptr}; }
-
 OwnedStream Device::create_stream() const {
-  return {*this, {backend_->create_stream(), [backend = backend_](NativeStream each) {
+  return {*this, {backend_of(*this).create_stream(), [backend = &backend_of(*this)](NativeStream each) {
                     backend->destroy_stream(each);
                   }}};
 }
 
-void Device::synchronize() const { backend_->synchronize_all(); }
+void Device::synchronize() const { backend_of(*this).synchronize_all(); }
 
 Stream::Stream(CUstream_st* native)
     : Stream(detail::Access::device(cuda::backend_of_stream(native)), native) {}

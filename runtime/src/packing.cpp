@@ -41,9 +41,8 @@ void store_bits(std::byte* to, std::uint64_t bits, std::size_t size) {
 // Scalars
 
 Wide integer_value(const Argument& argument) {
-  if (!is_signed_integer(argument.type)) return argument.bits;
-  const auto unused = static_cast<unsigned>(64 - (8 * size_of(argument.type)));
-  return static_cast<std::int64_t>(argument.bits << unused) >> unused;
+  return is_signed_integer(argument.type) ? Wide{static_cast<std::int64_t>(argument.bits)}
+                                          : Wide{argument.bits};
 }
 
 bool fits(Wide value, dtype type) {

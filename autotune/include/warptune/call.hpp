@@ -70,15 +70,15 @@ template <class... Args>
 class CallStorage {
  public:
   explicit CallStorage(Args&... args) {
-    Argument* argument = arguments_.data();
-    Hint* hint = hints_.data();
+    std::size_t argument = 0;
+    std::size_t hint = 0;
     boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...), [&]<class T>(T* each) {
       if constexpr (GridSource<T>) {
         grid_ = *each;
       } else if constexpr (is_hint<T>) {
-        *hint++ = *each;
+        std::construct_at(&hints_[hint++], *each);
       } else {
-        *argument++ = Argument(*each);
+        std::construct_at(&arguments_[argument++], *each);
       }
     });
   }
@@ -95,8 +95,13 @@ class CallStorage {
   static_assert(grid_count <= 1, "a call takes one grid");
 
   GridRef grid_;
-  std::array<Argument, sizeof...(Args) - hint_count - grid_count> arguments_;
-  std::array<Hint, hint_count> hints_;
+  // In unions, so that they are written once and not zeroed first.
+  union {
+    std::array<Argument, sizeof...(Args) - hint_count - grid_count> arguments_;
+  };
+  union {
+    std::array<Hint, hint_count> hints_;
+  };
 };
 
 }  // namespace detail

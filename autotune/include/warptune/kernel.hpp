@@ -35,7 +35,7 @@ class WARPTUNE_API Kernel {
   /// Launches the winner for the call's key, and tunes first if there is none yet.
   /// Either way, the caller's memory sees exactly one launch.
   template <class... Args>
-  void operator()(Stream stream, Args&&... args) const {
+  [[gnu::flatten]] void operator()(Stream stream, Args&&... args) const {
     (*this)(detail::CallStorage(args...).on(stream));
   }
 

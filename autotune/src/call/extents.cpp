@@ -38,19 +38,17 @@ std::size_t Extents::bytes(const Extent& extent, const Call& call) const {
   return static_cast<std::size_t>(total);
 }
 
-void Extents::check(const Call& call) const {
-  for (const Extent& extent : extents_) {
-    const Argument& argument = call.arguments[extent.place.position];
-    const std::size_t needed = bytes(extent, call);
-    // A null pointer is how an optional buffer is left out.
-    if (argument.kind != Argument::Kind::memory || argument.memory.bytes >= needed ||
-        (argument.memory.data == nullptr && argument.memory.location == Memory::Location::unknown)) {
-      continue;
-    }
-    refuse_argument(*extent.place.part, {.kernel = kernel_, .position = extent.place.position + 1},
-                    fmt::format("needs {} bytes (\"{}\" elements), but the memory given has {}", needed,
-                                extent.count.expression().text(), argument.memory.bytes));
+void Extents::check(const Extent& extent, const Call& call) const {
+  const Argument& argument = call.arguments[extent.place.position];
+  const std::size_t needed = bytes(extent, call);
+  // A null pointer is how an optional buffer is left out.
+  if (argument.kind != Argument::Kind::memory || argument.memory.bytes >= needed ||
+      (argument.memory.data == nullptr && argument.memory.location == Memory::Location::unknown)) {
+    return;
   }
+  refuse_argument(*extent.place.part, {.kernel = kernel_, .position = extent.place.position + 1},
+                  fmt::format("needs {} bytes (\"{}\" elements), but the memory given has {}", needed,
+                              extent.count.expression().text(), argument.memory.bytes));
 }
 
 std::optional<std::size_t> Extents::bytes(const std::string& path, const Call& call) const {

@@ -15,7 +15,9 @@ class Extents {
   Extents(const std::map<std::string, Expression>& declared, const Scope& scope);
 
   /// Throws if memory of known size is smaller than declared.
-  void check(const Call& call) const;
+  void check(const Call& call) const {
+    for (const Extent& extent : extents_) check(extent, call);
+  }
   [[nodiscard]] std::optional<std::size_t> bytes(const std::string& path, const Call& call) const;
 
  private:
@@ -25,10 +27,11 @@ class Extents {
     BoundExpression count;
   };
 
+  void check(const Extent& extent, const Call& call) const;
   [[nodiscard]] std::size_t bytes(const Extent& extent, const Call& call) const;
 
-  std::string kernel_;
   std::vector<Extent> extents_;
+  std::string kernel_;
 };
 
 }  // namespace warptune

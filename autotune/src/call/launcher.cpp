@@ -11,6 +11,7 @@ Launcher::Launcher(Device device, Recipe recipe, WorkspacePool& workspaces)
   for (const auto& binary : recipe_.variant().binaries) {
     modules_.push_back(binary ? backend_of(device).load(*binary, ModuleUse::caller) : nullptr);
   }
+  if (modules_.front()) quick_ = QuickLaunch::plan(recipe_, *modules_.front(), device.info());
 }
 
 void Launcher::run_stage(std::size_t stage, const Call& call, const std::optional<Launch>& given,
@@ -42,7 +43,7 @@ void Launcher::run_stage(std::size_t stage, const Call& call, const std::optiona
     module.launch(call.stream.native(), *launch, recipe_.block(stage), addresses);
 }
 
-void Launcher::launch(const Call& call) const {
+void Launcher::launch_stages(const Call& call) const {
   const std::optional<Launch> given = recipe_.given_launch(call);
   WorkspaceNeeds needs;
   recipe_.find_workspaces(call, needs);

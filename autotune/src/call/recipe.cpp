@@ -122,6 +122,24 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
       stage.supplies.size());  // NOLINT(modernize-avoid-c-arrays)
 }
 
+std::optional<std::vector<std::size_t>> Recipe::plain_positions() const {
+  const BoundStage& stage = stages_.front();
+  if (stages_.size() != 1 || stage.signature == nullptr || stage.when || !workspaces_.empty())
+    return std::nullopt;
+  std::vector<std::size_t> positions;
+  for (const Supply& supply : stage.supplies) {
+    if (supply.kind != Supply::Kind::argument) return std::nullopt;
+    positions.push_back(supply.index);
+  }
+  return positions;
+}
+
+bool Recipe::takes_grid_as_given() const {
+  const StageDefinition& stage = *stages_.front().definition;
+  return stage.takes_call_grid && stage.shared_bytes.empty() && stage.cluster.empty() && !stage.cooperative &&
+         !stage.pdl;
+}
+
 std::optional<Launch> Recipe::given_launch(const Call& call) const {
   if (!takes_call_grid_ || !call.grid) return std::nullopt;
   return call.grid.launch_for(variant_->values);

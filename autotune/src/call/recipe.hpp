@@ -67,11 +67,17 @@ class Recipe {
   [[nodiscard]] std::size_t stage_count() const { return stages_.size(); }
   [[nodiscard]] const Grid& block(std::size_t stage) const { return stages_[stage].block; }
 
+  [[nodiscard]] bool suits_all() const { return constraints_.empty(); }
   /// Whether the constraints that read arguments hold for these.
   [[nodiscard]] bool suits(const Call& call) const {
     return std::ranges::all_of(constraints_,
                                [&](const auto& each) { return each.evaluate({.call = &call}).is_true(); });
   }
+
+  /// If it is one unconditional launch of the call's own arguments: the position of each parameter's.
+  [[nodiscard]] std::optional<std::vector<std::size_t>> plain_positions() const;
+  /// Whether the first stage takes the call's launch, and declares nothing to add to it.
+  [[nodiscard]] bool takes_grid_as_given() const;
 
   /// The call's own grid, asked for once and shared by the stages that take it.
   [[nodiscard]] std::optional<Launch> given_launch(const Call& call) const;

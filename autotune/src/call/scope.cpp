@@ -12,14 +12,10 @@
 namespace warptune {
 namespace {
 
-Scalar number_of(dtype type, std::uint64_t bits, const Syntax& syntax) {
-  if (is_floating(type)) return Scalar::of_real(load_number(type, &bits));
-  if (is_signed_integer(type)) {
-    const auto unused = static_cast<unsigned>(64 - (8 * size_of(type)));
-    return Scalar::of(static_cast<std::int64_t>(bits << unused) >> unused);
-  }
-  if (bits > INT64_MAX) syntax.fail("integer overflow");
-  return Scalar::of(static_cast<std::int64_t>(bits));
+Scalar number_of(const Argument& scalar, const Syntax& syntax) {
+  if (is_floating(scalar.type)) return Scalar::of_real(load_number(scalar.type, &scalar.bits));
+  if (scalar.type == dtype::u64 && scalar.bits > INT64_MAX) syntax.fail("integer overflow");
+  return Scalar::of(static_cast<std::int64_t>(scalar.bits));
 }
 
 /// Packing says what is wrong with an argument, in the words that a launch would use.
@@ -37,7 +33,7 @@ Scalar read(const Operand& operand, const Frame& frame, const Syntax& syntax, st
     case Operand::Kind::tuned: return frame.tuned[operand.position];
     case Operand::Kind::argument: {
       const Argument& argument = frame.call->arguments[operand.position];
-      if (argument.kind == Argument::Kind::scalar) return number_of(argument.type, argument.bits, syntax);
+      if (argument.kind == Argument::Kind::scalar) return number_of(argument, syntax);
       if (argument.kind != Argument::Kind::memory || operand.parameter->kind == Parameter::Kind::scalar) {
         refuse(operand, argument, kernel);
       }
@@ -48,10 +44,8 @@ Scalar read(const Operand& operand, const Frame& frame, const Syntax& syntax, st
       if (argument.kind != Argument::Kind::object || argument.memory.bytes != operand.parameter->size) {
         refuse(operand, argument, kernel);
       }
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, static_cast<const std::byte*>(argument.memory.data) + operand.offset,
-                  size_of(operand.type));
-      return number_of(operand.type, bits, syntax);
+      const auto* field = static_cast<const std::byte*>(argument.memory.data) + operand.offset;
+      return number_of(Argument::scalar(operand.type, field), syntax);
     }
     default: {
       const std::string& name = syntax.names[index];
@@ -60,7 +54,7 @@ Scalar read(const Operand& operand, const Frame& frame, const Syntax& syntax, st
         syntax.fail("no value for '" + name + "'", "; pass a number as wt::Hint{\"" + name + "\", value}",
                     std::string(kernel));
       }
-      return number_of(hint->value.type, hint->value.bits, syntax);
+      return number_of(hint->value, syntax);
     }
   }
 }
@@ -207,6 +201,16 @@ Scalar BoundExpression::evaluate(const Frame& frame) const {
 
 std::int64_t BoundExpression::integer(const Frame& frame) const {
   return syntax_ == nullptr ? constant_ : to_whole(evaluate(frame), *syntax_, kernel_);
+}
+
+std::optional<BoundExpression::Direct> BoundExpression::direct() const {
+  if (operands_.size() != 1 || operands_[0].kind != Operand::Kind::argument) return std::nullopt;
+  const Syntax::Node* node = &syntax_->root;
+  if (node->operation == Operation::exact) node = node->operands.data();
+  const bool rounds_up = node->operation == Operation::pow2;
+  if (rounds_up) node = node->operands.data();
+  if (node->operation != Operation::variable) return std::nullopt;
+  return Direct{.position = static_cast<std::uint16_t>(operands_[0].position), .rounds_up = rounds_up};
 }
 
 bool BoundExpression::reads_call() const {

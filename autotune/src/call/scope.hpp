@@ -64,6 +64,13 @@ class BoundExpression {
   /// Throws unless the value is whole.
   [[nodiscard]] std::int64_t integer(const Frame& frame) const;
 
+  /// An expression that is one argument, or `pow2` of one, as most keys are.
+  struct Direct {
+    std::uint16_t position;
+    bool rounds_up;
+  };
+  [[nodiscard]] std::optional<Direct> direct() const;
+
   [[nodiscard]] bool reads_call() const;
   /// One past the last tuned name that it reads.
   [[nodiscard]] std::size_t tuned_needed() const;

@@ -113,10 +113,8 @@ HostArray HostArray::converted(dtype target) const {
   if (target == type) return *this;
   HostArray result{.type = target, .shape = shape, .bytes = std::vector<std::byte>(size() * size_of(target))};
   const Parameter element{.kind = Parameter::Kind::scalar, .size = size_of(target), .scalar = target};
-  Argument value;
-  value.type = type;
   for (std::size_t index = 0; index < size(); ++index) {
-    std::memcpy(&value.bits, &bytes[index * size_of(type)], size_of(type));
+    const Argument value = Argument::scalar(type, &bytes[index * size_of(type)]);
     try {
       pack_argument(element, value, &result.bytes[index * element.size], {});
     } catch (const ArgumentError&) {

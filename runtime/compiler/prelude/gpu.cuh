@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// Cooperative groups offer clusters only to compilers that they know, and Clang has the intrinsics too.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+
 // Clang has no such attribute. The compiler reads this annotation from the AST instead.
 #undef __maxnreg__
 #define __maxnreg__(count) __attribute__((annotate("warptune.maxnreg", count)))

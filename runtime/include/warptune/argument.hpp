@@ -75,10 +75,11 @@ struct Argument {
   };
 
   Kind kind = Kind::scalar;
-  /// A scalar's type, and its bytes.
+  /// A scalar's type.
   dtype type = dtype::opaque;
   /// The scalar has the type of `CUdeviceptr`, so a pointer parameter takes it too.
   bool may_be_address = false;
+  /// A scalar's bytes. A signed integer is sign-extended.
   std::uint64_t bits = 0;
   Memory memory;
   /// An object's `HostField`, the `TensorMap` or `Workspace`, or the `InPlace` around memory.
@@ -96,7 +97,11 @@ struct Argument {
       const Plain copy = value;
       type = dtype_of<Plain>;
       may_be_address = std::is_same_v<Plain, unsigned long long>;
-      std::memcpy(&bits, &copy, sizeof copy);
+      if constexpr (is_integer(dtype_of<Plain>)) {
+        bits = static_cast<std::uint64_t>(copy);  // NOLINT(bugprone-signed-char-misuse): the sign is wanted
+      } else {
+        std::memcpy(&bits, &copy, sizeof copy);
+      }
     } else if constexpr (std::is_constructible_v<Memory, T&>) {
       kind = Kind::memory;
       memory = Memory(value);
@@ -111,6 +116,18 @@ struct Argument {
       *this = object(std::as_bytes(std::span(std::addressof(value), 1)));
       if constexpr (Adapted<Plain>) details = &detail::layout_of<Plain>(value);
     }
+  }
+
+  /// A scalar whose type is known only at run time.
+  static Argument scalar(dtype type, const void* value) {
+    Argument result;
+    result.type = type;
+    std::memcpy(&result.bits, value, size_of(type));
+    if (is_signed_integer(type)) {
+      const auto unused = static_cast<unsigned>(64 - (8 * size_of(type)));
+      result.bits = static_cast<std::uint64_t>(static_cast<std::int64_t>(result.bits << unused) >> unused);
+    }
+    return result;
   }
 
   /// A struct given as the bytes that the device expects.

@@ -12,9 +12,8 @@ struct CUstream_st;
 namespace warptune {
 
 namespace detail {
-class Backend;
 struct Access;
-}  // namespace detail
+}
 
 enum class DeviceKind : std::uint8_t { cpu, cuda };
 
@@ -59,7 +58,7 @@ class WARPTUNE_API Device {
   /// 0 where there is no driver.
   static int cuda_count();
 
-  [[nodiscard]] const DeviceInfo& info() const;
+  [[nodiscard]] const DeviceInfo& info() const { return *info_; }
   [[nodiscard]] bool is_cpu() const { return info().kind == DeviceKind::cpu; }
   /// "cpu" or "cuda:N".
   [[nodiscard]] std::string to_string() const;
@@ -75,9 +74,10 @@ class WARPTUNE_API Device {
 
  private:
   friend detail::Access;
-  explicit Device(detail::Backend* backend) : backend_(backend) {}
+  explicit Device(const DeviceInfo& info) : info_(&info) {}
 
-  detail::Backend* backend_;
+  /// The public part of the device's state.
+  const DeviceInfo* info_;
 };
 
 /// A queue of work on one device. Does not own the CUDA stream.
@@ -106,5 +106,7 @@ class WARPTUNE_API OwnedStream : public Stream {
 
   std::shared_ptr<CUstream_st> owner_;
 };
+
+inline Stream Device::stream() const { return {*this, nullptr}; }
 
 }  // namespace warptune

@@ -31,7 +31,7 @@ class GrowingMap {
     if (Mapped* found = find(key)) return *found;
     const std::scoped_lock lock(mutex_);
     if (Mapped* found = find(key)) return *found;
-    entries_.emplace_back(new Entry{key, make()});
+    entries_.emplace_back(new Entry{make(), key});
     if (tables_.empty() || entries_.size() * 2 > tables_.back()->size()) {
       grow();
     } else {
@@ -49,8 +49,8 @@ class GrowingMap {
 
  private:
   struct Entry {
-    Key key;
     Mapped mapped;
+    Key key;
   };
   using Table = std::vector<std::atomic<Entry*>>;
 

@@ -1,8 +1,10 @@
 #pragma once
 
-#include_next <cuda_fp16.h>
+// clang-format off
 #include "as_host_begin.h"
+#include_next <cuda_fp16.h>
 #include "as_host_end.h"
+// clang-format on
 #include "small_float_functions.h"
 
 WARPTUNE_CPU_SMALL_FLOAT_FUNCTIONS(__half, __half2, half)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <optional>
+#include <string>
+#include <vector>
+#include <warptune/options.hpp>
+
+#include "call/key.hpp"
+#include "call/scope.hpp"
+
+namespace warptune {
+
+/// Makes a call's key: the key's expressions, and then the specialised values.
+class KeyReader {
+ public:
+  KeyReader(const Options& options, const Scope& scope);
+
+  [[nodiscard]] Key read(const Call& call) const {
+    Key key;
+    for (std::size_t index = 0; index < size_; ++index) {
+      const std::optional<BoundExpression::Direct>& direct = directs_[index];
+      const Argument* argument = direct ? &call.arguments[direct->position] : nullptr;
+      if (argument == nullptr || !is_integer(argument->type) || argument->bits >> 62 != 0) {
+        key.push_back(evaluate(index, call));
+      } else {
+        key.push_back(Scalar::of(
+            static_cast<std::int64_t>(direct->rounds_up ? std::bit_ceil(argument->bits) : argument->bits)));
+      }
+    }
+    return key;
+  }
+
+  /// Each part's text or name, with its value.
+  [[nodiscard]] Config named(const Key& key) const;
+  [[nodiscard]] Config specialised(const Key& key) const;
+
+ private:
+  [[nodiscard]] Scalar evaluate(std::size_t index, const Call& call) const;
+
+  std::size_t size_ = 0;
+  std::array<std::optional<BoundExpression::Direct>, Key::capacity> directs_{};
+  std::vector<BoundExpression> parts_;
+  const Options* options_;
+  std::string kernel_;
+};
+
+}  // namespace warptune
