@@ -43,7 +43,11 @@ void run(benchmark::State& state, wt::Device device, bool native_stream) {
                           {.space = wt::Space{}.tune("BLOCK", {64, 128}), .key = {"pow2(M)", "N", "K"}});
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(m, config["BLOCK"])}; };
   const auto ours = [&] {
-    kernel(native_stream ? wt::Stream(stream.native()) : wt::Stream(stream), grid, a, b, c, m, n, k);
+    if (native_stream) {
+      kernel(stream.native(), grid, a, b, c, m, n, k);
+    } else {
+      kernel(stream, grid, a, b, c, m, n, k);
+    }
   };
 
   const wt::Config winner = kernel.prepare(stream, grid, a, b, c, m, n, k).config;

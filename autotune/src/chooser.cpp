@@ -41,6 +41,8 @@ Scope Chooser::scope(const Call& call) const {
           .device = context_.device_values};
 }
 
+void Chooser::launch(const Call& call) { choose(call, false).launcher->launch(call); }
+
 Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   const bool is_bundled = core_->definition.bundled.has_value();
@@ -165,15 +167,19 @@ Choice Chooser::remember(const Key& key, Choice choice, std::optional<TableEntry
   } else {
     ++borrowed_count_;
   }
-  Remembered& kept = remembered_.emplace_back(Remembered{
-      .choice = choice, .suits_all = choice.launcher->recipe().suits_all(), .entry = std::move(entry)});
+  Remembered& kept = remembered_.emplace_back(Remembered{.choice = choice, .entry = std::move(entry)});
   if (kept.entry) kept.choice.entry = &*kept.entry;
-  winners_.find_or_add(key, [] { return Slot(); }).known.store(&kept, std::memory_order_release);
+  const Slot& slot = winners_.find_or_add(key, [] { return Slot(); });
+  slot.known = &kept;
+  slot.quick = choice.launcher->recipe().suits_all() ? choice.launcher->quick() : nullptr;
   return kept.choice;
 }
 
 void Chooser::forget() {
-  winners_.for_each([](const Key&, const Slot& slot) { slot.known = nullptr; });
+  winners_.for_each([](const Key&, const Slot& slot) {
+    slot.quick = nullptr;
+    slot.known = nullptr;
+  });
 }
 
 const Launcher& Chooser::force(const Config& config, const Call& call) {

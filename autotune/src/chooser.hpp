@@ -29,6 +29,17 @@ class Chooser {
   /// `call` is the first. It tells which names are hints.
   Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
 
+  /// The whole of the usual call. False, having done nothing, if `choose` is needed.
+  [[nodiscard]] bool try_launch(const Call& call) const {
+    const Slot* slot = winners_.find(key_of(call));
+    const QuickLaunch* quick = slot != nullptr ? slot->quick.load(std::memory_order_acquire) : nullptr;
+    if (quick == nullptr) return false;
+    extents_.check(call);
+    return quick->try_launch(call);
+  }
+
+  void launch(const Call& call);
+
   /// For a known key, takes no lock and allocates nothing. `must_tune` overrides the policy for a miss,
   /// and has even a space of one timed.
   Choice choose(const Call& call, bool must_tune) {
@@ -38,7 +49,7 @@ class Chooser {
     const Remembered* known = slot != nullptr ? slot->known.load(std::memory_order_acquire) : nullptr;
     if (known == nullptr || (must_tune && known->choice.entry == nullptr))
       return choose_anew(call, key, must_tune);
-    if (known->suits_all || known->choice.launcher->recipe().suits(call)) return known->choice;
+    if (known->choice.launcher->recipe().suits(call)) return known->choice;
     return borrow(call, key, known->choice.entry);
   }
 
@@ -52,12 +63,12 @@ class Chooser {
  private:
   struct Remembered {
     Choice choice;
-    /// No constraint reads the arguments.
-    bool suits_all;
     std::optional<TableEntry> entry;
   };
   struct Slot {
     mutable std::atomic<const Remembered*> known = nullptr;
+    /// Set if the choice has one, and no constraint reads the arguments.
+    mutable std::atomic<const QuickLaunch*> quick = nullptr;
   };
 
   [[nodiscard]] const std::string& kernel() const { return context_.interface->name; }

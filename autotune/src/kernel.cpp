@@ -72,7 +72,8 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
 }
 
 [[gnu::flatten]] void Kernel::operator()(const Call& call) const {
-  state_->on(call.stream.device()).chooser_for(call).choose(call, false).launcher->launch(call);
+  Chooser& chooser = state_->on(call.stream.device()).chooser_for(call);
+  if (!chooser.try_launch(call)) chooser.launch(call);
 }
 
 Result Kernel::tune(const Call& call) const {

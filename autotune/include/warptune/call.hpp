@@ -83,7 +83,7 @@ class CallStorage {
     });
   }
 
-  [[nodiscard]] Call on(Stream stream) const {
+  [[nodiscard]] Call on(const Stream& stream) const {
     return {.stream = stream, .grid = grid_, .arguments = arguments_, .hints = hints_};
   }
 

@@ -35,7 +35,7 @@ class WARPTUNE_API Kernel {
   /// Launches the winner for the call's key, and tunes first if there is none yet.
   /// Either way, the caller's memory sees exactly one launch.
   template <class... Args>
-  [[gnu::flatten]] void operator()(Stream stream, Args&&... args) const {
+  [[gnu::always_inline, gnu::flatten]] void operator()(const Stream& stream, Args&&... args) const {
     (*this)(detail::CallStorage(args...).on(stream));
   }
 
@@ -55,7 +55,7 @@ class WARPTUNE_API Kernel {
 
   /// Launches `config`, which must meet the constraints but need not be in the space. Stores nothing.
   template <class... Args>
-  void launch(const Config& config, Stream stream, Args&&... args) const {
+  void launch(const Config& config, const Stream& stream, Args&&... args) const {
     launch(config, detail::CallStorage(args...).on(stream));
   }
 

@@ -46,16 +46,17 @@ class Key {
     std::size_t operator()(const Key& key) const {
       std::uint64_t hash = 0;
       for (std::size_t index = 0; index < key.size_; ++index) {
-        hash = std::rotl((hash ^ static_cast<std::uint64_t>(key.values_[index])) * 0xFF51AFD7ED558CCDULL, 29);
+        hash = std::rotl(hash, 21) + static_cast<std::uint64_t>(key.values_[index]);
       }
-      return hash;
+      return hash ^ (hash >> 32);
     }
   };
 
  private:
-  std::uint32_t size_ = 0;
+  // A whole word each: read as one, two narrower stores would stall the processor.
+  std::size_t size_ = 0;
   /// A bit for each value that holds a double.
-  std::uint32_t reals_ = 0;
+  std::uint64_t reals_ = 0;
   std::array<std::int64_t, capacity> values_;
 };
 

@@ -20,6 +20,8 @@ class Launcher {
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
 
+  [[nodiscard]] const QuickLaunch* quick() const { return quick_ ? &*quick_ : nullptr; }
+
   /// Every stage is checked before the first is launched. Allocates nothing, unless a workspace has to grow.
   void launch(const Call& call) const {
     if (!quick_ || !quick_->try_launch(call)) launch_stages(call);

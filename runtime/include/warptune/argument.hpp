@@ -59,6 +59,9 @@ const HostField& layout_of(const T& sample) {
   return layout;
 }
 
+template <class T>
+concept IsMemory = std::is_constructible_v<Memory, T>;
+
 }  // namespace detail
 
 /// One argument of a call, with its C++ type erased. Calls make these themselves; a program needs them only
@@ -88,7 +91,11 @@ struct Argument {
   Argument() = default;
 
   template <class T>
-    requires(!std::is_same_v<std::remove_cvref_t<T>, Argument>)
+    requires detail::IsMemory<T&>
+  Argument(T&& given) : kind(Kind::memory), memory(given) {}
+
+  template <class T>
+    requires(!std::is_same_v<std::remove_cvref_t<T>, Argument> && !detail::IsMemory<T&>)
   Argument(T&& value) {
     using Plain = std::remove_cvref_t<T>;
     if constexpr (requires { value.to_argument(); }) {
@@ -102,9 +109,6 @@ struct Argument {
       } else {
         std::memcpy(&bits, &copy, sizeof copy);
       }
-    } else if constexpr (std::is_constructible_v<Memory, T&>) {
-      kind = Kind::memory;
-      memory = Memory(value);
     } else if constexpr (requires { value.is_real(); }) {
       *this = value.is_real() ? Argument(value.template as<double>())
                               : Argument(value.template as<std::int64_t>());

@@ -10,14 +10,25 @@
 namespace warptune::cuda {
 namespace {
 
-using Backends = GrowingMap<unsigned long long, std::unique_ptr<Backend>>;
+// Constant-initialised, so that a launch does not pay for a guard, and never destroyed.
+union Backends {
+  constexpr Backends() : by_id() {}
+  ~Backends() {}  // NOLINT(modernize-use-equals-default): a default one would be deleted
+  /// By the context's id, because a new context may get the handle of one that was destroyed.
+  GrowingMap<unsigned long long, std::unique_ptr<Backend>> by_id;
+} backends;
 
-/// By the context's id, because a new context may get the handle of one that was destroyed.
-Backend& backend_of_context(const Context& context) {
-  static auto* const backends = new Backends;
+[[gnu::noinline]] Backend& add_backend(unsigned long long id, const Context& context) {
+  return *backends.by_id.find_or_add(id, [&] { return make_backend(context); });
+}
+
+[[gnu::always_inline]] inline Backend& backend_of_context(const Driver& api, CUcontext handle,
+                                                          bool is_default) {
   unsigned long long id = 0;
-  check(context.api->context_get_id(context.handle, &id), "identifying a CUDA context");
-  return *backends->find_or_add(id, [&] { return make_backend(context); });
+  check(api.context_get_id(handle, &id), "identifying a CUDA context");
+  const auto* known = backends.by_id.find(id);
+  return known != nullptr ? **known
+                          : add_backend(id, {.api = &api, .handle = handle, .is_default = is_default});
 }
 
 }  // namespace
@@ -33,7 +44,7 @@ Backend& primary_backend(int ordinal) {
   check(api.device_get(&device, ordinal), "opening the GPU");
   // Never released, because modules and graphs may outlive every object of ours.
   check(api.primary_context_retain(&handle, device), "creating the GPU's context");
-  return backend_of_context({.api = &api, .handle = handle, .is_default = ordinal == 0});
+  return backend_of_context(api, handle, ordinal == 0);
 }
 
 Backend& backend_of_stream(NativeStream stream) {
@@ -45,7 +56,7 @@ Backend& backend_of_stream(NativeStream stream) {
   } else {
     check(api.stream_get_context(stream, &handle), "finding a stream's context");
   }
-  return backend_of_context({.api = &api, .handle = handle, .is_default = false});
+  return backend_of_context(api, handle, false);
 }
 
 }  // namespace warptune::cuda

@@ -58,9 +58,14 @@ class CudaModule final : public Module {
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
   // buffer.
   void launch(CUstream stream, const Launch& launch, const Grid& block, void** parameters) const override {
-    const CurrentContext current(context_);
+    CUcontext current = nullptr;
+    context_.api->context_get_current(&current);
     const bool plain =
         launch.cluster == Grid{} && !launch.cooperative && !(launch.pdl && device().supports_pdl);
+    if (current != context_.handle) [[unlikely]] {
+      launch_in_own_context(stream, launch, block, parameters);
+      return;
+    }
     const CUresult result = plain ? context_.api->launch_kernel(
                                         function_, launch.grid.x, launch.grid.y, launch.grid.z, block.x,
                                         block.y, block.z, launch.shared_bytes, stream, parameters, nullptr)
@@ -106,8 +111,17 @@ class CudaModule final : public Module {
     cuda::check(context_.api->function_set_attribute(function_, which, value), "loading " + name());
   }
 
-  CUresult launch_with_attributes(CUstream stream, const Launch& launch, const Grid& block,
-                                  void** parameters) const {
+  [[gnu::noinline]] void launch_in_own_context(CUstream stream, const Launch& shape, const Grid& block,
+                                               void** parameters) const {
+    const CurrentContext scope(context_);
+    CUcontext current = nullptr;
+    context_.api->context_get_current(&current);
+    if (current != context_.handle) fail(CUDA_ERROR_INVALID_CONTEXT, "launching " + name());
+    launch(stream, shape, block, parameters);
+  }
+
+  [[gnu::noinline]] CUresult launch_with_attributes(CUstream stream, const Launch& launch, const Grid& block,
+                                                    void** parameters) const {
     const auto narrow = [](std::int64_t checked) { return static_cast<unsigned>(checked); };
     std::array<CUlaunchAttribute, 3> attributes{};
     unsigned count = 0;
@@ -136,7 +150,7 @@ class CudaModule final : public Module {
     return context_.api->launch_kernel_ex(&config, function_, parameters, nullptr);
   }
 
-  [[noreturn]] void report(CUresult result) const {
+  [[noreturn, gnu::noinline]] void report(CUresult result) const {
     const bool refused = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
                          result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
                          result == CUDA_ERROR_INVALID_CLUSTER_SIZE;

@@ -60,7 +60,7 @@ const Loaded& loaded() {
 
 }  // namespace
 
-const Driver& driver() {
+const Driver& load_driver() {
   const Loaded& instance = loaded();
   if (!instance.problem.empty()) throw DeviceError("there is no GPU: " + instance.problem);
   return instance.driver;

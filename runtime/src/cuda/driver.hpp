@@ -63,9 +63,14 @@ struct Driver {
   int version = 0;
 };
 
+const Driver& load_driver();
+
 /// Loads and initialises the driver on first use. Throws a DeviceError if there is none.
 /// It is never unloaded; after it has shut down at exit, its functions return an error.
-const Driver& driver();
+inline const Driver& driver() {
+  static const Driver& loaded = load_driver();
+  return loaded;
+}
 
 /// 0 if there is no driver.
 int device_count();

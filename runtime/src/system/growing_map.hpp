@@ -16,10 +16,10 @@ template <class Key, class Mapped, class Hash = std::hash<Key>>
 class GrowingMap {
  public:
   [[nodiscard]] Mapped* find(const Key& key) const {
-    const Table* table = table_.load(std::memory_order_acquire);
+    const Slot* table = table_.load(std::memory_order_acquire);
     if (table == nullptr) return nullptr;
-    for (std::size_t slot = home(key);; ++slot) {
-      Entry* entry = (*table)[slot & (table->size() - 1)].load(std::memory_order_acquire);
+    for (std::size_t index = home(key);; ++index) {
+      Entry* entry = table[index & table->mask].entry.load(std::memory_order_acquire);
       if (entry == nullptr) return nullptr;
       if (entry->key == key) return &entry->mapped;
     }
@@ -32,10 +32,10 @@ class GrowingMap {
     const std::scoped_lock lock(mutex_);
     if (Mapped* found = find(key)) return *found;
     entries_.emplace_back(new Entry{make(), key});
-    if (tables_.empty() || entries_.size() * 2 > tables_.back()->size()) {
+    if (tables_.empty() || entries_.size() * 2 > tables_.back().size()) {
       grow();
     } else {
-      place(*tables_.back(), entries_.back().get());
+      place(tables_.back(), entries_.back().get());
     }
     return entries_.back()->mapped;
   }
@@ -52,29 +52,34 @@ class GrowingMap {
     Mapped mapped;
     Key key;
   };
-  using Table = std::vector<std::atomic<Entry*>>;
+  struct Slot {
+    std::atomic<Entry*> entry = nullptr;
+    /// Only the first slot's is used. Keeping it here saves a reader one pointer to follow.
+    std::size_t mask = 0;
+  };
+  using Table = std::vector<Slot>;
 
   /// Scrambled, because std::hash leaves integers and aligned pointers as they are.
   static std::size_t home(const Key& key) { return (Hash()(key) * 0x9E3779B97F4A7C15ULL) >> 32; }
 
   static void place(Table& table, Entry* entry) {
-    std::size_t slot = home(entry->key);
-    while (table[slot & (table.size() - 1)].load(std::memory_order_relaxed) != nullptr) ++slot;
-    table[slot & (table.size() - 1)].store(entry, std::memory_order_release);
+    std::size_t index = home(entry->key);
+    while (table[index & table[0].mask].entry.load(std::memory_order_relaxed) != nullptr) ++index;
+    table[index & table[0].mask].entry.store(entry, std::memory_order_release);
   }
 
   void grow() {
-    auto table = std::make_unique<Table>(tables_.empty() ? 8 : tables_.back()->size() * 2);
-    for (const auto& entry : entries_) place(*table, entry.get());
     // The old tables stay, for readers that are still in one. Together they are smaller than the new one.
-    tables_.push_back(std::move(table));
-    table_.store(tables_.back().get(), std::memory_order_release);
+    Table& table = tables_.emplace_back(tables_.empty() ? 8 : tables_.back().size() * 2);
+    table[0].mask = table.size() - 1;
+    for (const auto& entry : entries_) place(table, entry.get());
+    table_.store(table.data(), std::memory_order_release);
   }
 
-  std::atomic<const Table*> table_ = nullptr;
+  std::atomic<const Slot*> table_ = nullptr;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> entries_;
-  std::vector<std::unique_ptr<Table>> tables_;
+  std::vector<Table> tables_;
 };
 
 }  // namespace warptune
