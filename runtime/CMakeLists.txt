@@ -17,6 +17,6 @@ add_library(
   src/cpu/fibers.cpp src/cpu/host.cpp src/cuda/contexts.cpp src/cuda/cuda_backend.cpp src/cuda/cuda_module.cpp
   src/cuda/driver.cpp src/cuda/tensor_map.cpp src/device.cpp src/memory.cpp src/module.cpp src/packing.cpp
   src/source.cpp src/struct_check.cpp src/system/thread_pool.cpp src/value.cpp)
-target_link_libraries(warptune_runtime PUBLIC warptune_base PRIVATE cuda_headers Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(warptune_runtime PUBLIC warptune_base cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
 
 add_subdirectory(compiler)

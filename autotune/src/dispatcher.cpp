@@ -45,18 +45,19 @@ Chooser& Dispatcher::find_chooser(const Call& call) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (!implementation.when.empty()) {
       bind_once(branch->has_guard, [&] {
-        branch->guard.emplace(implementation.when, Scope{.kernel = interface_.name,
-                                                         .constants = &implementation.defines,
-                                                         .parameters = interface_.parameters,
-                                                         .hints = call.hints,
-                                                         .device = &device_values_});
+        branch->guard =
+            std::make_unique<BoundExpression>(implementation.when, Scope{.kernel = interface_.name,
+                                                                         .constants = &implementation.defines,
+                                                                         .parameters = interface_.parameters,
+                                                                         .hints = call.hints,
+                                                                         .device = &device_values_});
       });
-      if (!branch->guard->evaluate({.call = &call}).is_true())
-        continue;  // NOLINT(bugprone-unchecked-optional-access)
+      if (!branch->guard->evaluate({.call = &call}).is_true()) continue;
     }
-    bind_once(branch->has_chooser,
-              [&] { branch->chooser.emplace(*core_, branch->context, call, branch->launchers); });
-    Chooser& chooser = *branch->chooser;  // NOLINT(bugprone-unchecked-optional-access)
+    bind_once(branch->has_chooser, [&] {
+      branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->launchers);
+    });
+    Chooser& chooser = *branch->chooser;
     if (branch == branches_.front() && implementation.when.empty()) unguarded_ = &chooser;
     return chooser;
   }
@@ -83,7 +84,7 @@ void Dispatcher::list_loaded(std::vector<ReadyVariant>& variants) const {
 
 void Dispatcher::forget_winners() {
   for (const auto& branch : branches_) {
-    if (branch->has_chooser) branch->chooser->forget();  // NOLINT(bugprone-unchecked-optional-access)
+    if (branch->has_chooser) branch->chooser->forget();
   }
 }
 

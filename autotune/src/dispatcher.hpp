@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "chooser.hpp"
@@ -43,8 +42,8 @@ class Dispatcher {
     Recipe::Context context;
     Variants variants;
     Launchers launchers;
-    std::optional<BoundExpression> guard;
-    std::optional<Chooser> chooser;
+    std::unique_ptr<BoundExpression> guard;
+    std::unique_ptr<Chooser> chooser;
     std::atomic<bool> has_guard = false;
     std::atomic<bool> has_chooser = false;
   };

@@ -52,8 +52,7 @@ struct Kernel::State {
   }
 };
 
-Kernel::Kernel(Source source,
-               Options options)  // NOLINT(performance-unnecessary-value-param): free to keep it later
+Kernel::Kernel(const Source& source, Options options)
     : state_(new State{.core = {.definition = Definition(source, std::move(options))}}) {}
 
 Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, const Config& defines) {

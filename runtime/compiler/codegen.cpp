@@ -136,7 +136,6 @@ std::string emit(llvm::Module& module, llvm::TargetMachine& machine) {
   if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
     throw Error("LLVM cannot emit code for this target");
   passes.run(module);
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): LLVM is built without RTTI
   const std::string& errors =
       static_cast<const ErrorCollector*>(module.getContext().getDiagHandlerPtr())->text;
   if (!errors.empty()) throw CompileError(errors);

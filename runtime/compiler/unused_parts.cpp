@@ -3,10 +3,8 @@
 
 #include <llvm/Plugins/PassPlugin.h>
 
-// NOLINTBEGIN(misc-use-internal-linkage,readability-identifier-naming)
 extern "C" void warptune_unused_target() {}
 
 llvm::PassPluginLibraryInfo getPollyPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder&) {}};
 }
-// NOLINTEND(misc-use-internal-linkage,readability-identifier-naming)

@@ -30,9 +30,7 @@ TEST_F(Cuda, ANewThreadLaunchesWithNoCudaCallBefore) {
   const wt::OwnedStream own = device().create_stream();
   std::jthread([&] { kernel(own.native(), wt::Grid{1}, x); }).join();
   std::jthread([&] { kernel(CUstream{}, wt::Grid{1}, x); }).join();
-  std::jthread([&] {
-    kernel(CU_STREAM_PER_THREAD, wt::Grid{1}, x);
-  }).join();  // NOLINT(performance-no-int-to-ptr)
+  std::jthread([&] { kernel(CU_STREAM_PER_THREAD, wt::Grid{1}, x); }).join();
   std::jthread([&] { kernel(own, wt::Grid{1}, x); }).join();
   EXPECT_THAT(x.to_host(), ElementsAre(4));
 }

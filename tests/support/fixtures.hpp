@@ -28,8 +28,7 @@ class Test : public testing::Test {
   [[nodiscard]] std::string warnings() const;
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   /// Returns its path.
-  std::filesystem::path write(const std::string& name,
-                              const std::string& content) const;  // NOLINT(modernize-use-nodiscard)
+  std::filesystem::path write(const std::string& name, const std::string& content) const;
 
  private:
   mutable std::mutex mutex_;

@@ -25,7 +25,7 @@ namespace warptune {
 class WARPTUNE_API Kernel {
  public:
   /// Compiles nothing yet, and never initialises CUDA.
-  explicit Kernel(Source source, Options options = {});
+  explicit Kernel(const Source& source, Options options = {});
 
   /// Reads a bundle or a spec file. `name` and `defines` pick from a bundle of several kernels, and override
   /// a spec's.
@@ -41,15 +41,13 @@ class WARPTUNE_API Kernel {
 
   /// Finds the winner, tuning if need be, and does not launch it.
   template <class... Args>
-  Result tune(Stream stream,
-              Args&&... args) const {  // NOLINT(modernize-use-nodiscard): useful for its effect
+  Result tune(Stream stream, Args&&... args) const {
     return tune(detail::CallStorage(args...).on(stream));
   }
 
   /// Does all that the same call would, short of launching: for use before graph capture.
   template <class... Args>
-  Plan prepare(Stream stream,
-               Args&&... args) const {  // NOLINT(modernize-use-nodiscard): useful for its effect
+  Plan prepare(Stream stream, Args&&... args) const {
     return prepare(detail::CallStorage(args...).on(stream));
   }
 
@@ -61,8 +59,8 @@ class WARPTUNE_API Kernel {
 
   // The same four, for arguments that are listed at run time.
   void operator()(const Call& call) const;
-  Result tune(const Call& call) const;   // NOLINT(modernize-use-nodiscard)
-  Plan prepare(const Call& call) const;  // NOLINT(modernize-use-nodiscard)
+  Result tune(const Call& call) const;
+  Plan prepare(const Call& call) const;
   void launch(const Config& config, const Call& call) const;
 
   /// Sets a `__constant__` or `__device__` variable in every variant, also those compiled later.

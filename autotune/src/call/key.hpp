@@ -15,7 +15,6 @@ class Key {
  public:
   static constexpr std::size_t capacity = 24;
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `size_` values are ever read
   Key() {}
 
   /// A number. A whole real is the same key as its integer.

@@ -21,13 +21,15 @@ class KeyReader {
     Key key;
     for (std::size_t index = 0; index < size_; ++index) {
       const std::optional<BoundExpression::Direct>& direct = directs_[index];
-      const Argument* argument = direct ? &call.arguments[direct->position] : nullptr;
-      if (argument == nullptr || !is_integer(argument->type) || argument->bits >> 62 != 0) {
-        key.push_back(evaluate(index, call));
-      } else {
-        key.push_back(Scalar::of(
-            static_cast<std::int64_t>(direct->rounds_up ? std::bit_ceil(argument->bits) : argument->bits)));
+      if (direct) {
+        const Argument& argument = call.arguments[direct->position];
+        if (is_integer(argument.type) && argument.bits >> 62 == 0) {
+          key.push_back(Scalar::of(
+              static_cast<std::int64_t>(direct->rounds_up ? std::bit_ceil(argument.bits) : argument.bits)));
+          continue;
+        }
       }
+      key.push_back(evaluate(index, call));
     }
     return key;
   }

@@ -34,7 +34,7 @@ void Launcher::run_stage(std::size_t stage, const Call& call, const std::optiona
     // An empty grid often comes with an empty tensor, which has no encoding.
     if (!has_blocks) return std::string();
     if (only_check) return cuda::find_problem(map);
-    cuda::EncodedTensorMap encoded;  // NOLINT(cppcoreguidelines-pro-type-member-init): written whole
+    cuda::EncodedTensorMap encoded;
     std::string problem = cuda::encode(map, encoded);
     std::memcpy(buffer + offset, &encoded, sizeof encoded);
     return problem;

@@ -38,8 +38,7 @@ class QuickLaunch {
     }
     const Launch launch =
         call.grid && takes_grid_as_given_ ? call.grid.launch_for(*values_) : declared_launch(call);
-    if (module_->check(launch, block_))
-      module_->launch(call.stream.native(), launch, block_, addresses.data());
+    module_->check_and_launch(call.stream.native(), launch, block_, addresses.data());
     return true;
   }
 

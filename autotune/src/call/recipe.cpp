@@ -118,8 +118,7 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
     }
     stage.supplies.push_back(supply);
   }
-  stage.matched_layouts = std::make_unique<std::atomic<const void*>[]>(
-      stage.supplies.size());  // NOLINT(modernize-avoid-c-arrays)
+  stage.matched_layouts = std::make_unique<std::atomic<const void*>[]>(stage.supplies.size());
 }
 
 std::optional<std::vector<std::size_t>> Recipe::plain_positions() const {

@@ -32,7 +32,6 @@ class WorkspaceNeeds {
  public:
   static constexpr std::size_t capacity = 16;
 
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `size_` are ever read
   WorkspaceNeeds() {}
   void push_back(const WorkspaceNeed& need);
   [[nodiscard]] std::span<WorkspaceNeed> all() { return {needs_.data(), size_}; }
@@ -82,11 +81,11 @@ class Recipe {
   /// The call's own grid, asked for once and shared by the stages that take it.
   [[nodiscard]] std::optional<Launch> given_launch(const Call& call) const;
   /// Empty if the stage's condition is false.
-  [[nodiscard]] std::optional<Launch> launch(std::size_t stage, const Call& call,
+  [[nodiscard]] std::optional<Launch> launch(std::size_t index, const Call& call,
                                              const std::optional<Launch>& given) const;
 
   void find_workspaces(const Call& call, WorkspaceNeeds& needs) const;
-  void pack(std::size_t stage, const Call& call, const WorkspaceNeeds& workspaces, std::byte* buffer,
+  void pack(std::size_t index, const Call& call, const WorkspaceNeeds& workspaces, std::byte* buffer,
             MapWriter write_map) const;
 
  private:
@@ -116,7 +115,7 @@ class Recipe {
     std::vector<BoundExpression> grid;
     std::vector<BoundExpression> cluster;
     std::vector<Supply> supplies;
-    std::unique_ptr<std::atomic<const void*>[]> matched_layouts;  // NOLINT(modernize-avoid-c-arrays)
+    std::unique_ptr<std::atomic<const void*>[]> matched_layouts;
   };
 
   [[nodiscard]] Scope scope(std::span<const Hint> hints) const;

@@ -172,8 +172,7 @@ bool Scope::may_hold(const Expression& expression) const {
   try {
     const auto read_constant = [&](std::uint32_t index) {
       const std::optional<Operand> operand = find(syntax->names[index]);
-      if (!operand || operand->kind != Operand::Kind::constant)
-        throw Unknown{};  // NOLINT(hicpp-exception-baseclass)
+      if (!operand || operand->kind != Operand::Kind::constant) throw Unknown{};
       return operand->constant;
     };
     return syntax->evaluate(read_constant).is_true();

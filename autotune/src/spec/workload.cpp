@@ -75,8 +75,8 @@ class Workload::State {
     values_ = Config(spec.options.defines).update(shape);
     std::vector<std::string> waiting;
     for (const auto& [path, argument] : spec.arguments) {
-      const bool is_pointer = find_place(signature.parameters, path)->part->kind ==
-                              Parameter::Kind::pointer;  // NOLINT(bugprone-unchecked-optional-access)
+      const std::optional<Place> place = find_place(signature.parameters, path);
+      const bool is_pointer = place && place->part->kind == Parameter::Kind::pointer;
       if (!is_pointer && !is_buffer(argument) && !argument.value.empty() && !shape.contains(path))
         waiting.push_back(path);
     }

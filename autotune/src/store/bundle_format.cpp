@@ -14,7 +14,6 @@ namespace warptune {
 
 using nlohmann::json;
 
-// NOLINTBEGIN(misc-use-internal-linkage): found by argument-dependent lookup
 void to_json(json& out, const Value& value) {
   if (value.is_text()) out = value.text();
   if (value.is_integer()) out = value.as<std::int64_t>();
@@ -133,7 +132,6 @@ void from_json(const json& in, VariableSettings& settings) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BundledKernel, options, interface, table, variants, variables)
-// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 

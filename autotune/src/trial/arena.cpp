@@ -12,9 +12,7 @@ namespace {
 /// NaN as a float, so that a candidate that reads scratch memory before writing it is wrong every time.
 constexpr std::uint8_t poison = 0xFF;
 
-const void* to_pointer(std::uintptr_t address) {
-  return reinterpret_cast<const void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+const void* to_pointer(std::uintptr_t address) { return reinterpret_cast<const void*>(address); }
 
 }  // namespace
 

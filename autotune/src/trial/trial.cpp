@@ -31,7 +31,7 @@ Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector
   recipe.find_workspaces(call, needs);
   for (WorkspaceNeed& need : needs.all()) {
     const std::uintptr_t placeholder = first_placeholder + (trial.workspaces.size() << placeholder_shift);
-    need.address = reinterpret_cast<void*>(placeholder);  // NOLINT(performance-no-int-to-ptr)
+    need.address = reinterpret_cast<void*>(placeholder);
     trial.workspaces.push_back({.placeholder = placeholder, .bytes = need.bytes, .zeroed = need.zeroed});
   }
   const std::optional<Launch> given = recipe.given_launch(call);

@@ -8,12 +8,10 @@
 #include <warptune/export.hpp>
 
 // CUDA's own small floats are recognised without their headers.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace warptune {
 

@@ -31,8 +31,7 @@ const fs::path& prefix() {
   static const auto* const path = new fs::path(find_prefix());
   return *path;
 }
-[[maybe_unused]] const fs::path& prefix_at_load =
-    prefix();  // NOLINT(bugprone-throwing-static-initialization)
+[[maybe_unused]] const fs::path& prefix_at_load = prefix();
 
 /// The first part that a toolkit lacks.
 const char* missing_part(const fs::path& cuda) {

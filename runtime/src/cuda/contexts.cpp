@@ -13,7 +13,7 @@ namespace {
 // Constant-initialised, so that a launch does not pay for a guard, and never destroyed.
 union Backends {
   constexpr Backends() : by_id() {}
-  ~Backends() {}  // NOLINT(modernize-use-equals-default): a default one would be deleted
+  ~Backends() {}
   /// By the context's id, because a new context may get the handle of one that was destroyed.
   GrowingMap<unsigned long long, std::unique_ptr<Backend>> by_id;
 } backends;

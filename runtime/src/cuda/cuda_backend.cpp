@@ -86,7 +86,6 @@ class EventStopwatch final : public Stopwatch {
   std::vector<CUevent> events_;
 };
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the driver's addresses are integers
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(const Context& context)
@@ -189,7 +188,6 @@ class CudaBackend final : public Backend {
   std::mutex mutex_;
   std::unordered_multimap<std::string, std::shared_ptr<Module>> kept_;
 };
-// NOLINTEND(performance-no-int-to-ptr)
 
 }  // namespace
 

@@ -53,19 +53,15 @@ class CudaModule final : public Module {
     allow(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
           static_cast<int>(info.max_shared_bytes) - static_shared_bytes);
     if (info.supports_clusters) allow(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    allow_direct_launch(context_.api->launch_kernel, function_);
   }
 
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
   // buffer.
   void launch(CUstream stream, const Launch& launch, const Grid& block, void** parameters) const override {
-    CUcontext current = nullptr;
-    context_.api->context_get_current(&current);
+    const CurrentContext current(context_);
     const bool plain =
         launch.cluster == Grid{} && !launch.cooperative && !(launch.pdl && device().supports_pdl);
-    if (current != context_.handle) [[unlikely]] {
-      launch_in_own_context(stream, launch, block, parameters);
-      return;
-    }
     const CUresult result = plain ? context_.api->launch_kernel(
                                         function_, launch.grid.x, launch.grid.y, launch.grid.z, block.x,
                                         block.y, block.z, launch.shared_bytes, stream, parameters, nullptr)
@@ -78,15 +74,14 @@ class CudaModule final : public Module {
     CUdeviceptr address = 0;
     const CUresult result = context_.api->module_get_global(&address, nullptr, module_.get(), symbol.c_str());
     if (result != CUDA_ERROR_NOT_FOUND) cuda::check(result, "finding the variable " + symbol);
-    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<void*>(address);
   }
 
  private:
   void load(const Binary& binary) {
     std::array<char, 4096> log{};
     std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    std::array<void*, 2> values{
-        log.data(), reinterpret_cast<void*>(log.size() - 1)};  // NOLINT(performance-no-int-to-ptr)
+    std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
     // Within a major version, the driver runs cubins from later toolkits too.
     const bool too_new = binary.cuda_version / 1000 > context_.api->version / 1000;
     CUmodule module = nullptr;
@@ -111,17 +106,8 @@ class CudaModule final : public Module {
     cuda::check(context_.api->function_set_attribute(function_, which, value), "loading " + name());
   }
 
-  [[gnu::noinline]] void launch_in_own_context(CUstream stream, const Launch& shape, const Grid& block,
-                                               void** parameters) const {
-    const CurrentContext scope(context_);
-    CUcontext current = nullptr;
-    context_.api->context_get_current(&current);
-    if (current != context_.handle) fail(CUDA_ERROR_INVALID_CONTEXT, "launching " + name());
-    launch(stream, shape, block, parameters);
-  }
-
-  [[gnu::noinline]] CUresult launch_with_attributes(CUstream stream, const Launch& launch, const Grid& block,
-                                                    void** parameters) const {
+  CUresult launch_with_attributes(CUstream stream, const Launch& launch, const Grid& block,
+                                  void** parameters) const {
     const auto narrow = [](std::int64_t checked) { return static_cast<unsigned>(checked); };
     std::array<CUlaunchAttribute, 3> attributes{};
     unsigned count = 0;
@@ -150,7 +136,7 @@ class CudaModule final : public Module {
     return context_.api->launch_kernel_ex(&config, function_, parameters, nullptr);
   }
 
-  [[noreturn, gnu::noinline]] void report(CUresult result) const {
+  [[noreturn]] void report(CUresult result) const {
     const bool refused = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
                          result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
                          result == CUDA_ERROR_INVALID_CLUSTER_SIZE;
