@@ -56,8 +56,13 @@ void run(benchmark::State& state, wt::Device device, bool native_stream) {
   CUfunction function = nullptr;
   RAW_CALL(cuModuleLoadData, &module, binary.image.data());
   RAW_CALL(cuModuleGetFunction, &function, module, binary.symbol.c_str());
-  std::array pointers{a.data(), b.data(), c.data()};
-  std::array<void*, 6> parameters{pointers.data(), &pointers[1], &pointers[2], &m, &n, &k};
+  std::array<void*, 3> pointers{a.data(), b.data(), c.data()};
+  std::array<void*, 6> parameters{static_cast<void*>(pointers.data()),
+                                  static_cast<void*>(&pointers[1]),
+                                  static_cast<void*>(&pointers[2]),
+                                  &m,
+                                  &n,
+                                  &k};
   const auto blocks = static_cast<unsigned>(grid(winner).x);
   const auto peer = [&, launch = RAW_FUNCTION(cuLaunchKernel)] {
     launch(function, blocks, 1, 1, 128, 1, 1, 0, stream.native(), parameters.data(), nullptr);
