@@ -1,0 +1,35 @@
+#include "strategies/point_source.hpp"
+#include "strategies/strategies.hpp"
+
+namespace warptune {
+namespace {
+
+class RandomSearch final : public Strategy {
+ public:
+  explicit RandomSearch(const SearchProblem& problem) : source_(problem) {}
+
+  std::vector<Point> propose(std::size_t count) override {
+    std::vector<Point> batch;
+    while (batch.size() < count) {
+      std::optional<Point> point = source_.draw(taken_);
+      if (!point) break;
+      taken_.insert(*point);
+      batch.push_back(std::move(*point));
+    }
+    return batch;
+  }
+
+  void report(const Point& point, std::optional<double> /*time_us*/) override { taken_.insert(point); }
+
+ private:
+  PointSource source_;
+  std::set<Point> taken_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> random_search(const SearchProblem& problem) {
+  return std::make_unique<RandomSearch>(problem);
+}
+
+}  // namespace warptune
