@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "report.hpp"
+#include "simulate_command.hpp"
 
 namespace {
 
@@ -74,6 +75,8 @@ int run(int argc, char** argv, bool& json) {
       add_tuning(app, "run", "Launch a kernel once for each shape, tuning first if need be", tune);
   run_command.add_option("--table", tune.table, "Use this table's winners")->type_name("TABLE.json");
   add_repeatable(run_command, "--save", tune.saves, "NAME=FILE.npy", "Save a buffer after the launch");
+  cli::SimulateCommand simulate;
+  const CLI::App& simulate_command = cli::add_simulate(app, simulate);
 
   try {
     app.parse(argc, argv);
@@ -84,10 +87,12 @@ int run(int argc, char** argv, bool& json) {
     std::cerr << app.help();
     return status_wrong_usage;
   }
-  json = compile.json || tune.json;
+  json = compile.json || tune.json || simulate.json;
   tune.launch = run_command.parsed();
   if (compile_command.parsed()) {
     compile.run();
+  } else if (simulate_command.parsed()) {
+    simulate.run();
   } else {
     tune.run();
   }

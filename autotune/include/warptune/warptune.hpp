@@ -9,6 +9,8 @@
 #include <warptune/kernel.hpp>
 #include <warptune/library.hpp>
 #include <warptune/npy.hpp>
+#include <warptune/simulate.hpp>
 #include <warptune/spec.hpp>
+#include <warptune/strategy.hpp>
 #include <warptune/timer.hpp>
 #include <warptune/workload.hpp>
