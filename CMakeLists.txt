@@ -27,7 +27,14 @@ target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclu
 
 add_dependencies(warptune warptune_compiler_hash)
 
+add_executable(warptune-worker autotune/worker/main.cpp)
+target_link_libraries(warptune-worker PRIVATE warptune)
+set_target_properties(warptune-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune
+                                                 INSTALL_RPATH "$ORIGIN/../../lib")
+install(TARGETS warptune-worker RUNTIME DESTINATION libexec/warptune)
+
 add_subdirectory(cli)
+add_dependencies(warptune_cli warptune-worker)
 
 add_library(raw_driver INTERFACE)
 target_include_directories(raw_driver INTERFACE tests)

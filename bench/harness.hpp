@@ -21,5 +21,6 @@ double median(std::vector<double> values);
 
 void add_launch_family();
 void add_gemm_family();
+void add_tuning_family();
 
 }  // namespace bench

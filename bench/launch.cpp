@@ -2,6 +2,8 @@
 
 #include <array>
 #include <chrono>
+#include <random>
+#include <thread>
 #include <warptune/warptune.hpp>
 
 #include "harness.hpp"
@@ -31,7 +33,21 @@ double nanoseconds_for_a_call(wt::Stream stream, Launch launch) {
          calls_in_a_batch;
 }
 
-void run(benchmark::State& state, wt::Device device, bool native_stream) {
+enum class Mode : std::uint8_t { plain, native_stream, while_tuning };
+
+/// Keeps other keys of the kernel tuning in the background, for as long as it lives.
+std::jthread keep_tuning(const wt::Kernel& kernel, wt::Device device) {
+  return std::jthread([&kernel, device](const std::stop_token& stop) {
+    const wt::OwnedStream stream = device.create_stream();
+    const wt::Buffer<float> x(device, 128);
+    for (int n = static_cast<int>(std::random_device()() >> 2); !stop.stop_requested(); ++n) {
+      kernel(stream, wt::Grid{1}, x, x, x, 128, n, 0);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  });
+}
+
+void run(benchmark::State& state, wt::Device device, Mode mode) {
   int m = 1024;
   int n = 3;
   int k = 1;
@@ -39,18 +55,19 @@ void run(benchmark::State& state, wt::Device device, bool native_stream) {
   const wt::Buffer a(device, std::vector<float>(m, 1));
   const wt::Buffer b(device, std::vector<float>(m, 2));
   wt::Buffer<float> c(device, m);
-  const wt::Kernel kernel(source,
-                          {.space = wt::Space{}.tune("BLOCK", {64, 128}), .key = {"pow2(M)", "N", "K"}});
+  const wt::Kernel kernel(source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
+                                   .key = {"pow2(M)", "N", "K"},
+                                   .on_miss = wt::OnMiss::background});
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(m, config["BLOCK"])}; };
   const auto ours = [&] {
-    if (native_stream) {
+    if (mode == Mode::native_stream) {
       kernel(stream.native(), grid, a, b, c, m, n, k);
     } else {
       kernel(stream, grid, a, b, c, m, n, k);
     }
   };
 
-  const wt::Config winner = kernel.prepare(stream, grid, a, b, c, m, n, k).config;
+  const wt::Config winner = kernel.tune(stream, grid, a, b, c, m, n, k).config;
   const wt::Binary binary = kernel.compile(device.info().arch, winner).front();
   CUmodule module = nullptr;
   CUfunction function = nullptr;
@@ -76,6 +93,7 @@ void run(benchmark::State& state, wt::Device device, bool native_stream) {
   check(ours);
   check(peer);
 
+  const std::jthread tuner = mode == Mode::while_tuning ? keep_tuning(kernel, device) : std::jthread();
   std::vector<double> our_times;
   std::vector<double> peer_times;
   std::vector<double> extras;
@@ -90,16 +108,19 @@ void run(benchmark::State& state, wt::Device device, bool native_stream) {
   state.counters["vs_peer"] = median(peer_times) / median(our_times);
   state.counters["peer_ns"] = median(peer_times);
   state.counters["extra_ns"] = median(extras);
+  state.counters["keys_tuned"] = static_cast<double>(kernel.table().entries().size());
   RAW_CALL(cuModuleUnload, module);
 }
 
 }  // namespace
 
 void add_launch_family() {
-  add_gpu_case("launch/known_key", batches,
-               [](benchmark::State& state, wt::Device device) { run(state, device, false); });
-  add_gpu_case("launch/native_stream", batches,
-               [](benchmark::State& state, wt::Device device) { run(state, device, true); });
+  for (const auto& [name, mode] : {std::pair{"launch/known_key", Mode::plain},
+                                   {"launch/native_stream", Mode::native_stream},
+                                   {"launch/while_tuning", Mode::while_tuning}}) {
+    add_gpu_case(name, batches,
+                 [chosen = mode](benchmark::State& state, wt::Device device) { run(state, device, chosen); });
+  }
 }
 
 }  // namespace bench

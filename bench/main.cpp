@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
 #ifdef WARPTUNE_HAS_CUBLAS
   bench::add_gemm_family();
 #endif
+  bench::add_tuning_family();
   if (warptune::Device::cuda_count() > 0)
     benchmark::AddCustomContext("gpu", warptune::Device::cuda(0).info().name);
   benchmark::RunSpecifiedBenchmarks();

@@ -35,6 +35,10 @@ struct TuneCommand {
   std::string table;
   std::string output;
   std::vector<std::string> saves;
+  std::string strategy;
+  std::size_t budget = 0;
+  double timeout = 0;
+  bool in_process = false;
   bool launch = false;
   bool json = false;
 

@@ -57,6 +57,15 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
   add_repeatable(command, "--shape", options.shapes, "M=512,N=512", "A shape, in place of the spec's");
   add_repeatable(command, "--set", options.settings, "NAME=VALUE",
                  "An argument: a number, or a .npy file for a buffer");
+  command.add_option("--strategy", options.strategy, "How to search")
+      ->check(CLI::IsMember({"auto", "exhaustive", "random", "model"}));
+  command.add_option("--budget", options.budget, "The most configurations to try for a shape")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N");
+  command.add_option("--timeout", options.timeout, "The longest that one candidate may run")
+      ->check(CLI::PositiveNumber)
+      ->type_name("SECONDS");
+  command.add_flag("--in-process", options.in_process, "Run candidates in this process, not in a worker");
   return command;
 }
 

@@ -51,6 +51,7 @@ Json to_json(const wt::Config& shape, const wt::Result& result) {
           {"time_us", result.time_us},
           {"spread_us", result.spread_us},
           {"checked", to_string(result.checked)},
+          {"contended", result.contended},
           {"origin", to_string(result.origin)},
           {"compiled", result.compiled},
           {"measured", result.measured},

@@ -76,6 +76,10 @@ void TuneCommand::run() const {
     check_writable(outputs.emplace_back(split_assignment(save, "--save")).second);
   if (!output.empty()) check_writable(output);
 
+  if (!strategy.empty()) spec.options.search.strategy = strategy;
+  if (budget != 0) spec.options.search.budget = budget;
+  if (timeout != 0) spec.options.timeout = timeout;
+  spec.options.worker = !in_process && spec.options.worker.value_or(true);
   wt::Kernel kernel = spec.kernel();
   if (!table.empty()) kernel.use(wt::Table::load(table));
   const wt::Device target = open_device(device);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include "search/tuner.hpp"
 #include "suggest.hpp"
 #include "system/log.hpp"
 
@@ -52,8 +51,8 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   }
   const std::optional<Archive::Found> stored = archive_.find(key_.named(key));
   const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
-  const bool is_capturing = policy == OnMiss::tune && call.stream.is_capturing();
-  if (stored && (stored->is_final || policy != OnMiss::tune)) {
+  const bool may_tune = (policy == OnMiss::tune || policy == OnMiss::background) && !is_bundled;
+  if (stored && (stored->is_final || !may_tune)) {
     const Choice choice = adopt(call, key, stored->entry);
     return space.violated_by(stored->entry.config) ? borrow(call, key, choice.entry) : choice;
   }
@@ -61,8 +60,8 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
     throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
                                   key_.named(key).to_string(), context_.device->name));
   }
-  if (policy == OnMiss::nearest) return remember(key, borrow(call, key, nullptr), std::nullopt);
-  if (is_capturing) {
+  if (!may_tune) return remember(key, borrow(call, key, nullptr), std::nullopt);
+  if (call.stream.is_capturing()) {
     warn_once(
         archive_.subject().identity + kernel(),
         fmt::format(
@@ -71,24 +70,34 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
             kernel(), key_.named(key).to_string()));
     return borrow(call, key, nullptr);
   }
-  if (const auto first = launchers_->variants().get(space.config(space.list(1).front()));
-      first->error.empty()) {
-    // This checks the arguments before the whole space is compiled. A call with no work has no fastest way.
-    try {
-      if (launchers_->make_trial(first, call).steps.empty())
-        return {.launcher = &launchers_->get(first->config, call.hints)};
-    } catch (const LaunchError&) {  // NOLINT(bugprone-empty-catch): another configuration may fit
-    }
-  }
+  const std::optional<TableEntry> earlier = stored ? std::optional(stored->entry) : std::nullopt;
+  if (policy == OnMiss::background) return tune_in_background(call, key, space, earlier);
+  if (!has_work(call, space))
+    return {.launcher = &launchers_->get(space.config(space.list(1).front()), call.hints)};
 
   std::unique_lock lock(tuning_);
-  const Slot* slot = winners_.find(key);
-  const Remembered* known = slot != nullptr ? slot->known.load() : nullptr;
-  if (known != nullptr && known->entry) {
+  if (has_winner(key)) {
     lock.unlock();
     return choose(call, must_tune);
   }
-  return tune(call, key, space, stored ? &stored->entry : nullptr);
+  const char* elsewhere = core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr;
+  return tune(call, key, find_footprint(*context_.interface, extents_, call, elsewhere),
+              earlier ? &*earlier : nullptr, {});
+}
+
+bool Chooser::has_work(const Call& call, const ValidSpace& space) {
+  const auto first = launchers_->variants().get(space.config(space.list(1).front()));
+  try {
+    return !first->error.empty() || !launchers_->make_trial(first, call).steps.empty();
+  } catch (const LaunchError&) {
+    return true;  // Another configuration may fit.
+  }
+}
+
+bool Chooser::has_winner(const Key& key) const {
+  const Slot* slot = winners_.find(key);
+  const Remembered* known = slot != nullptr ? slot->known.load() : nullptr;
+  return known != nullptr && known->entry;
 }
 
 Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry) {
@@ -121,30 +130,6 @@ Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry
   if (first_failure) std::rethrow_exception(first_failure);
   throw TuningError(kernel() +
                     ": every configuration that is valid for these arguments was rejected in tuning");
-}
-
-Choice Chooser::tune(const Call& call, const Key& key, const ValidSpace& space, const Outcome* earlier) {
-  const Options& options = core_->definition.options;
-  TuningJob job{
-      .kernel = kernel(),
-      .device = call.stream.device(),
-      .space = &space,
-      .variants = &launchers_->variants(),
-      .make_trial = [&](const auto& variant) { return launchers_->make_trial(variant, call); },
-      .footprint = find_footprint(*context_.interface, extents_, call),
-      .settings = {.check = options.check, .tolerance = options.tolerance, .clear_l2 = options.clear_l2},
-      .earlier = earlier};
-  {
-    const std::scoped_lock lock(core_->mutex);
-    job.on_progress = core_->on_progress;
-  }
-  // The inputs are ready only when the caller's stream has got this far.
-  call.stream.synchronize();
-  const Result result = warptune::tune(job);
-  Choice choice = adopt(call, key, archive_.store(key_.named(key), result));
-  choice.origin = Origin::tuned;
-  choice.measured = result.measured;
-  return choice;
 }
 
 Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {

@@ -4,12 +4,14 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "call/launchers.hpp"
 #include "search/valid_space.hpp"
 #include "store/archive.hpp"
+#include "trial/footprint.hpp"
 
 namespace warptune {
 
@@ -78,7 +80,14 @@ class Chooser {
   Choice choose_anew(const Call& call, const Key& key, bool must_tune);
   /// For a call that its key's winner does not suit, or whose key has none. `entry` may be null.
   Choice borrow(const Call& call, const Key& key, const TableEntry* entry);
-  Choice tune(const Call& call, const Key& key, const ValidSpace& space, const Outcome* earlier);
+  /// Checks the arguments before the whole space is compiled. A call with no work has no fastest way.
+  bool has_work(const Call& call, const ValidSpace& space);
+  [[nodiscard]] bool has_winner(const Key& key) const;
+  /// With `tuning_` held. `earlier` may be null.
+  Choice tune(const Call& call, const Key& key, Footprint footprint, const TableEntry* earlier,
+              const std::stop_token& stop);
+  Choice tune_in_background(const Call& call, const Key& key, const ValidSpace& space,
+                            const std::optional<TableEntry>& earlier);
   Choice remember(const Key& key, Choice choice, std::optional<TableEntry> entry);
   Choice adopt(const Call& call, const Key& key, TableEntry entry);
 
@@ -93,6 +102,8 @@ class Chooser {
 
   /// Held while tuning, so that threads that meet a new key tune it once.
   std::mutex tuning_;
+  /// Held while a background job is set up, for the same reason.
+  std::mutex starting_;
   /// What the slots point to. Guarded by the core's mutex.
   std::deque<Remembered> remembered_;
   std::size_t borrowed_count_ = 0;

@@ -2,6 +2,7 @@
 #include <warptune/kernel.hpp>
 #include <warptune/spec.hpp>
 
+#include "background.hpp"
 #include "call/interface.hpp"
 #include "dispatcher.hpp"
 #include "store/bundled_kernel.hpp"
@@ -14,6 +15,8 @@ struct Kernel::State {
   std::atomic<Dispatcher*> first = nullptr;
   KernelCore core;
   GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
+
+  ~State() { cancel_background(&core); }
 
   Dispatcher& on(Device device) {
     Dispatcher* usual = first.load(std::memory_order_acquire);

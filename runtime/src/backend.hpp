@@ -57,6 +57,8 @@ class Backend : private DeviceInfo {
   virtual NativeStream create_stream() = 0;
   virtual void destroy_stream(NativeStream stream) noexcept = 0;
   virtual bool is_capturing(NativeStream stream) = 0;
+  /// Makes what `later` is given from now on wait for what `earlier` has been given so far.
+  virtual void order(NativeStream later, NativeStream earlier) = 0;
   virtual void synchronize(NativeStream stream) = 0;
   virtual void synchronize_all() = 0;
 

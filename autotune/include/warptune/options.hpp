@@ -8,9 +8,11 @@
 #include <vector>
 #include <warptune/config.hpp>
 #include <warptune/expression.hpp>
+#include <warptune/reference.hpp>
 #include <warptune/source.hpp>
 #include <warptune/space.hpp>
 #include <warptune/special_arguments.hpp>
+#include <warptune/strategy.hpp>
 
 namespace warptune {
 
@@ -71,8 +73,23 @@ enum class OnMiss : std::uint8_t {
   tune,
   /// Launches the nearest key's winner, or else the default configuration.
   nearest,
+  /// Launches as for `nearest`, tunes on copies in the background, and switches when that is done.
+  background,
   /// Throws a TuningError.
   error,
+};
+
+/// Which configurations are measured.
+struct Search {
+  /// "auto", "exhaustive", "random" or "model".
+  std::string strategy = "auto";
+  /// The most configurations to try. Left out, 128; but no limit for "exhaustive", or with `seconds`.
+  std::size_t budget = 0;
+  /// No further configuration is tried after this time, once one has worked.
+  double seconds = 0;
+  std::uint64_t seed = 0;
+  /// Replaces `strategy`.
+  StrategyFactory custom{};
 };
 
 /// Everything about a `Kernel` but its source. C++ wants designated fields in this order.
@@ -119,9 +136,17 @@ struct Options {
 
   /// Turn it off if right outputs differ between configurations, as when atomics decide their order.
   bool check = true;
+  /// Left out, outputs are compared with the candidates' consensus.
+  Reference reference{};
   Tolerance tolerance{};
   /// Time each candidate with nothing in the L2 cache.
   bool clear_l2 = true;
+  Search search{};
+  /// Run candidates in a worker process, so that a crash or a hang only rejects one. Left out, false; the
+  /// command line then turns it on.
+  std::optional<bool> worker{};
+  /// Seconds that one launch of a candidate may take in the worker.
+  double timeout = 30;
 };
 
 }  // namespace warptune

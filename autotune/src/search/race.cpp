@@ -30,7 +30,7 @@ std::size_t batch_size(double microseconds, std::size_t most) {
       std::clamp(batch_us / std::max(microseconds, 1.0), 1.0, static_cast<double>(most)));
 }
 
-std::size_t race(std::span<Samples> candidates, Sampler sample) {
+std::optional<std::size_t> race(std::span<Samples> candidates, Sampler sample) {
   std::vector<std::size_t> running(candidates.size());
   std::iota(running.begin(), running.end(), 0);
   const auto find_leader = [&] {
@@ -45,7 +45,11 @@ std::size_t race(std::span<Samples> candidates, Sampler sample) {
   const std::size_t batch = batch_size(best, largest_batch);
   const auto start = std::chrono::steady_clock::now();
   for (std::size_t taken = batch;; taken += batch) {
-    for (const std::size_t index : running) candidates[index].add(sample(index, batch));
+    for (const std::size_t index : running) {
+      const std::vector<double> times = sample(index, batch);
+      if (times.empty()) return std::nullopt;
+      candidates[index].add(times);
+    }
     // Going back and forth cancels a steady drift, as when the GPU warms up.
     std::ranges::reverse(running);
     const std::size_t leader = find_leader();

@@ -3,180 +3,225 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <warptune/error.hpp>
 
 #include "search/compile_queue.hpp"
-#include "search/consensus.hpp"
+#include "search/ledger.hpp"
 #include "search/race.hpp"
+#include "search/search_loop.hpp"
 #include "system/log.hpp"
+#include "trial/arena.hpp"
+#include "worker/remote_arena.hpp"
 
 namespace warptune {
 namespace {
 
-constexpr std::size_t first_samples = 3;
+using Clock = std::chrono::steady_clock;
 
-[[noreturn]] void report_all_failed(const std::string& kernel, const std::vector<Rejection>& rejected) {
-  constexpr std::size_t most_causes_shown = 5;
-  std::string message = fmt::format("{}: none of its {} configuration(s) works", kernel, rejected.size());
-  std::vector<std::string> shown;
-  for (const Rejection& rejection : rejected) {
-    if (std::ranges::count(shown, rejection.detail) != 0) continue;
-    if (shown.size() == most_causes_shown) {
-      message += "\n...";
-      break;
-    }
-    shown.push_back(rejection.detail);
-    const auto alike = std::ranges::count(rejected, rejection.detail, &Rejection::detail) - 1;
-    message += fmt::format("\n{{{}}}{} ({}): {}", rejection.config.to_string(),
-                           alike > 0 ? fmt::format(" and {} more", alike) : "", to_string(rejection.reason),
-                           rejection.detail);
-  }
-  if (std::ranges::all_of(rejected, [](const Rejection& each) { return each.reason == Reason::compile; }))
-    throw CompileError(message);
-  throw TuningError(message);
+constexpr std::size_t first_samples = 3;
+constexpr std::size_t default_budget = 128;
+constexpr auto checkpoint_interval = std::chrono::seconds(1);
+
+std::unique_ptr<Runner> make_runner(const TuningJob& job) {
+  const Options& options = *job.options;
+  const Runner::Settings settings{
+      .check = options.check, .tolerance = options.tolerance, .clear_l2 = options.clear_l2};
+  if (!options.worker.value_or(false)) return std::make_unique<Arena>(job.device, job.footprint, settings);
+  return std::make_unique<RemoteArena>(job.device, job.footprint, settings,
+                                       std::chrono::duration<double>(options.timeout));
+}
+
+std::size_t budget_of(const Search& search) {
+  if (search.budget != 0) return search.budget;
+  return search.strategy == "exhaustive" || search.seconds > 0 ? SIZE_MAX : default_budget;
+}
+
+StrategyFactory strategy_for(const Search& search, const SearchProblem& problem) {
+  if (search.custom) return search.custom;
+  // With only a limit in seconds, "auto" would take the budget to cover any space.
+  const bool is_large = search.strategy == "auto" && problem.budget == SIZE_MAX &&
+                        problem.list(default_budget + 1).size() > default_budget;
+  return strategy(is_large ? "model" : search.strategy);
 }
 
 class Tuner {
  public:
-  explicit Tuner(const TuningJob& job) : job_(job), arena_(job.device, job.footprint, job.settings) {}
+  explicit Tuner(const TuningJob& job) : job_(job), runner_(make_runner(job)), ledger_(job.kernel) {}
 
   Result run() {
-    std::vector<Config> configs;
-    for (const Point& point : job_.space->list()) configs.push_back(job_.space->config(point));
-    if (job_.earlier != nullptr) carry_over(configs);
-
-    CompileQueue queue(*job_.variants, configs);
-    // On the CPU, the compiler would take cores from the kernel that is being timed.
-    if (job_.device.is_cpu()) queue.wait_for_all();
-    for (std::size_t index = 0; index < configs.size(); ++index) {
-      try_candidate(queue.take(index));
-      if (job_.on_progress)
-        job_.on_progress(
-            {.kernel = job_.kernel, .done = index + 1, .total = configs.size(), .best_us = best_us_});
-    }
-    if (votes_.empty()) report_all_failed(job_.kernel, result_.rejected);
-    result_.measured = votes_.size();
-    drop_dissenters();
-    choose_winner();
-    return std::move(result_);
+    const bool was_contended = Lab::of(job_.device).is_contended();
+    search();
+    const bool compared = job_.options->check && !job_.footprint.outputs.empty();
+    const Check agreement = ledger_.drop_dissenters();
+    const Config winner = choose_winner();
+    Result result;
+    static_cast<Outcome&>(result) = ledger_.outcome(&winner);
+    if (compared) result.checked = job_.footprint.has_expected() ? Check::reference : agreement;
+    result.measured = measured_;
+    result.contended = was_contended || Lab::of(job_.device).is_contended();
+    if (result.contended)
+      warn(job_.kernel +
+           ": another process was using the GPU, so this winner will be tuned again by the next process");
+    return result;
   }
 
  private:
-  /// Keeps what is known about the configurations that are still in the space, and leaves the rest to do.
-  void carry_over(std::vector<Config>& configs) {
-    const auto take = [&](const Config& config) { return std::erase(configs, config) != 0; };
-    for (const Measurement& known : job_.earlier->candidates) {
-      if (take(known.config)) result_.candidates.push_back(known);
+  void search() {
+    const Search& options = job_.options->search;
+    SearchProblem problem = job_.space->problem();
+    problem.budget = budget_of(options);
+    problem.seed = options.seed;
+    for (const Config& config : job_.starts) {
+      if (const std::optional<Point> point = job_.space->point(config)) problem.starts.push_back(*point);
     }
-    if (result_.candidates.empty()) return;
-    for (const Rejection& known : job_.earlier->rejected) {
-      if (take(known.config)) result_.rejected.push_back(known);
-    }
-    incumbent_weight_ = result_.candidates.size();
-    configs.insert(configs.begin(), result_.candidates.front().config);
-    result_.candidates.erase(result_.candidates.begin());
-  }
-
-  void reject(const Config& config, Reason reason, std::string detail) {
-    if (log_enabled())
-      log(fmt::format("rejected {} ({}): {}", describe(job_.kernel, config), to_string(reason), detail));
-    result_.rejected.push_back({.config = config, .reason = reason, .detail = std::move(detail)});
-  }
-
-  /// After a fault a GPU's context is lost, so nothing else could be tried.
-  template <class Run>
-  auto blaming(const Config& config, Run run) {
+    constexpr std::size_t most_counted = 100'000;
+    total_ = job_.on_progress ? job_.space->list(std::min(problem.budget, most_counted)).size() : 0;
+    const std::vector<Observation> known = carry_over();
     try {
-      return run();
+      run_search(problem, strategy_for(options, problem), known,
+                 [this](std::span<const Point> points) { return measure(points); });
+    } catch (...) {
+      checkpoint();
+      throw;
+    }
+  }
+
+  /// Keeps what is known about the configurations that are still in the space, and times their best again.
+  std::vector<Observation> carry_over() {
+    std::vector<Observation> known;
+    if (job_.earlier == nullptr) return known;
+    std::vector<const Measurement*> kept;
+    for (const Measurement& each : job_.earlier->candidates) {
+      const std::optional<Point> point = job_.space->point(each.config);
+      if (!point) continue;
+      known.push_back({.point = *point, .time_us = each.time_us});
+      kept.push_back(&each);
+    }
+    if (kept.empty()) return known;
+    for (const Measurement* each : std::span(kept).subspan(1)) ledger_.carry_over(*each);
+    for (const Rejection& each : job_.earlier->rejected) {
+      const std::optional<Point> point = job_.space->point(each.config);
+      if (!point) continue;
+      known.push_back({.point = *point, .time_us = std::nullopt});
+      ledger_.reject(each);
+    }
+    known.front().time_us = try_candidate(job_.variants->get(kept.front()->config), kept.size());
+    done_ = known.size();
+    return known;
+  }
+
+  std::vector<std::optional<double>> measure(std::span<const Point> points) {
+    std::vector<Config> configs;
+    for (const Point& point : points) configs.push_back(job_.space->config(point));
+    CompileQueue queue(*job_.variants, configs);
+    const double seconds = job_.options->search.seconds;
+    // On the CPU, the compiler would take cores from the kernel that is being timed.
+    if (job_.device.is_cpu() && seconds == 0) queue.wait_for_all();
+    std::vector<std::optional<double>> times;
+    for (std::size_t index = 0; index < points.size(); ++index) {
+      if (seconds > 0 && ledger_.best_us() > 0 &&
+          Clock::now() - start_ > std::chrono::duration<double>(seconds))
+        break;
+      times.push_back(try_candidate(queue.take(index), 1));
+      if (Clock::now() - last_checkpoint_ > checkpoint_interval) checkpoint();
+      ++done_;
+      if (job_.on_progress)
+        job_.on_progress({.kernel = job_.kernel,
+                          .done = done_,
+                          .total = std::max(total_, done_),
+                          .best_us = ledger_.best_us()});
+    }
+    return times;
+  }
+
+  void checkpoint() {
+    last_checkpoint_ = Clock::now();
+    if (job_.on_checkpoint && !ledger_.contenders().empty()) job_.on_checkpoint(ledger_.outcome());
+  }
+
+  /// False if the candidate was lost. In process, a fault loses the GPU's context, so nothing else could be
+  /// tried.
+  bool survives(const Config& config, FunctionRef<void()> run) {
+    try {
+      run();
+      return true;
+    } catch (const CandidateLost& lost) {
+      ledger_.reject({.config = config, .reason = lost.reason, .detail = lost.what()});
+      return false;
     } catch (const DeviceError& error) {
-      throw TuningError(fmt::format("{} faulted, which stopped the tuning: {}", describe(job_.kernel, config),
-                                    error.what()));
+      throw TuningError(fmt::format(
+          "{} faulted, which stopped the tuning: {}; with .worker = true, it would only be rejected",
+          describe(job_.kernel, config), error.what()));
     }
   }
 
   std::optional<Trial> make_trial(const std::shared_ptr<const Variant>& variant) {
-    if (!variant->error.empty()) {
-      reject(variant->config, Reason::compile, variant->error);
-      return std::nullopt;
-    }
+    Rejection rejection{.config = variant->config, .reason = Reason::compile, .detail = variant->error};
     try {
-      return job_.make_trial(variant);
+      if (variant->error.empty()) return job_.make_trial(variant);
     } catch (const ArgumentError& error) {
-      reject(variant->config, Reason::resources, error.what());
+      rejection = {.config = variant->config, .reason = Reason::resources, .detail = error.what()};
     } catch (const LaunchError& error) {
-      reject(variant->config, Reason::resources, error.what());
+      rejection = {.config = variant->config, .reason = Reason::resources, .detail = error.what()};
     }
+    ledger_.reject(std::move(rejection));
     return std::nullopt;
   }
 
-  void try_candidate(const std::shared_ptr<const Variant>& variant) {
-    const std::size_t weight = std::exchange(incumbent_weight_, 1);
+  std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
     std::optional<Trial> trial = make_trial(variant);
-    if (!trial) return;
+    if (!trial) return std::nullopt;
     const Config& config = variant->config;
-    Admission admission = blaming(config, [&] { return arena_.admit(std::move(*trial)); });
+    const std::size_t id = next_id_++;
+    Admission admission;
+    if (!survives(config, [&] { admission = runner_->admit(id, std::move(*trial)); })) return std::nullopt;
     if (admission.rejected) {
-      reject(config, *admission.rejected, std::move(admission.detail));
-      return;
+      ledger_.reject(
+          {.config = config, .reason = *admission.rejected, .detail = std::move(admission.detail)});
+      return std::nullopt;
     }
     Samples samples;
-    samples.add(blaming(config, [&] {
-      return arena_.sample(admission.id, batch_size(admission.rough_us / 10, first_samples));
-    }));
-    best_us_ = votes_.empty() ? samples.estimate() : std::min(best_us_, samples.estimate());
-    votes_.push_back({.config = config, .membership = std::move(admission.membership), .weight = weight});
-    ids_.push_back(admission.id);
-    samples_.push_back(std::move(samples));
+    if (!survives(config, [&] {
+          samples.add(runner_->sample(id, batch_size(admission.rough_us / 10, first_samples)));
+        }))
+      return std::nullopt;
+    ++measured_;
+    ledger_.add({.id = id,
+                 .vote = {.config = config, .membership = std::move(admission.membership), .weight = weight},
+                 .samples = samples});
+    return samples.estimate();
   }
 
-  void drop_dissenters() {
-    const std::vector<Vote> all = std::exchange(votes_, {});
-    const Consensus consensus(all);
-    const bool compared = job_.settings.check && !job_.footprint.outputs.empty();
-    result_.checked = compared && consensus.has_majority() ? Check::consensus : Check::none;
-    if (consensus.is_disputed()) {
-      warn(job_.kernel +
-           ": the configurations' outputs have no majority, so the winner is unchecked, and comes from the "
-           "largest group that agrees; if right outputs may differ, widen .tolerance or set .check = false");
+  /// A finalist that is lost during the race is rejected, and the race starts again without it.
+  Config choose_winner() {
+    while (true) {
+      std::vector<Ledger::Contender>& contenders = ledger_.contenders();
+      if (contenders.empty()) return ledger_.outcome().config;
+      std::vector<Samples> samples;
+      std::ranges::transform(contenders, std::back_inserter(samples), &Ledger::Contender::samples);
+      const std::optional<std::size_t> winner = race(samples, [&](std::size_t index, std::size_t count) {
+        std::vector<double> times;
+        survives(Config(contenders[index].vote.config),
+                 [&] { times = runner_->sample(contenders[index].id, count); });
+        return times;
+      });
+      if (!winner) continue;
+      for (std::size_t index = 0; index < samples.size(); ++index)
+        contenders[index].samples = std::move(samples[index]);
+      return contenders[*winner].vote.config;
     }
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      if (!consensus.agrees(all[index])) {
-        reject(all[index].config, Reason::wrong, consensus.explain(all[index]));
-        continue;
-      }
-      ids_[votes_.size()] = ids_[index];
-      samples_[votes_.size()] = samples_[index];
-      votes_.push_back(all[index]);
-    }
-    samples_.resize(votes_.size());
-  }
-
-  void choose_winner() {
-    const std::size_t winner = race(samples_, [&](std::size_t index, std::size_t count) {
-      return blaming(votes_[index].config, [&] { return arena_.sample(ids_[index], count); });
-    });
-    for (std::size_t index = 0; index < votes_.size(); ++index) {
-      result_.candidates.push_back({.config = votes_[index].config,
-                                    .time_us = samples_[index].estimate(),
-                                    .spread_us = samples_[index].spread()});
-    }
-    result_.config = votes_[winner].config;
-    result_.time_us = samples_[winner].estimate();
-    result_.spread_us = samples_[winner].spread();
-    std::ranges::stable_sort(result_.candidates, {}, [&](const Measurement& each) {
-      return each.config == result_.config ? -1 : each.time_us;
-    });
   }
 
   const TuningJob& job_;
-  Arena arena_;
-  Result result_;
-  // One of each for every candidate that has run.
-  std::vector<Vote> votes_;
-  std::vector<std::size_t> ids_;
-  std::vector<Samples> samples_;
-  std::size_t incumbent_weight_ = 1;
-  double best_us_ = 0;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_checkpoint_ = start_;
+  std::unique_ptr<Runner> runner_;
+  Ledger ledger_;
+  std::size_t next_id_ = 0;
+  std::size_t measured_ = 0;
+  std::size_t done_ = 0;
+  std::size_t total_ = 0;
 };
 
 }  // namespace

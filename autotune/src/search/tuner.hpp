@@ -6,7 +6,8 @@
 #include <warptune/result.hpp>
 
 #include "search/valid_space.hpp"
-#include "trial/arena.hpp"
+#include "trial/footprint.hpp"
+#include "trial/trial.hpp"
 #include "variants.hpp"
 
 namespace warptune {
@@ -15,15 +16,20 @@ namespace warptune {
 struct TuningJob {
   std::string kernel;
   Device device;
+  const Options* options;
   const ValidSpace* space;
   Variants* variants;
   /// Throws an ArgumentError or a LaunchError if the variant cannot serve the call.
   std::function<Trial(const std::shared_ptr<const Variant>&)> make_trial;
   Footprint footprint;
-  Arena::Settings settings;
-  /// For the same key and code, but another space. Only what it lacks is measured, beside its winner.
+  /// The winners of nearby keys and other devices.
+  std::vector<Config> starts;
+  /// For the same key and code, but unfinished or for another space. Only what it lacks is measured, beside
+  /// its winner.
   const Outcome* earlier = nullptr;
   std::function<void(const Progress&)> on_progress;
+  /// Given what is known so far, now and then, so that tuning can resume after an interruption.
+  std::function<void(const Outcome&)> on_checkpoint;
 };
 
 /// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works.

@@ -117,6 +117,38 @@ Config ValidSpace::config(const Point& point) const {
   return result.update(fixed_);
 }
 
+std::optional<Point> ValidSpace::point(const Config& config) const {
+  const Space& space = implementation_->space;
+  Point point;
+  const auto locate = [&](const auto& items, const auto& matches) {
+    point.push_back(std::ranges::find_if(items, matches) - items.begin());
+    return point.back() < items.size();
+  };
+  if (!space.configs().empty() && !locate(space.configs(), [&](const Config& listed) {
+        return Config(config).update(listed) == config;
+      })) {
+    return std::nullopt;
+  }
+  for (const Space::Axis& axis : space.axes()) {
+    const Value* wanted = config.find(axis.name);
+    if (wanted == nullptr || !locate(axis.values, [&](const Value& value) { return value == *wanted; }))
+      return std::nullopt;
+  }
+  return violated_by(config) ? std::nullopt : std::optional(point);
+}
+
+SearchProblem ValidSpace::problem() const {
+  const Space& space = implementation_->space;
+  SearchProblem problem{.dimensions = space.axes(),
+                        .is_valid = [this](const Point& point) { return !violated_by(config(point)); },
+                        .list = [this](std::size_t limit) { return list(limit); }};
+  if (space.configs().empty()) return problem;
+  Space::Axis& listed =
+      *problem.dimensions.insert(problem.dimensions.begin(), {.name = "configs", .values = {}});
+  for (const Config& config : space.configs()) listed.values.emplace_back(config.to_string());
+  return problem;
+}
+
 std::optional<std::string> ValidSpace::violated_by(const Config& config) const {
   std::vector<Scalar> tuned(names_.size());
   for (std::size_t name = 0; name < names_.size() - (derives_warps_ ? 1 : 0); ++name) {

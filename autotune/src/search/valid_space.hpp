@@ -4,14 +4,12 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <warptune/strategy.hpp>
 
 #include "call/scope.hpp"
 #include "definition.hpp"
 
 namespace warptune {
-
-/// A configuration, as an index along each dimension of its space.
-using Point = std::vector<std::uint32_t>;
 
 /// An implementation's space, with its constraints bound to one call. The listed configurations, if there
 /// are any, are its first dimension, and each axis is another.
@@ -27,6 +25,10 @@ class ValidSpace {
   [[nodiscard]] std::vector<Point> list(std::size_t limit = SIZE_MAX) const;
   /// The point's tuned values, and the fixed ones.
   [[nodiscard]] Config config(const Point& point) const;
+  /// Empty unless the configuration is a valid one of this space.
+  [[nodiscard]] std::optional<Point> point(const Config& config) const;
+  /// For a strategy. It borrows this space.
+  [[nodiscard]] SearchProblem problem() const;
   /// The first constraint that a configuration fails, which need not be one of the space's.
   [[nodiscard]] std::optional<std::string> violated_by(const Config& config) const;
 

@@ -99,6 +99,8 @@ void read(const Item& item, Stage& stage);
 void read(const Item& item, Implementation& implementation);
 void read(const Item& item, Tolerance& tolerance);
 void read(const Item& item, OnMiss& policy);
+void read(const Item& item, Reference& reference);
+void read(const Item& item, Search& search);
 
 template <class T>
 void read(const Item& item, T& value) {
@@ -194,11 +196,28 @@ void read(const Item& item, Tolerance& tolerance) {
 }
 
 void read(const Item& item, OnMiss& policy) {
-  const std::vector<std::string> names{"tune", "nearest", "error"};
+  const std::vector<std::string> names{"tune", "nearest", "background", "error"};
   const auto name = item.as<std::string>();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) item.fail("on_miss cannot be '" + name + "'" + suggest(name, names));
   policy = static_cast<OnMiss>(found - names.begin());
+}
+
+void read(const Item& item, Reference& reference) {
+  if (item.is_table()) {
+    read(item, reference.files);
+  } else {
+    read(item, reference.kernel);
+  }
+}
+
+void read(const Item& item, Search& search) {
+  Fields(item)
+      .take("strategy", search.strategy)
+      .take("budget", search.budget)
+      .take("seconds", search.seconds)
+      .take("seed", search.seed)
+      .finish();
 }
 
 /// What a stage, an implementation and the whole kernel can each say about a launch.
@@ -315,6 +334,10 @@ Spec Spec::load(const fs::path& path) {
       .take("check", options.check)
       .take("tolerance", options.tolerance);
   fields.take("clear_l2", options.clear_l2).take("shapes", spec.shapes).take("source", spec.source);
+  fields.take("reference", options.reference)
+      .take("search", options.search)
+      .take("worker", options.worker)
+      .take("timeout", options.timeout);
   const Item* arguments = fields.find("arguments");
   fields.finish();
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())

@@ -36,7 +36,7 @@ Archive::Archive(KernelCore& core, const Recipe::Context& context, Variants& var
   subject_.arch = context.device->arch;
   subject_.driver = context.device->driver;
   subject_.identity = identity_of(core.definition, *implementation_);
-  subject_.space = identity_of(implementation_->space);
+  subject_.space = identity_of(implementation_->space, core.definition.options.search);
   if (!core.definition.bundled)
     cache_.emplace(subject_, default_source_text(context), implementation_->source.path());
 }
@@ -76,8 +76,12 @@ std::optional<Archive::Found> Archive::find(const Config& key) {
     warn(fmt::format("{}: the source has changed since {{{}}} was tuned, so its winner is replaced",
                      subject_.kernel, key.to_string()));
   }
+  const Options& options = core_->definition.options;
+  // A winner that only the consensus has checked must not pass for one that the reference has.
+  if (entry && options.check && !options.reference.empty() && entry->checked == Check::consensus)
+    return std::nullopt;
   if (!entry || !is_current(*entry, "the cache")) return std::nullopt;
-  return Found{.entry = *entry, .is_final = entry->space == subject_.space};
+  return Found{.entry = *entry, .is_final = entry->space == subject_.space && !entry->contended};
 }
 
 std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
@@ -103,10 +107,11 @@ std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
   return configs;
 }
 
-TableEntry Archive::store(const Config& key, const Outcome& outcome) {
+TableEntry Archive::store(const Config& key, const Outcome& outcome, bool is_finished) {
   TableEntry entry = subject_;
   static_cast<Outcome&>(entry) = outcome;
   entry.key = key;
+  if (!is_finished) entry.space.clear();
   entry.implementation = subject_.implementation;
   const auto winner = variants_->get(entry.config);
   entry.code = winner->code();

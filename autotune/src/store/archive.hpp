@@ -17,7 +17,7 @@ class Archive {
  public:
   struct Found {
     TableEntry entry;
-    /// Otherwise it was tuned over another space, and tuning should pick up from it.
+    /// Otherwise it is unfinished, contended or for another space, and tuning should pick up from it.
     bool is_final;
   };
 
@@ -31,8 +31,8 @@ class Archive {
   /// The winners of other keys, and of this key on other devices, the nearest first.
   std::vector<Config> neighbours(const Config& key, std::size_t most);
 
-  /// Completes the outcome, and stores it.
-  TableEntry store(const Config& key, const Outcome& outcome);
+  /// Completes the outcome, and stores it. One that is not finished is only a point to resume from.
+  TableEntry store(const Config& key, const Outcome& outcome, bool is_finished);
 
  private:
   bool is_current(const TableEntry& entry, const std::string& where);

@@ -47,8 +47,11 @@ std::string identity_of(const Definition& definition, const ImplementationDefini
   return digester.finish();
 }
 
-std::string identity_of(const Space& space) {
+std::string identity_of(const Space& space, const Search& search) {
   Digester digester;
+  if (search.budget != 0 || search.seconds != 0 || search.strategy != "auto") {
+    digester.add(search.strategy).add(std::to_string(search.budget)).add(std::to_string(search.seconds));
+  }
   for (const Config& config : space.configs()) add_config(digester, config);
   for (const Space::Axis& axis : space.axes()) {
     digester.add(axis.name);

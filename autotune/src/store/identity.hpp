@@ -10,6 +10,7 @@ namespace warptune {
 /// that a change in either is noticed and dealt with, instead of looking like another kernel.
 std::string identity_of(const Definition& definition, const ImplementationDefinition& implementation);
 
-std::string identity_of(const Space& space);
+/// A larger budget or another strategy may find a better winner, as a larger space may.
+std::string identity_of(const Space& space, const Search& search);
 
 }  // namespace warptune

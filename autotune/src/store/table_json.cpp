@@ -58,6 +58,7 @@ Json write_entry(const TableEntry& entry) {
           {"time_us", rounded(entry.time_us)},
           {"spread_us", rounded(entry.spread_us)},
           {"checked", to_string(entry.checked)},
+          {"contended", entry.contended},
           {"candidates", std::move(candidates)},
           {"rejected", std::move(rejected)}};
 }
@@ -141,6 +142,8 @@ TableEntry read_entry(const Json& object) {
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
   entry.checked = read_choice(object, "checked", Check::reference);
+  entry.contended = object.contains("contended") &&
+                    field(object, "contended", &Json::is_boolean, "true or false").get<bool>();
   for (const Json& each : read_list(object, "candidates")) {
     entry.candidates.push_back({.config = read_config(each, "config"),
                                 .time_us = read_number(each, "time_us"),

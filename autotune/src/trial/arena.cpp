@@ -11,8 +11,8 @@ namespace {
 
 /// NaN as a float, so that a candidate that reads scratch memory before writing it is wrong every time.
 constexpr std::uint8_t poison = 0xFF;
-
-const void* to_pointer(std::uintptr_t address) { return reinterpret_cast<const void*>(address); }
+/// A kernel that always throttles the GPU has to be timed as it is.
+constexpr int attempts_when_throttled = 3;
 
 }  // namespace
 
@@ -22,37 +22,41 @@ Arena::Arena(Device device, Footprint footprint, const Settings& settings)
       backend_(&backend_of(device)),
       footprint_(std::move(footprint)),
       settings_(settings) {
-  const auto turn = lab_->take_turn();
+  const auto turn = Lab::take_turn(stream_.device());
   pattern_ = GuardedMemory::make_pattern(stream_);
-  for (const Footprint::Region& region : footprint_.regions) {
-    try {
-      copies_.emplace_back(stream_, region.bytes, region.address);
-    } catch (const DeviceError& error) {
-      throw TuningError(fmt::format(
-          "there is no room to copy {} for tuning ({}); free some memory, or pass it as wt::InPlace",
-          region.name, error.what()));
-    }
-  }
-  if (!settings.check) return;
+  copies_ = std::make_unique<Snapshot>(stream_, footprint_, true);
+  if (settings.check) start_groups();
+}
+
+void Arena::start_groups() {
   std::vector<OutputGroups::Output> outputs;
   for (const Footprint::Output& output : footprint_.outputs) {
     const bool is_typed = output.type != dtype::opaque && output.address % size_of(output.type) == 0;
     const dtype type = is_typed ? output.type : dtype::u8;
     if (output.bytes < size_of(type)) continue;
-    outputs.push_back({.name = output.name,
-                       .data = static_cast<std::byte*>(redirect(to_pointer(output.address), {})),
-                       .type = type,
-                       .count = output.bytes / size_of(type)});
+    outputs.push_back(
+        {.name = output.name,
+         .data = static_cast<std::byte*>(copies_->redirect(reinterpret_cast<void*>(output.address))),
+         .type = type,
+         .count = output.bytes / size_of(type)});
   }
-  groups_.emplace(stream_, lab_->comparer(), std::move(outputs), settings.tolerance);
+  groups_ =
+      std::make_unique<OutputGroups>(stream_, lab_->comparer(), std::move(outputs), settings_.tolerance);
+  if (!footprint_.has_expected()) return;
+  for (std::size_t index = 0; index < footprint_.regions.size(); ++index) {
+    const Footprint::Region& region = footprint_.regions[index];
+    if (region.writable)
+      backend_->copy(stream_.native(), copies_->data(index), region.expected, region.bytes);
+  }
+  groups_->classify();
 }
 
 Arena::~Arena() {
   // Releasing enqueues work on the stream, which must not land among another kernel's samples.
-  const auto turn = lab_->take_turn();
+  const auto turn = Lab::take_turn(stream_.device());
   groups_.reset();
   workspaces_.clear();
-  copies_.clear();
+  copies_.reset();
   pattern_ = {};
   try {
     stream_.synchronize();        // The driver's pool gives memory back only then.
@@ -65,11 +69,7 @@ void* Arena::redirect(const void* pointer, const Trial& trial) const {
   for (std::size_t index = 0; index < trial.workspaces.size(); ++index) {
     if (address == trial.workspaces[index].placeholder) return workspaces_[index].data();
   }
-  for (std::size_t index = 0; index < copies_.size(); ++index) {
-    const std::size_t offset = address - footprint_.regions[index].address;
-    if (offset < copies_[index].bytes()) return copies_[index].data() + offset;
-  }
-  return const_cast<void*>(pointer);
+  return copies_->redirect(pointer);
 }
 
 std::vector<Arena::ReadyStep> Arena::make_ready(Candidate& candidate) {
@@ -89,10 +89,7 @@ std::vector<Arena::ReadyStep> Arena::make_ready(Candidate& candidate) {
     auto* const bytes = reinterpret_cast<char*>(made.buffer.data());
     step.packed.copy(bytes, step.packed.size());
     for (const std::size_t offset : step.pointers) {
-      void* pointer = nullptr;
-      std::memcpy(static_cast<void*>(&pointer), bytes + offset, sizeof pointer);
-      pointer = redirect(pointer, trial);
-      std::memcpy(bytes + offset, static_cast<void*>(&pointer), sizeof pointer);
+      redirect_at(bytes + offset, [&](const void* pointer) { return redirect(pointer, trial); });
     }
     for (Trial::MapPatch map : step.maps) {
       map.shape.data = redirect(map.shape.data, trial);
@@ -112,10 +109,7 @@ std::vector<Arena::ReadyStep> Arena::make_ready(Candidate& candidate) {
 }
 
 void Arena::restore(const Candidate& candidate) const {
-  for (std::size_t index = 0; index < copies_.size(); ++index) {
-    backend_->copy(stream_.native(), copies_[index].data(), to_pointer(footprint_.regions[index].address),
-                   copies_[index].bytes());
-  }
+  copies_->restore();
   for (std::size_t index = 0; index < workspaces_.size(); ++index) {
     if (candidate.trial.workspaces[index].zeroed || workspaces_[index].bytes() == 0) continue;
     backend_->fill(stream_.native(), workspaces_[index].data(), poison, workspaces_[index].bytes());
@@ -140,31 +134,34 @@ void Arena::reset_in_place() const {
   if (!footprint_.resets.empty()) stream_.synchronize();
 }
 
-std::string Arena::find_damage(const Trial& trial) const {
-  std::string all;
-  const auto inspect = [&](const GuardedMemory& memory, const std::string& name) {
-    const std::string damage = memory.find_damage(lab_->comparer(), pattern_.data());
-    if (!damage.empty()) all += fmt::format("{}{} {}", all.empty() ? "it " : ", and ", damage, name);
-  };
-  for (std::size_t index = 0; index < copies_.size(); ++index)
-    inspect(copies_[index], footprint_.regions[index].name);
-  for (std::size_t index = 0; index < trial.workspaces.size(); ++index)
-    inspect(workspaces_[index], "a workspace");
+std::string Arena::find_damage() const {
+  std::string all = copies_->find_damage(lab_->comparer(), pattern_.data());
+  for (const GuardedMemory& workspace : workspaces_) {
+    const std::string damage = workspace.find_damage(lab_->comparer(), pattern_.data());
+    if (!damage.empty()) all += fmt::format("{}it {} a workspace", all.empty() ? "" : "; ", damage);
+  }
   return all;
 }
 
-Admission Arena::admit(Trial trial) {
-  const auto turn = lab_->take_turn();
+void Arena::enrol(std::size_t id, Trial trial) {
+  const auto turn = Lab::take_turn(stream_.device());
   Candidate candidate{.trial = std::move(trial), .modules = {}};
-  Admission admission{.id = candidates_.size()};
+  for (const Trial::Step& step : candidate.trial.steps) {
+    candidate.modules.push_back(lab_->load(*step.binary));
+    static_cast<void>(candidate.modules.back()->module->check(step.launch, step.block));
+  }
+  candidates_[id] = std::move(candidate);
+}
+
+Admission Arena::admit(std::size_t id, Trial trial) {
+  const auto turn = Lab::take_turn(stream_.device());
   try {
-    for (const Trial::Step& step : candidate.trial.steps) {
-      candidate.modules.push_back(lab_->load(*step.binary));
-      static_cast<void>(candidate.modules.back()->module->check(step.launch, step.block));
-    }
+    enrol(id, std::move(trial));
   } catch (const Error& error) {
     return {.rejected = Reason::resources, .detail = error.what()};
   }
+  Candidate& candidate = candidates_[id];
+  Admission admission;
   try {
     std::vector<ReadyStep> steps = make_ready(candidate);
     restore(candidate);
@@ -178,8 +175,14 @@ Admission Arena::admit(Trial trial) {
     return {.rejected = Reason::resources, .detail = error.what()};
   }
   reset_in_place();
-  if (std::string damage = find_damage(candidate.trial); !damage.empty()) {
+  if (std::string damage = find_damage(); !damage.empty()) {
     return {.rejected = Reason::out_of_bounds, .detail = std::move(damage)};
+  }
+  if (groups_ && footprint_.has_expected()) {
+    const std::string difference = groups_->difference_from_first();
+    return difference.empty() ? admission
+                              : Admission{.rejected = Reason::wrong,
+                                          .detail = "it differs from the reference: " + difference};
   }
   try {
     if (groups_) admission.membership = groups_->classify();
@@ -188,22 +191,25 @@ Admission Arena::admit(Trial trial) {
         "there is no room to keep outputs for checking ({}); free some memory, or set .check = false",
         error.what()));
   }
-  candidates_.push_back(std::move(candidate));
   return admission;
 }
 
 std::vector<double> Arena::sample(std::size_t id, std::size_t count) {
-  const auto turn = lab_->take_turn();
+  const auto turn = Lab::take_turn(stream_.device());
   Candidate& candidate = candidates_[id];
   std::vector<ReadyStep> steps = make_ready(candidate);
   // A reset may wait for the device, so it cannot be enqueued behind the timer's gate.
   const std::size_t batch = footprint_.resets.empty() ? count : 1;
   std::vector<double> times;
-  while (times.size() < count) {
+  for (int attempt = 1; times.size() < count;) {
     const std::vector<double> more = lab_->timer().time(
         batch, [&](std::size_t) { restore(candidate); }, [&](std::size_t) { run(candidate, steps); },
         settings_.clear_l2);
     reset_in_place();
+    if (attempt < attempts_when_throttled && lab_->rest_if_throttled()) {
+      ++attempt;
+      continue;
+    }
     times.insert(times.end(), more.begin(), more.end());
   }
   return times;

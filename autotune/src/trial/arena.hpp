@@ -1,50 +1,28 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
-#include <warptune/table.hpp>
 
-#include "trial/footprint.hpp"
-#include "trial/guarded_memory.hpp"
 #include "trial/lab.hpp"
-#include "trial/output_groups.hpp"
-#include "trial/trial.hpp"
+#include "trial/runner.hpp"
+#include "trial/snapshot.hpp"
 
 namespace warptune {
 
-/// How a candidate's first run went.
-struct Admission {
-  /// Empty if it ran and stayed within its memory.
-  std::optional<Reason> rejected;
-  std::string detail;
-  /// What `Arena::sample` knows it by.
-  std::size_t id = 0;
-  OutputGroups::Membership membership;
-  /// Includes loading, so it only tells how many samples can be afforded.
-  double rough_us = 0;
-};
-
-/// Runs candidates on private copies of the caller's memory, each time from the same data.
-/// A DeviceError from it means that the candidate faulted.
-class Arena {
+/// Runs candidates in this process, on private copies of the caller's memory, each time from the same data.
+class Arena final : public Runner {
  public:
-  struct Settings {
-    bool check = true;
-    Tolerance tolerance;
-    bool clear_l2 = true;
-  };
-
-  /// The caller's memory must not change while the arena lives.
+  /// The regions' contents must not change while the arena lives.
   Arena(Device device, Footprint footprint, const Settings& settings);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
-  ~Arena();
+  ~Arena() override;
 
-  Admission admit(Trial trial);
-  /// Microseconds.
-  std::vector<double> sample(std::size_t id, std::size_t count);
+  Admission admit(std::size_t id, Trial trial) override;
+  std::vector<double> sample(std::size_t id, std::size_t count) override;
+  /// Loads a trial for `sample`, without running it.
+  void enrol(std::size_t id, Trial trial);
 
  private:
   struct Candidate {
@@ -57,12 +35,13 @@ class Arena {
     std::vector<void*> addresses;
   };
 
+  void start_groups();
   [[nodiscard]] void* redirect(const void* pointer, const Trial& trial) const;
   [[nodiscard]] std::vector<ReadyStep> make_ready(Candidate& candidate);
   void restore(const Candidate& candidate) const;
   void run(const Candidate& candidate, std::vector<ReadyStep>& steps) const;
   void reset_in_place() const;
-  [[nodiscard]] std::string find_damage(const Trial& trial) const;
+  [[nodiscard]] std::string find_damage() const;
 
   Lab* lab_;
   Stream stream_;
@@ -70,12 +49,11 @@ class Arena {
   Footprint footprint_;
   Settings settings_;
   StreamMemory pattern_;
-  /// One for each region.
-  std::vector<GuardedMemory> copies_;
+  std::unique_ptr<Snapshot> copies_;
   /// Those of the candidate that ran last.
   std::vector<GuardedMemory> workspaces_;
-  std::optional<OutputGroups> groups_;
-  std::vector<Candidate> candidates_;
+  std::unique_ptr<OutputGroups> groups_;
+  std::map<std::size_t, Candidate> candidates_;
 };
 
 }  // namespace warptune

@@ -115,6 +115,23 @@ __device__ u64 nanoseconds() {
   return time;
 }
 
+/// Watches the clocks for a while. Reports the cycles, the nanoseconds, and the longest time that it did not
+/// run.
+__global__ void probe(u64 duration_ns, u64* readings) {
+  const u64 start = nanoseconds();
+  const long long first_cycle = clock64();
+  u64 now = start;
+  u64 longest_gap = 0;
+  while (now - start < duration_ns) {
+    const u64 before = now;
+    now = nanoseconds();
+    longest_gap = max(longest_gap, now - before);
+  }
+  readings[0] = clock64() - first_cycle;
+  readings[1] = now - start;
+  readings[2] = longest_gap;
+}
+
 /// Holds its stream until the host sets flags[0] to `ticket`. If that takes too long, it gives up and says so
 /// in flags[1]: the host may be waiting for the device, and then neither would ever go on.
 __global__ void gate(volatile unsigned* flags, unsigned ticket, u64 patience_ns) {

@@ -22,6 +22,7 @@ struct Reach {
   bool size_is_known = false;
   bool writable = false;
   bool leads_on = false;
+  bool holds_pointers = false;
   const InPlace* in_place = nullptr;
 
   [[nodiscard]] bool overlaps(const Reach& other) const { return begin < other.end && other.begin < end; }
@@ -36,8 +37,13 @@ class Survey {
     }
   }
 
-  Footprint finish() {
+  Footprint finish(const char* elsewhere) {
     Footprint footprint;
+    for (const Reach& reach : reaches_) {
+      if (elsewhere == nullptr || (reach.in_place == nullptr && !reach.holds_pointers)) continue;
+      refuse(fmt::format("{} {}, so it cannot be tuned on {}", reach.name,
+                         reach.in_place != nullptr ? "is InPlace" : "holds pointers", elsewhere));
+    }
     leave_out_in_place(footprint);
     std::vector<Reach> copied;
     for (const Reach& reach : reaches_) {
@@ -54,15 +60,23 @@ class Survey {
       copied.push_back(reach);
     }
     add_aliases(copied);
+    for (const Reach& input : elsewhere != nullptr ? reaches_ : std::vector<Reach>()) {
+      require_size(input, fmt::format("it runs {}", elsewhere));
+      copied.push_back(input);
+    }
     std::ranges::stable_sort(copied, {}, &Reach::begin);
     for (const Reach& reach : copied) {
       Footprint::Region* last = footprint.regions.empty() ? nullptr : &footprint.regions.back();
       if (last != nullptr && reach.begin < last->address + last->bytes) {
         last->bytes = std::max(last->bytes, reach.end - last->address);
         last->name += " and " + reach.name;
+        last->writable |= reach.writable;
       } else {
-        footprint.regions.push_back(
-            {.name = reach.name, .address = reach.begin, .bytes = reach.end - reach.begin});
+        footprint.regions.push_back({.name = reach.name,
+                                     .address = reach.begin,
+                                     .bytes = reach.end - reach.begin,
+                                     .writable = reach.writable,
+                                     .content = reinterpret_cast<const std::byte*>(reach.begin)});
       }
     }
     return footprint;
@@ -73,7 +87,7 @@ class Survey {
     throw ArgumentError(kernel_ + ": " + problem);
   }
 
-  void require_size(const Reach& reach, const char* because) const {
+  void require_size(const Reach& reach, const std::string& because) const {
     if (reach.size_is_known) return;
     refuse(
         fmt::format("tuning has to copy {0}, because {1}, but does not know its size; declare it, as in "
@@ -130,6 +144,7 @@ class Survey {
                         .size_is_known = is_known,
                         .writable = !pointer.target_is_const && !memory.read_only,
                         .leads_on = pointer.target_leads_on,
+                        .holds_pointers = std::ranges::count(pointer.type, '*') > 1,
                         .in_place = static_cast<const InPlace*>(argument.details)});
   }
 
@@ -168,8 +183,9 @@ class Survey {
 
 }  // namespace
 
-Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call) {
-  return Survey(interface, extents, call).finish();
+Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call,
+                         const char* elsewhere) {
+  return Survey(interface, extents, call).finish(elsewhere);
 }
 
 }  // namespace warptune

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -18,6 +19,11 @@ struct Footprint {
     std::string name;
     std::uintptr_t address;
     std::size_t bytes;
+    bool writable = true;
+    /// Where to read it: at `address`, unless a snapshot was taken.
+    const std::byte* content = nullptr;
+    /// What a writable region holds after a right launch, if a reference says.
+    const std::byte* expected = nullptr;
   };
   /// What a pointer that is not to const covers.
   struct Output {
@@ -32,9 +38,15 @@ struct Footprint {
   std::vector<Output> outputs;
   /// Of the InPlace arguments that have one.
   std::vector<std::function<void(Stream)>> resets;
+
+  [[nodiscard]] bool has_expected() const {
+    return std::ranges::any_of(regions, [](const Region& region) { return region.expected != nullptr; });
+  }
 };
 
 /// Throws an ArgumentError that names any memory that the kernel may write but that cannot be copied.
-Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call);
+/// Tuning `elsewhere`, such as "in a worker", cannot reach the caller's memory, and so copies the inputs too.
+Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call,
+                         const char* elsewhere);
 
 }  // namespace warptune

@@ -1,6 +1,8 @@
 #include "trial/lab.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "system/digest.hpp"
 #include "system/growing_map.hpp"
@@ -11,11 +13,51 @@ namespace {
 
 constexpr std::size_t most_modules_kept = 256;
 
+/// Longer than a time slice, so that a busy neighbour is sure to interrupt it.
+constexpr std::uint64_t contention_probe_ns = 3'000'000;
+constexpr double preemption_us = 100;
+constexpr std::uint64_t clock_probe_ns = 10'000;
+/// Large kernels lower the clock by a fifth or so in normal use, which is part of their true time.
+constexpr double throttled_fraction = 0.7;
+constexpr auto rest = std::chrono::milliseconds(10);
+
 }  // namespace
 
 Lab& Lab::of(Device device) {
   return *per_process<GrowingMap<Backend*, std::unique_ptr<Lab>>>().find_or_add(
       &backend_of(device), [&] { return std::make_unique<Lab>(device); });
+}
+
+Lab::Lab(Device device) : timer_(device), comparer_(timer_.stream()) {
+  if (device.is_cpu()) return;
+  probe_ = std::make_unique<BuiltinKernel>(device, "probe");
+  readings_ = static_cast<std::uint64_t*>(backend_of(device).allocate_mapped(3 * sizeof(std::uint64_t)));
+}
+
+std::unique_lock<std::recursive_mutex> Lab::take_turn(Device device) {
+  // By name, since all contexts of one GPU share it.
+  auto& mutexes = per_process<GrowingMap<std::string, std::unique_ptr<std::recursive_mutex>>>();
+  return std::unique_lock(
+      *mutexes.find_or_add(device.to_string(), [] { return std::make_unique<std::recursive_mutex>(); }));
+}
+
+Lab::Reading Lab::probe(std::uint64_t nanoseconds) {
+  const auto turn = take_turn(stream().device());
+  (*probe_)(stream().native(), 1, 1, nanoseconds, readings_);
+  stream().synchronize();
+  return {.gigahertz = static_cast<double>(readings_[0]) / static_cast<double>(readings_[1]),
+          .longest_gap_us = static_cast<double>(readings_[2]) / 1000};
+}
+
+bool Lab::is_contended() { return probe_ && probe(contention_probe_ns).longest_gap_us > preemption_us; }
+
+bool Lab::rest_if_throttled() {
+  if (!probe_) return false;
+  const double gigahertz = probe(clock_probe_ns).gigahertz;
+  fastest_gigahertz_ = std::max(fastest_gigahertz_, gigahertz);
+  if (gigahertz >= throttled_fraction * fastest_gigahertz_) return false;
+  std::this_thread::sleep_for(rest);
+  return true;
 }
 
 std::shared_ptr<const TrialModule> Lab::load(const Binary& binary) {

@@ -23,10 +23,16 @@ struct TrialModule {
 class Lab {
  public:
   static Lab& of(Device device);
-  explicit Lab(Device device) : timer_(device), comparer_(timer_.stream()) {}
+  explicit Lab(Device device);
 
   /// Held while anything runs on the stream, so that one candidate is timed at a time across all kernels.
-  [[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn() { return std::unique_lock(mutex_); }
+  /// Recursive, because a user's reset may itself call a kernel that has to tune.
+  [[nodiscard]] static std::unique_lock<std::recursive_mutex> take_turn(Device device);
+
+  /// Whether another process is taking time slices of the GPU.
+  bool is_contended();
+  /// If the GPU's clock is far below the fastest seen, waits a little for it to recover and returns true.
+  bool rest_if_throttled();
 
   [[nodiscard]] Stream stream() const { return timer_.stream(); }
   Timer& timer() { return timer_; }
@@ -36,10 +42,18 @@ class Lab {
   std::shared_ptr<const TrialModule> load(const Binary& binary);
 
  private:
-  /// Recursive, because a user's reset or reference may itself call a kernel that has to tune.
-  std::recursive_mutex mutex_;
+  struct Reading {
+    double gigahertz;
+    double longest_gap_us;
+  };
+  Reading probe(std::uint64_t nanoseconds);
+
   Timer timer_;
   Comparer comparer_;
+  /// Null on the CPU.
+  std::unique_ptr<BuiltinKernel> probe_;
+  std::uint64_t* readings_ = nullptr;
+  double fastest_gigahertz_ = 0;
   /// The most recent first.
   std::list<std::pair<std::string, std::shared_ptr<const TrialModule>>> modules_;
 };

@@ -30,6 +30,8 @@ class OutputGroups {
 
   /// For the outputs as they now are.
   Membership classify();
+  /// How they differ from the first group's, or nothing.
+  [[nodiscard]] std::string difference_from_first() const { return difference_from(groups_.front()); }
 
  private:
   struct Copy {

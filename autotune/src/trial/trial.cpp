@@ -1,5 +1,7 @@
 #include "trial/trial.hpp"
 
+#include <cstring>
+
 namespace warptune {
 namespace {
 
@@ -8,6 +10,13 @@ constexpr std::uintptr_t first_placeholder = 0x7000'0000'0000'0000;
 constexpr int placeholder_shift = 48;
 
 }  // namespace
+
+void redirect_at(void* place, FunctionRef<void*(const void*)> redirect) {
+  void* pointer = nullptr;
+  std::memcpy(static_cast<void*>(&pointer), place, sizeof pointer);
+  pointer = redirect(pointer);
+  std::memcpy(place, static_cast<void*>(&pointer), sizeof pointer);
+}
 
 void for_each_pointer(const Parameter& part, std::size_t offset, const std::string& path,
                       FunctionRef<void(const Parameter&, std::size_t, const std::string&)> visit) {

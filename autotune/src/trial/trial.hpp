@@ -42,6 +42,9 @@ struct Trial {
 /// Runs the call's grid callback, and checks its arguments. `variables` has a list for each stage.
 Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector<VariableWrite>> variables);
 
+/// Replaces the pointer that lies at `place`.
+void redirect_at(void* place, FunctionRef<void*(const void*)> redirect);
+
 /// Calls `visit(pointer, offset, path)` for each pointer in a parameter, which may be the parameter itself.
 void for_each_pointer(const Parameter& part, std::size_t offset, const std::string& path,
                       FunctionRef<void(const Parameter&, std::size_t, const std::string&)> visit);

@@ -70,6 +70,7 @@ class CpuBackend final : public Backend {
   NativeStream create_stream() override { return static_cast<NativeStream>(allocate(1)); }
   void destroy_stream(NativeStream stream) noexcept override { release(stream); }
   bool is_capturing(NativeStream /*stream*/) override { return false; }
+  void order(NativeStream /*later*/, NativeStream /*earlier*/) override {}
   void synchronize(NativeStream /*stream*/) override {}
   void synchronize_all() override {}
 

@@ -159,6 +159,15 @@ class CudaBackend final : public Backend {
     check(api_->stream_is_capturing(stream, &status), "querying a stream");
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
+  void order(NativeStream later, NativeStream earlier) override {
+    const SetupScope scope(context_);
+    CUevent event = nullptr;
+    check(api_->event_create(&event, CU_EVENT_DISABLE_TIMING), "creating an event");
+    CUresult result = api_->event_record(event, earlier);
+    if (result == CUDA_SUCCESS) result = api_->stream_wait_event(later, event, 0);
+    api_->event_destroy(event);
+    check(result, "ordering two streams");
+  }
   void synchronize(NativeStream stream) override {
     const SetupScope scope(context_);
     check(api_->stream_synchronize(stream), "waiting for a stream");

@@ -50,6 +50,7 @@ namespace warptune::cuda {
   X(cuStreamGetCtx, stream_get_context)               \
   X(cuStreamIsCapturing, stream_is_capturing)         \
   X(cuStreamSynchronize, stream_synchronize)          \
+  X(cuStreamWaitEvent, stream_wait_event)             \
   X(cuTensorMapEncodeTiled, tensor_map_encode_tiled)  \
   X(cuThreadExchangeStreamCaptureMode, thread_exchange_capture_mode)
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <cstdio>
+#include <thread>
 #include <warptune/error.hpp>
 
 namespace warptune {
@@ -52,6 +55,24 @@ std::string Process::wait() {
   id_ = 0;
   if (WIFSIGNALED(status)) return "signal " + std::to_string(WTERMSIG(status));
   return WEXITSTATUS(status) == 0 ? "" : "exit status " + std::to_string(WEXITSTATUS(status));
+}
+
+bool become_helper(const char* name) {
+  if (struct stat input{}; fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
+    static_cast<void>(std::fprintf(stderr, "%s is started by the library; use the warptune command\n", name));
+    return false;
+  }
+  // A group of its own keeps a terminal's Ctrl-C for the parent, and lets its children be killed along with
+  // it.
+  if (setpgid(0, 0) != 0) return false;
+  // PR_SET_PDEATHSIG would fire when the thread that started it exits, so the socket is watched instead.
+  std::thread([] {
+    pollfd closed{.fd = STDIN_FILENO, .events = POLLRDHUP, .revents = 0};
+    while (poll(&closed, 1, -1) <= 0) {
+    }
+    kill(0, SIGKILL);
+  }).detach();
+  return true;
 }
 
 std::pair<Descriptor, Descriptor> Channel::socket_pair() {

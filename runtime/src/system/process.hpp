@@ -32,6 +32,10 @@ class Process {
   pid_t id_ = 0;
 };
 
+/// For a helper program's `main`. False, after saying so, unless its standard input is a socket. From then
+/// on, the program and its children are killed when that socket closes.
+bool become_helper(const char* name);
+
 /// Whole messages over a stream socket.
 class Channel {
  public:

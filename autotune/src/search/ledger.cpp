@@ -1,0 +1,92 @@
+#include "search/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+#include "system/log.hpp"
+#include "variants.hpp"
+
+namespace warptune {
+
+void Ledger::reject(Rejection rejection) {
+  if (log_enabled()) {
+    log(fmt::format("rejected {} ({}): {}", describe(kernel_, rejection.config), to_string(rejection.reason),
+                    rejection.detail));
+  }
+  std::erase_if(contenders_, [&](const Contender& each) { return each.vote.config == rejection.config; });
+  rejected_.push_back(std::move(rejection));
+}
+
+std::vector<Vote> Ledger::votes() const {
+  if (contenders_.empty()) report_all_failed();
+  std::vector<Vote> all;
+  std::ranges::transform(contenders_, std::back_inserter(all), &Contender::vote);
+  return all;
+}
+
+Check Ledger::drop_dissenters() {
+  const std::vector<Vote> all = votes();
+  const Consensus consensus(all);
+  if (consensus.is_disputed()) {
+    warn(kernel_ +
+         ": the configurations' outputs have no majority, so the winner is unchecked, and comes from the "
+         "largest "
+         "group that agrees; give a .reference, or if right outputs may differ, widen .tolerance or set "
+         ".check = false");
+  }
+  for (const Vote& vote : all) {
+    if (!consensus.agrees(vote))
+      reject({.config = vote.config, .reason = Reason::wrong, .detail = consensus.explain(vote)});
+  }
+  return consensus.has_majority() ? Check::consensus : Check::none;
+}
+
+double Ledger::best_us() const {
+  double best = 0;
+  for (const Contender& each : contenders_)
+    best = best == 0 ? each.samples.estimate() : std::min(best, each.samples.estimate());
+  return best;
+}
+
+Outcome Ledger::outcome(const Config* winner) const {
+  const std::vector<Vote> all = votes();
+  const Consensus consensus(all);
+  Outcome outcome{.candidates = carried_, .rejected = rejected_};
+  for (const Contender& each : contenders_) {
+    if (!consensus.agrees(each.vote)) continue;
+    outcome.candidates.push_back(
+        {.config = each.vote.config, .time_us = each.samples.estimate(), .spread_us = each.samples.spread()});
+  }
+  std::ranges::stable_sort(outcome.candidates, {}, [&](const Measurement& each) {
+    return winner != nullptr && each.config == *winner ? -1 : each.time_us;
+  });
+  outcome.config = outcome.candidates.front().config;
+  outcome.time_us = outcome.candidates.front().time_us;
+  outcome.spread_us = outcome.candidates.front().spread_us;
+  return outcome;
+}
+
+void Ledger::report_all_failed() const {
+  constexpr std::size_t most_causes_shown = 5;
+  std::string message = fmt::format("{}: none of its {} configuration(s) works", kernel_, rejected_.size());
+  std::vector<std::string> shown;
+  for (const Rejection& rejection : rejected_) {
+    if (std::ranges::count(shown, rejection.detail) != 0) continue;
+    if (shown.size() == most_causes_shown) {
+      message += "\n...";
+      break;
+    }
+    shown.push_back(rejection.detail);
+    const auto alike = std::ranges::count(rejected_, rejection.detail, &Rejection::detail) - 1;
+    message += fmt::format("\n{{{}}}{} ({}): {}", rejection.config.to_string(),
+                           alike > 0 ? fmt::format(" and {} more", alike) : "", to_string(rejection.reason),
+                           rejection.detail);
+  }
+  if (std::ranges::all_of(rejected_, [](const Rejection& each) { return each.reason == Reason::compile; }))
+    throw CompileError(message);
+  throw TuningError(message);
+}
+
+}  // namespace warptune

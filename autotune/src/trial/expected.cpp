@@ -1,0 +1,76 @@
+#include "trial/expected.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+#include <warptune/npy.hpp>
+
+#include "suggest.hpp"
+#include "trial/owned_call.hpp"
+
+namespace warptune {
+namespace {
+
+void load_files(const Reference& reference, const std::string& kernel, Stream stream, const Snapshot& copies,
+                Footprint& footprint) {
+  for (const auto& [name, path] : reference.files) {
+    const auto output = std::ranges::find(footprint.outputs, name, &Footprint::Output::name);
+    if (output == footprint.outputs.end()) {
+      throw OptionError(fmt::format("{}: the reference has a file for '{}', which is not an output{}", kernel,
+                                    name,
+                                    suggest(name, names_of(footprint.outputs, &Footprint::Output::name))));
+    }
+    HostArray values = load_npy(path);
+    if (output->type != dtype::opaque) values = values.converted(output->type);
+    if (values.bytes.size() != output->bytes) {
+      throw ArgumentError(fmt::format("{}: {} has {} values, but its reference {} has {}", kernel, name,
+                                      output->bytes / size_of(values.type), path.string(), values.size()));
+    }
+    backend_of(stream.device())
+        .copy(stream.native(), copies.redirect(reinterpret_cast<void*>(output->address)), values.bytes.data(),
+              output->bytes);
+    stream.synchronize();
+  }
+  std::erase_if(footprint.outputs,
+                [&](const Footprint::Output& output) { return !reference.files.contains(output.name); });
+}
+
+}  // namespace
+
+const Argument& ReferenceCall::operator[](std::string_view parameter) const {
+  const auto found = std::ranges::find(signature->parameters, parameter, &Parameter::name);
+  if (found != signature->parameters.end()) return arguments[found - signature->parameters.begin()];
+  throw ArgumentError(fmt::format("{}: the reference asks for '{}', which is not a parameter{}",
+                                  signature->name, parameter,
+                                  suggest(parameter, names_of(signature->parameters, &Parameter::name))));
+}
+
+Value ReferenceCall::value(std::string_view parameter) const {
+  const Argument& argument = (*this)[parameter];
+  if (argument.kind != Argument::Kind::scalar)
+    throw ArgumentError(fmt::format("{}: {} is not a number", signature->name, parameter));
+  if (is_floating(argument.type)) return load_number(argument.type, &argument.bits);
+  return argument.type == dtype::u64 ? Value(argument.bits) : Value(static_cast<std::int64_t>(argument.bits));
+}
+
+std::unique_ptr<Snapshot> make_expected(const Reference& reference, const Signature& interface,
+                                        const Call& call, Footprint& footprint) {
+  auto copies = std::make_unique<Snapshot>(call.stream, footprint, true);
+  if (reference.function) {
+    const OwnedCall redirected(call, interface,
+                               [&](const void* pointer) { return copies->redirect(pointer); });
+    call.stream.synchronize();
+    reference.function({redirected.on(call.stream), &interface});
+    for (const auto& reset : footprint.resets) reset(call.stream);
+  } else {
+    load_files(reference, interface.name, call.stream, *copies, footprint);
+  }
+  call.stream.synchronize();
+  for (std::size_t index = 0; index < footprint.regions.size(); ++index) {
+    if (footprint.regions[index].writable) footprint.regions[index].expected = copies->data(index);
+  }
+  return copies;
+}
+
+}  // namespace warptune

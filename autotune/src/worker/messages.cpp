@@ -1,0 +1,93 @@
+#include "worker/messages.hpp"
+
+#include <sys/mman.h>
+
+#include "compile/binary_json.hpp"
+#include "system/descriptor.hpp"
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+namespace warptune {
+
+using nlohmann::json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, x, y, z)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, grid, shared_bytes, cluster, cooperative, pdl)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableWrite, symbol, bytes)
+
+// Both ends are the same build, so a plain struct can travel as its bytes.
+void to_json(json& out, const Trial::MapPatch& patch) {
+  out = std::string(reinterpret_cast<const char*>(&patch), sizeof patch);
+}
+void from_json(const json& in, Trial::MapPatch& patch) {
+  in.get<std::string>().copy(reinterpret_cast<char*>(&patch), sizeof patch);
+}
+
+void to_json(json& out, const Trial::Step& step) {
+  const Binary& binary = *step.binary;
+  const Binary loadable{.signature = binary.signature,
+                        .symbol = binary.symbol,
+                        .arch = binary.arch,
+                        .image = binary.image,
+                        .cuda_version = binary.cuda_version,
+                        .variables = binary.variables};
+  out =
+      json::array({loadable, step.launch, step.block, step.packed, step.pointers, step.maps, step.variables});
+}
+void from_json(const json& in, Trial::Step& step) {
+  step.binary = std::make_shared<Binary>(in.at(0).get<Binary>());
+  in.at(1).get_to(step.launch);
+  in.at(2).get_to(step.block);
+  in.at(3).get_to(step.packed);
+  in.at(4).get_to(step.pointers);
+  in.at(5).get_to(step.maps);
+  in.at(6).get_to(step.variables);
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Scratch, placeholder, bytes, zeroed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, steps, workspaces)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Region, name, address, bytes, writable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Output, name, address, bytes, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, regions, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, relative, absolute)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner::Settings, check, tolerance, clear_l2)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerRequest, kind, device, footprint, has_expected, settings, id, trial,
+                                   count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputGroups::Membership, group, differences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Admission, rejected, detail, membership, rough_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReply, fault, error, admission, times)
+
+std::string encode(const WorkerRequest& request) { return to_bytes(request); }
+
+std::string encode(const WorkerReply& reply) { return to_bytes(reply); }
+
+WorkerRequest decode_worker_request(std::string_view bytes) { return json::from_msgpack(bytes); }
+
+WorkerReply decode_worker_reply(std::string_view bytes) { return json::from_msgpack(bytes); }
+
+MappedFile::MappedFile(int descriptor, std::size_t bytes) : bytes_(bytes) {
+  if (bytes == 0) return;
+  void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
+  if (address == MAP_FAILED)
+    throw TuningError("there is no room to hand the arguments to the worker: " + errno_text());
+  data_ = static_cast<std::byte*>(address);
+}
+
+MappedFile::~MappedFile() {
+  if (data_ != nullptr) munmap(data_, bytes_);
+}
+
+std::size_t data_bytes(const Footprint& footprint, bool has_expected) {
+  std::size_t total = 0;
+  for (const Footprint::Region& region : footprint.regions)
+    total += region.bytes * (has_expected && region.writable ? 2 : 1);
+  return total;
+}
+
+}  // namespace warptune

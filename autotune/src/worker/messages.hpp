@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trial/runner.hpp"
+
+namespace warptune {
+
+/// The worker's descriptor for the file in memory that holds a session's data.
+inline constexpr int data_descriptor = 3;
+
+struct WorkerRequest {
+  enum class Kind : std::uint8_t { open, admit, sample, close };
+
+  Kind kind = Kind::close;
+  // To open. The regions' contents lie one after another in the data file, each followed by its expected
+  // content if it is writable and `has_expected`.
+  std::string device;
+  Footprint footprint;
+  bool has_expected = false;
+  Runner::Settings settings;
+  // To admit or sample. A trial is sent once to each worker.
+  std::size_t id = 0;
+  std::vector<Trial> trial;
+  std::size_t count = 0;
+};
+
+struct WorkerReply {
+  /// The worker exits after a fault, since its device is lost.
+  std::string fault;
+  /// A failure that is not the candidate's.
+  std::string error;
+  Admission admission;
+  std::vector<double> times;
+};
+
+std::string encode(const WorkerRequest& request);
+std::string encode(const WorkerReply& reply);
+WorkerRequest decode_worker_request(std::string_view bytes);
+WorkerReply decode_worker_reply(std::string_view bytes);
+
+/// The data file, mapped.
+class MappedFile {
+ public:
+  MappedFile(int descriptor, std::size_t bytes);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  std::size_t bytes_;
+};
+
+std::size_t data_bytes(const Footprint& footprint, bool has_expected);
+
+}  // namespace warptune

@@ -1,0 +1,82 @@
+// The worker's side: an Arena behind a socket.
+
+#include <unistd.h>
+
+#include <warptune/export.hpp>
+
+#include "system/process.hpp"
+#include "trial/arena.hpp"
+#include "worker/messages.hpp"
+
+namespace warptune {
+namespace {
+
+class Server {
+ public:
+  WorkerReply handle(WorkerRequest request) {
+    WorkerReply reply;
+    try {
+      switch (request.kind) {
+        case WorkerRequest::Kind::open: open(request); break;
+        case WorkerRequest::Kind::admit:
+          reply.admission = arena_->admit(request.id, std::move(request.trial.at(0)));
+          break;
+        case WorkerRequest::Kind::sample:
+          if (!request.trial.empty()) arena_->enrol(request.id, std::move(request.trial.front()));
+          reply.times = arena_->sample(request.id, request.count);
+          break;
+        case WorkerRequest::Kind::close: close(); break;
+      }
+    } catch (const DeviceError& error) {
+      reply.fault = error.what();
+    } catch (const std::exception& error) {
+      reply.error = error.what();
+    }
+    return reply;
+  }
+
+ private:
+  void open(WorkerRequest& request) {
+    close();
+    const Device device = Device::parse(request.device);
+    Footprint& footprint = request.footprint;
+    const MappedFile file(data_descriptor, data_bytes(footprint, request.has_expected));
+    const std::byte* next = file.data();
+    for (Footprint::Region& region : footprint.regions) {
+      region.content = std::exchange(next, next + region.bytes);
+      if (request.has_expected && region.writable) region.expected = std::exchange(next, next + region.bytes);
+    }
+    contents_ = std::make_unique<Snapshot>(Lab::of(device).stream(), footprint, false);
+    for (std::size_t index = 0; index < footprint.regions.size(); ++index)
+      footprint.regions[index].content = contents_->data(index);
+    arena_ = std::make_unique<Arena>(device, footprint, request.settings);
+    Lab::of(device).stream().synchronize();
+  }
+
+  void close() {
+    // The arena goes last, because it waits for the stream, and only then is the memory given back.
+    contents_.reset();
+    arena_.reset();
+  }
+
+  std::unique_ptr<Snapshot> contents_;
+  std::unique_ptr<Arena> arena_;
+};
+
+}  // namespace
+
+namespace detail {
+
+WARPTUNE_API int run_worker() {
+  if (!become_helper("warptune-worker")) return 2;
+  const Channel channel{Descriptor(dup(STDIN_FILENO))};
+  auto* const server = new Server;  // Never destroyed, since after a fault its device cannot be used.
+  while (const auto message = channel.receive()) {
+    const WorkerReply reply = server->handle(decode_worker_request(*message));
+    if (!channel.send(encode(reply)) || !reply.fault.empty()) break;
+  }
+  return 0;
+}
+
+}  // namespace detail
+}  // namespace warptune

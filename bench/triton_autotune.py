@@ -1,0 +1,57 @@
+"""Times triton.autotune on a new shape, with its 32 GEMM configurations already compiled.
+
+The peer of warptune-bench's `tuning/new_shape`. Needs PyTorch, Triton and a GPU.
+"""
+
+import itertools
+import time
+
+import torch
+import triton
+import triton.language as tl
+
+CONFIGS = [
+    triton.Config({"BM": bm, "BN": bn, "BK": bk}, num_warps=warps, num_stages=stages)
+    for bm, bn, bk, warps, stages in itertools.product((64, 128), (128, 256), (32, 64), (4, 8), (3, 4))
+]
+
+
+@triton.autotune(configs=CONFIGS, key=["M", "N", "K"])  # type: ignore[untyped-decorator]
+@triton.jit  # type: ignore[untyped-decorator]
+def gemm(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    M: int,
+    N: int,
+    K: int,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    BK: tl.constexpr,
+) -> None:
+    """C = A * transpose(B), for sizes that the tiles divide."""
+    rows = tl.program_id(0) * BM + tl.arange(0, BM)
+    columns = tl.program_id(1) * BN + tl.arange(0, BN)
+    depth = tl.arange(0, BK)
+    sums = tl.zeros((BM, BN), tl.float32)
+    for first in range(0, K, BK):
+        a_tile = tl.load(a + rows[:, None] * K + (first + depth)[None, :])
+        b_tile = tl.load(b + columns[None, :] * K + (first + depth)[:, None])
+        sums = tl.dot(a_tile, b_tile, sums)
+    tl.store(c + rows[:, None] * N + columns[None, :], sums.to(tl.bfloat16))
+
+
+def seconds_for_first_call(size: int) -> float:
+    a, b, c = (torch.randn(size, size, device="cuda", dtype=torch.bfloat16) for _ in range(3))
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    gemm[lambda config: (size // config["BM"], size // config["BN"])](a, b, c, size, size, size)
+    torch.cuda.synchronize()
+    seconds = time.perf_counter() - start
+    torch.testing.assert_close(c, a @ b.T, atol=0.5, rtol=0.02)
+    return seconds
+
+
+if __name__ == "__main__":
+    print(f"compiling and tuning 4096^3: {seconds_for_first_call(4096):.2f} s")
+    print(f"tuning the new shape 2048^3: {seconds_for_first_call(2048):.2f} s")
