@@ -240,4 +240,20 @@ TEST_F(Hopper, ATensorMapIsRebuiltForEachCandidateAndItsMemoryIsCopied) {
   EXPECT_THAT(x.to_host(), Each(7));
 }
 
+TEST_F(Hopper, ADeclaredTensorMapMayLieOverAWorkspace) {
+  const wt::Kernel kernel(
+      support::fresh(double_boxes),
+      {.space = wt::Space{}.tune("ROWS", {8, 16}),
+       .grid = {"64 // ROWS"},
+       .tensor_maps =
+           {{"map", {.memory = "scratch", .shape = {64, 32}, .box = {"ROWS", 32}, .type = wt::dtype::f32}}},
+       .workspaces = {{"scratch", {.bytes = 64 * 32 * 4, .zeroed = true}}},
+       .include_dirs = {wt::data_folder() / "kernels"}});
+  const wt::Plan plan = kernel.prepare(stream(), 2, 5);
+  EXPECT_EQ(plan.workspace_bytes, 8192);
+  EXPECT_EQ(plan.candidates.size(), 2);
+  kernel(stream(), 2, 5);
+  EXPECT_NO_THROW(device().synchronize());
+}
+
 }  // namespace

@@ -65,6 +65,11 @@ void Launcher::check(const Call& call) const {
   const std::optional<Launch> given = recipe_.given_launch(call);
   WorkspaceNeeds needs;
   recipe_.find_workspaces(call, needs);
+  // Nothing is launched, so any aligned address serves. A null one would read as memory of no bytes.
+  constexpr std::uintptr_t placeholder = 4096;
+  for (WorkspaceNeed& need : needs.all()) {
+    if (need.address == nullptr) need.address = reinterpret_cast<void*>(placeholder);
+  }
   for (std::size_t stage = 0; stage < modules_.size(); ++stage) run_stage(stage, call, given, needs, true);
 }
 
