@@ -12,8 +12,11 @@
 namespace warptune {
 namespace {
 
-/// Enough to compile in parallel, and few enough that each pick still profits from recent results.
-constexpr std::size_t batch_size = 8;
+/// Large batches compile in parallel, and small ones let each pick profit from more results. So a batch is as
+/// large as leaves the budget this many rounds.
+constexpr std::size_t least_rounds = 16;
+constexpr std::size_t smallest_batch = 2;
+constexpr std::size_t largest_batch = 8;
 constexpr std::size_t opening_size = 8;
 /// Starts can all mislead in the same way, so the rest of the opening is random.
 constexpr std::size_t most_opening_starts = 5;
@@ -37,7 +40,8 @@ class ModelSearch final : public Strategy {
       : problem_(&problem), source_(problem), model_(features_of(problem.dimensions)) {}
 
   std::vector<Point> propose(std::size_t count) override {
-    count = std::min(count, batch_size);
+    const std::size_t usual = std::clamp(problem_->budget / least_rounds, smallest_batch, largest_batch);
+    count = std::min(count, taken_.size() < opening_size ? opening_size : usual);
     std::vector<Point> batch;
     while (batch.size() < count && next_start_ < std::min(problem_->starts.size(), most_opening_starts)) {
       const Point& start = problem_->starts[next_start_++];
@@ -45,12 +49,7 @@ class ModelSearch final : public Strategy {
     }
     if (batch.size() < count && can_model()) pick(count, batch);
     if (taken_.size() < opening_size) open_with_round_sizes(count, batch);
-    while (batch.size() < count) {
-      std::optional<Point> point = source_.draw(taken_);
-      if (!point) break;
-      taken_.insert(*point);
-      batch.push_back(std::move(*point));
-    }
+    source_.fill(batch, count, taken_);
     return batch;
   }
 
@@ -131,7 +130,7 @@ class ModelSearch final : public Strategy {
         samples_.size() + left_out_ == results_.size() &&
         std::ranges::all_of(samples_, [&](const Point& each) { return results_.contains(each); });
     if (!relearn && up_to_date && !source_.whole_space().empty() &&
-        samples_.size() + batch_size <= most_samples)
+        samples_.size() + largest_batch <= most_samples)
       return;
 
     if (source_.whole_space().empty()) {

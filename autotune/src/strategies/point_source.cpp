@@ -64,6 +64,15 @@ std::optional<Point> PointSource::draw(const std::set<Point>& taken) {
   return last_resort_.next(taken);
 }
 
+void PointSource::fill(std::vector<Point>& batch, std::size_t count, std::set<Point>& taken) {
+  while (batch.size() < count) {
+    std::optional<Point> point = draw(taken);
+    if (!point) return;
+    taken.insert(*point);
+    batch.push_back(std::move(*point));
+  }
+}
+
 Point PointSource::sample() {
   if (!whole_space_.empty()) return whole_space_[below(whole_space_.size())];
   for (std::size_t attempt = 0; attempt < guesses_per_sample; ++attempt) {

@@ -20,8 +20,8 @@ class PointSource {
 
   /// Every valid point, shuffled. Empty if there are too many to list.
   [[nodiscard]] const std::vector<Point>& whole_space() const { return whole_space_; }
-  /// A point that is not among `taken`, or none if the space is used up. The caller adds it to `taken`.
-  std::optional<Point> draw(const std::set<Point>& taken);
+  /// Adds points that are not among `taken` to both, until `batch` has `count` or the space is used up.
+  void fill(std::vector<Point>& batch, std::size_t count, std::set<Point>& taken);
   /// Any point, perhaps one that was given before.
   Point sample();
   /// `origin` with up to three dimensions changed, unless that breaks a constraint.
@@ -31,6 +31,7 @@ class PointSource {
   /// The standard distributions differ between libraries, so only the generator's raw output is used.
   std::size_t below(std::size_t bound) { return random_() % bound; }
   std::optional<Point> guess();
+  std::optional<Point> draw(const std::set<Point>& taken);
 
   const SearchProblem* problem_;
   std::mt19937_64 random_;

@@ -10,12 +10,7 @@ class RandomSearch final : public Strategy {
 
   std::vector<Point> propose(std::size_t count) override {
     std::vector<Point> batch;
-    while (batch.size() < count) {
-      std::optional<Point> point = source_.draw(taken_);
-      if (!point) break;
-      taken_.insert(*point);
-      batch.push_back(std::move(*point));
-    }
+    source_.fill(batch, count, taken_);
     return batch;
   }
 
