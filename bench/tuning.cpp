@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <random>
 #include <warptune/shipped.hpp>
 #include <warptune/warptune.hpp>
@@ -14,7 +15,7 @@ namespace {
 namespace wt = warptune;
 
 constexpr int repeats = 20;
-constexpr std::size_t long_rounds = 100;
+constexpr std::size_t long_rounds = 250;
 
 /// Tunes one workload again and again. A hint that is new each time keeps the cache from answering.
 class Retuner {
@@ -27,7 +28,8 @@ class Retuner {
     return kernel_.tune(call(workload_.call().stream));
   }
 
-  /// Each candidate's median over many samples, taken in turn.
+  /// Each candidate's time over many samples, taken in turn. Samples fall in clusters, between which a median
+  /// would jump, so it is the mean of the middle half.
   std::vector<double> time_at_length(const std::vector<wt::Measurement>& candidates) {
     wt::Timer timer(workload_.call().stream.device());
     std::vector<std::vector<double>> samples(candidates.size());
@@ -40,9 +42,14 @@ class Retuner {
         for (const double time : timer.time(4, [](std::size_t) {}, launch)) samples[index].push_back(time);
       }
     }
-    std::vector<double> medians;
-    std::ranges::transform(samples, std::back_inserter(medians), median);
-    return medians;
+    std::vector<double> times;
+    for (std::vector<double>& each : samples) {
+      std::ranges::sort(each);
+      const auto quarter = std::ssize(each) / 4;
+      times.push_back(std::accumulate(each.begin() + quarter, each.end() - quarter, 0.0) /
+                      static_cast<double>(2 * quarter));
+    }
+    return times;
   }
 
  private:

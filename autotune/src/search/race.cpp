@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <numeric>
 
 namespace warptune {
@@ -15,11 +16,13 @@ constexpr std::size_t largest_batch = 8;
 constexpr double batch_us = 2000;
 /// Standard errors by which a candidate must trail the leader to be dropped.
 constexpr double confidence = 3;
-/// An error this small, relative to the time, is not worth reducing.
-constexpr double fine_enough = 0.001;
+/// A rival that is unlikely to be faster than the leader by this share is not worth more samples.
+constexpr double indifference = 0.003;
+/// A batch's samples are alike, so one batch understates the error.
+constexpr std::size_t rounds_to_judge = 3;
 constexpr std::size_t samples_to_judge = 6;
 /// Past this time the race ends once each has `samples_to_settle`, and past the second limit in any case.
-constexpr auto usual_limit = 50ms;
+constexpr auto usual_limit = 80ms;
 constexpr std::size_t samples_to_settle = 24;
 constexpr auto hard_limit = 3s;
 
@@ -55,18 +58,15 @@ std::optional<std::size_t> race(std::span<Samples> candidates, Sampler sample) {
     const std::size_t leader = find_leader();
     const auto elapsed = std::chrono::steady_clock::now() - start;
     if (elapsed > hard_limit) return leader;
-    if (taken < samples_to_judge) continue;
+    if (taken < std::max(samples_to_judge, rounds_to_judge * batch)) continue;
 
     const Samples& front = candidates[leader];
+    const double margin = taken < samples_to_settle ? 0 : indifference * front.estimate();
     std::erase_if(running, [&](std::size_t index) {
-      return candidates[index].estimate() - front.estimate() >
-             confidence * (candidates[index].error() + front.error());
+      return index != leader && candidates[index].estimate() - front.estimate() + margin >
+                                    confidence * std::hypot(candidates[index].error(), front.error());
     });
-    const bool are_fine = std::ranges::all_of(running, [&](std::size_t index) {
-      return candidates[index].error() < fine_enough * front.estimate();
-    });
-    if (running.size() == 1 || (taken >= samples_to_settle && (are_fine || elapsed > usual_limit)))
-      return leader;
+    if (running.size() == 1 || (taken >= samples_to_settle && elapsed > usual_limit)) return leader;
   }
 }
 

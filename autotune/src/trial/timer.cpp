@@ -1,5 +1,6 @@
 #include <atomic>
 #include <optional>
+#include <random>
 #include <warptune/timer.hpp>
 
 #include "backend.hpp"
@@ -25,7 +26,13 @@ class Gate {
     flags_[0] = flags_[1] = 0;
   }
 
-  void close(NativeStream stream) { kernel_(stream, 1, 1, flags_, ++ticket_, patience_ns); }
+  /// Where a launch falls in the driver's ring of commands changes its time by up to 0.4 us. Candidates that
+  /// are timed in turn would each keep their place, so a random number of launches shifts it.
+  void close(NativeStream stream) {
+    ++ticket_;
+    for (auto left = 1 + (random_() % 4); left != 0; --left)
+      kernel_(stream, 1, 1, flags_, ticket_, patience_ns);
+  }
   void open() const { std::atomic_ref(flags_[0]).store(ticket_); }
   /// Once the stream has been waited for.
   [[nodiscard]] bool gave_way() const { return std::atomic_ref(flags_[1]).load() == ticket_; }
@@ -34,6 +41,7 @@ class Gate {
   BuiltinKernel kernel_;
   unsigned* flags_;
   unsigned ticket_ = 0;
+  std::minstd_rand random_{std::random_device()()};
 };
 
 }  // namespace
