@@ -4,6 +4,7 @@ project(warptune VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LA
 option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL})
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
+set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler helper this one uses")
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)

@@ -19,4 +19,16 @@ add_library(
   src/source.cpp src/struct_check.cpp src/system/thread_pool.cpp src/value.cpp)
 target_link_libraries(warptune_runtime PUBLIC warptune_base cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
 
-add_subdirectory(compiler)
+# These switch stacks, which the sanitizers cannot follow.
+set_source_files_properties(src/cpu/block_runner.cpp src/cpu/fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+
+if(WARPTUNE_COMPILER_FROM)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune ${PROJECT_BINARY_DIR}/share/warptune)
+  foreach(part libexec/warptune/warptune-compiler libexec/warptune/warptune-compiler.sha256 share/warptune/clang
+               share/warptune/host share/warptune/prelude)
+    file(CREATE_LINK ${WARPTUNE_COMPILER_FROM}/${part} ${PROJECT_BINARY_DIR}/${part} SYMBOLIC)
+  endforeach()
+  add_custom_target(warptune_compiler_hash)
+else()
+  add_subdirectory(compiler)
+endif()

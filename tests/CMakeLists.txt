@@ -4,8 +4,18 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(WARPTUNE_THREADED_TESTS_ONLY)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} uses_threads REGEX "^#include <thread>")
+    if(source MATCHES "_test.cpp$" AND NOT uses_threads)
+      list(REMOVE_ITEM sources ${source})
+    endif()
+  endforeach()
+endif()
 add_executable(warptune-tests ${sources})
 target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
+# For the header-only parts that react to what no test can cause, such as a throttled GPU.
+target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
 target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
                                              nlohmann_json::nlohmann_json)
 # The time goes into the library and the kernels, so optimising the tests would only slow the build.

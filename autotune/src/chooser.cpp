@@ -14,9 +14,6 @@ namespace {
 /// How far to look for a borrowed or a default configuration that compiles.
 constexpr std::size_t defaults_tried = 16;
 
-/// Past this many, keys with no winner of their own are looked up on every call, so memory stays bounded.
-constexpr std::size_t most_borrowed_kept = 4096;
-
 bool has_one_combination(const Space& space) {
   return space.configs().size() <= 1 &&
          std::ranges::all_of(space.axes(), [](const auto& axis) { return axis.values.size() == 1; });
@@ -25,7 +22,8 @@ bool has_one_combination(const Space& space) {
 }  // namespace
 
 Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
-    : core_(&core),
+    : known_(core.definition.options.keys_kept),
+      core_(&core),
       context_(context),
       launchers_(&launchers),
       extents_(core.definition.options.extents, scope(call)),
@@ -40,27 +38,34 @@ Scope Chooser::scope(const Call& call) const {
           .device = context_.device_values};
 }
 
-void Chooser::launch(const Call& call) { choose(call, false).launcher->launch(call); }
+void Chooser::launch_in_full(const Call& call, const Key& key) {
+  choose(call, key, false).launcher->launch(call);
+}
+
+Choice Chooser::choose(const Call& call, const Key& key, bool must_tune) {
+  const std::optional<Choice> known = known_.find(key);
+  if (!known || (must_tune && !known->entry)) return choose_anew(call, key, must_tune);
+  return known->launcher->recipe().suits(call) ? *known : borrow(call, key, known->entry.get());
+}
 
 Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   const bool is_bundled = core_->definition.bundled.has_value();
   if (!must_tune && has_one_combination(context_.implementation->space) && !is_bundled) {
-    return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)},
-                    std::nullopt);
+    return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)});
   }
   const std::optional<Archive::Found> stored = archive_.find(key_.named(key));
   const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
   const bool may_tune = (policy == OnMiss::tune || policy == OnMiss::background) && !is_bundled;
   if (stored && (stored->is_final || !may_tune)) {
     const Choice choice = adopt(call, key, stored->entry);
-    return space.violated_by(stored->entry.config) ? borrow(call, key, choice.entry) : choice;
+    return space.violated_by(stored->entry.config) ? borrow(call, key, choice.entry.get()) : choice;
   }
   if (policy == OnMiss::error) {
     throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
                                   key_.named(key).to_string(), context_.device->name));
   }
-  if (!may_tune) return remember(key, borrow(call, key, nullptr), std::nullopt);
+  if (!may_tune) return remember(key, borrow(call, key, nullptr));
   if (call.stream.is_capturing()) {
     warn_once(
         archive_.subject().identity + kernel(),
@@ -78,7 +83,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   std::unique_lock lock(tuning_);
   if (has_winner(key)) {
     lock.unlock();
-    return choose(call, must_tune);
+    return choose(call, key, must_tune);
   }
   const char* elsewhere = core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr;
   return tune(call, key, find_footprint(*context_.interface, extents_, call, elsewhere),
@@ -95,9 +100,8 @@ bool Chooser::has_work(const Call& call, const ValidSpace& space) {
 }
 
 bool Chooser::has_winner(const Key& key) const {
-  const Slot* slot = winners_.find(key);
-  const Remembered* known = slot != nullptr ? slot->known.load() : nullptr;
-  return known != nullptr && known->entry;
+  const std::optional<Choice> known = known_.find(key);
+  return known && known->entry;
 }
 
 Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry) {
@@ -133,38 +137,26 @@ Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry
 }
 
 Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {
-  const Choice choice{.launcher = &launchers_->get(entry.config, call.hints), .origin = Origin::stored};
-  return remember(key, choice, std::move(entry));
+  return remember(key, {.launcher = &launchers_->get(entry.config, call.hints),
+                        .origin = Origin::stored,
+                        .entry = std::make_shared<const TableEntry>(std::move(entry))});
 }
 
-Choice Chooser::remember(const Key& key, Choice choice, std::optional<TableEntry> entry) {
+Choice Chooser::remember(const Key& key, Choice choice) {
   if (log_enabled()) {
     log(fmt::format("chose {} for {{{}}} ({})",
                     describe(kernel(), choice.launcher->recipe().variant().config),
                     key_.named(key).to_string(), to_string(choice.origin)));
   }
   const std::scoped_lock lock(core_->mutex);
-  if (entry) {
-    core_->results.add(*entry);
-  } else if (const Slot* slot = winners_.find(key);
-             borrowed_count_ == most_borrowed_kept || (slot != nullptr && slot->known != nullptr)) {
-    return choice;
-  } else {
-    ++borrowed_count_;
-  }
-  Remembered& kept = remembered_.emplace_back(Remembered{.choice = choice, .entry = std::move(entry)});
-  if (kept.entry) kept.choice.entry = &*kept.entry;
-  const Slot& slot = winners_.find_or_add(key, [] { return Slot(); });
-  slot.known = &kept;
-  slot.quick = choice.launcher->recipe().suits_all() ? choice.launcher->quick() : nullptr;
-  return kept.choice;
+  if (known_.keep(key, choice) && choice.entry) core_->results.add(*choice.entry);
+  return choice;
 }
 
-void Chooser::forget() {
-  winners_.for_each([](const Key&, const Slot& slot) {
-    slot.quick = nullptr;
-    slot.known = nullptr;
-  });
+void Chooser::list_overflow(Table& table) const {
+  if (!known_.is_full()) return;
+  archive_.list_stored(table);
+  known_.list_recent(table);
 }
 
 const Launcher& Chooser::force(const Config& config, const Call& call) {

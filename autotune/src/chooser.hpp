@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-#include <deque>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -9,20 +7,12 @@
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "call/launchers.hpp"
+#include "known_keys.hpp"
 #include "search/valid_space.hpp"
 #include "store/archive.hpp"
 #include "trial/footprint.hpp"
 
 namespace warptune {
-
-/// The configuration for a call.
-struct Choice {
-  const Launcher* launcher = nullptr;
-  Origin origin = Origin::default_config;
-  /// Null if it was never timed.
-  const TableEntry* entry = nullptr;
-  std::size_t measured = 0;
-};
 
 /// Picks one implementation's configuration for each call on one device: from memory, else from a table or
 /// the cache, else by tuning.
@@ -31,28 +21,18 @@ class Chooser {
   /// `call` is the first. It tells which names are hints.
   Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
 
-  /// The whole of the usual call. False, having done nothing, if `choose` is needed.
-  [[nodiscard]] bool try_launch(const Call& call) const {
-    const Slot* slot = winners_.find(key_of(call));
-    const QuickLaunch* quick = slot != nullptr ? slot->quick.load(std::memory_order_acquire) : nullptr;
-    if (quick == nullptr) return false;
-    extents_.check(call);
-    return quick->try_launch(call);
-  }
-
-  void launch(const Call& call);
-
-  /// For a known key, takes no lock and allocates nothing. `must_tune` overrides the policy for a miss,
-  /// and has even a space of one timed.
-  Choice choose(const Call& call, bool must_tune) {
+  /// For a known key, takes no lock and allocates nothing.
+  void launch(const Call& call) {
     extents_.check(call);
     const Key key = key_of(call);
-    const Slot* slot = winners_.find(key);
-    const Remembered* known = slot != nullptr ? slot->known.load(std::memory_order_acquire) : nullptr;
-    if (known == nullptr || (must_tune && known->choice.entry == nullptr))
-      return choose_anew(call, key, must_tune);
-    if (known->choice.launcher->recipe().suits(call)) return known->choice;
-    return borrow(call, key, known->choice.entry);
+    const QuickLaunch* quick = known_.quick(key);
+    if (quick == nullptr || !quick->try_launch(call)) launch_in_full(call, key);
+  }
+
+  /// `must_tune` overrides the policy for a miss, and has even a space of one timed.
+  Choice choose(const Call& call, bool must_tune) {
+    extents_.check(call);
+    return choose(call, key_of(call), must_tune);
   }
 
   /// Checks `config` against the space's names and constraints.
@@ -60,23 +40,17 @@ class Chooser {
 
   [[nodiscard]] Config describe_key(const Call& call) const { return key_.named(key_of(call)); }
   /// Makes every key be looked up again.
-  void forget();
+  void forget() { known_.forget(); }
+  /// Adds the winners that the core's table had no room for.
+  void list_overflow(Table& table) const;
 
  private:
-  struct Remembered {
-    Choice choice;
-    std::optional<TableEntry> entry;
-  };
-  struct Slot {
-    mutable std::atomic<const Remembered*> known = nullptr;
-    /// Set if the choice has one, and no constraint reads the arguments.
-    mutable std::atomic<const QuickLaunch*> quick = nullptr;
-  };
-
   [[nodiscard]] const std::string& kernel() const { return context_.interface->name; }
   [[nodiscard]] Key key_of(const Call& call) const { return key_.read(call); }
   [[nodiscard]] Scope scope(const Call& call) const;
 
+  [[gnu::noinline]] void launch_in_full(const Call& call, const Key& key);
+  Choice choose(const Call& call, const Key& key, bool must_tune);
   Choice choose_anew(const Call& call, const Key& key, bool must_tune);
   /// For a call that its key's winner does not suit, or whose key has none. `entry` may be null.
   Choice borrow(const Call& call, const Key& key, const TableEntry* entry);
@@ -88,11 +62,11 @@ class Chooser {
               const std::stop_token& stop);
   Choice tune_in_background(const Call& call, const Key& key, const ValidSpace& space,
                             const std::optional<TableEntry>& earlier);
-  Choice remember(const Key& key, Choice choice, std::optional<TableEntry> entry);
+  Choice remember(const Key& key, Choice choice);
   Choice adopt(const Call& call, const Key& key, TableEntry entry);
 
   // What each launch reads comes first.
-  GrowingMap<Key, Slot, Key::Hash> winners_;
+  KnownKeys known_;
   KernelCore* core_;
   Recipe::Context context_;
   Launchers* launchers_;
@@ -104,9 +78,6 @@ class Chooser {
   std::mutex tuning_;
   /// Held while a background job is set up, for the same reason.
   std::mutex starting_;
-  /// What the slots point to. Guarded by the core's mutex.
-  std::deque<Remembered> remembered_;
-  std::size_t borrowed_count_ = 0;
 };
 
 }  // namespace warptune

@@ -114,9 +114,7 @@ Choice Chooser::tune_in_background(const Call& call, const Key& key, const Valid
   const Choice meanwhile = borrow(call, key, nullptr);
   // With no room or no work nothing is remembered, so a later call tries again.
   const std::scoped_lock lock(starting_);
-  const Slot* slot = winners_.find(key);
-  if ((slot != nullptr && slot->known != nullptr) || !background_has_room() || !has_work(call, space))
-    return meanwhile;
+  if (known_.find(key) || !background_has_room() || !has_work(call, space)) return meanwhile;
 
   auto job = std::make_shared<Detached>(
       Detached{.stream = call.stream.device().create_stream(),
@@ -145,7 +143,7 @@ Choice Chooser::tune_in_background(const Call& call, const Key& key, const Valid
   job->call = std::make_unique<OwnedCall>(call, *context_.interface,
                                           [](const void* pointer) { return const_cast<void*>(pointer); });
 
-  const Choice remembered = remember(key, meanwhile, std::nullopt);
+  const Choice remembered = remember(key, meanwhile);
   run_in_background(core_, [this, key, job](const std::stop_token& stop) {
     const auto grid = [&](const Config& values) { return job->grids.at(values); };
     try {

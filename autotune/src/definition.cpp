@@ -121,6 +121,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   }
   if (std::ranges::any_of(options.key, &Expression::empty))
     throw OptionError(label + ": a key's expression is empty");
+  if (options.keys_kept == 0) throw OptionError(label + ": keys_kept is at least 1");
   if (!options.search.custom) static_cast<void>(strategy(options.search.strategy));
   if (!(options.timeout > 0 && options.timeout < 1e6) || !(options.search.seconds >= 0)) {
     throw OptionError(label + ": timeout and search.seconds are positive numbers of seconds");

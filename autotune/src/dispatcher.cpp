@@ -82,6 +82,12 @@ void Dispatcher::list_loaded(std::vector<ReadyVariant>& variants) const {
   for (const auto& branch : branches_) branch->launchers.list(variants);
 }
 
+void Dispatcher::list_overflow(Table& table) const {
+  for (const auto& branch : branches_) {
+    if (branch->has_chooser) branch->chooser->list_overflow(table);
+  }
+}
+
 void Dispatcher::forget_winners() {
   for (const auto& branch : branches_) {
     if (branch->has_chooser) branch->chooser->forget();

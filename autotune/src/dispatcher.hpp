@@ -32,6 +32,7 @@ class Dispatcher {
   void check_variables(const VariableSettings& settings) const;
   void write_variables() const;
   void forget_winners();
+  void list_overflow(Table& table) const;
   void list_loaded(std::vector<ReadyVariant>& variants) const;
 
  private:

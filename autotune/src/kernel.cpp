@@ -44,6 +44,13 @@ struct Kernel::State {
     return *choice.launcher;
   }
 
+  /// With the core's mutex held.
+  [[nodiscard]] Table table() const {
+    Table all = core.results;
+    dispatchers.for_each([&](Backend*, const auto& each) { each->list_overflow(all); });
+    return all;
+  }
+
   /// Leaves the settings as they were if a loaded variant refuses the new ones.
   void change_variables(FunctionRef<void(VariableSettings&)> change) {
     const std::scoped_lock lock(core.mutex);
@@ -74,8 +81,7 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
 }
 
 [[gnu::flatten]] void Kernel::operator()(const Call& call) const {
-  Chooser& chooser = state_->on(call.stream.device()).chooser_for(call);
-  if (!chooser.try_launch(call)) chooser.launch(call);
+  state_->on(call.stream.device()).chooser_for(call).launch(call);
 }
 
 Result Kernel::tune(const Call& call) const {
@@ -104,13 +110,13 @@ void Kernel::set_array(const std::string& variable, const Memory& host_values) {
 
 Table Kernel::table() const {
   const std::scoped_lock lock(state_->core.mutex);
-  return state_->core.results;
+  return state_->table();
 }
 
 Bundle Kernel::bundle() const {
   KernelCore& core = state_->core;
   const std::scoped_lock lock(core.mutex);
-  BundledKernel kernel{.table = core.results, .variables = core.variables};
+  BundledKernel kernel{.table = state_->table(), .variables = core.variables};
   if (const auto& bundled = core.definition.bundled) {
     kernel.interface = bundled->interface;
     kernel.variants = bundled->variants;

@@ -92,6 +92,19 @@ TEST_P(Tuning, AWinnerWhoseSourceOrHeaderChangedIsReportedAndReplaced) {
   EXPECT_THAT(warnings(), HasSubstr("the source has changed"));
 }
 
+TEST_P(Tuning, AWinnerThatNoLongerCompilesIsReportedAndReplaced) {
+  const auto tune = [&] {
+    return wt::Kernel(wt::read(folder() / "k.cu"), bump_options()).tune(stream(), zeroes(), 1000, 1);
+  };
+  write("rule.h", "");
+  write("k.cu", "#include \"rule.h\"\n" + support::fresh(bump));
+  EXPECT_EQ(tune().config["DELAY"], 1);
+  write("rule.h", "static_assert(DELAY != 1);\n");
+  EXPECT_EQ(tune().config["DELAY"], 2);
+  EXPECT_THAT(warnings(), HasSubstr("no longer compiles"));
+  EXPECT_EQ(tune().origin, wt::Origin::stored);
+}
+
 TEST_P(Tuning, SixteenThreadsTuneANewKeyOnce) {
   wt::Kernel kernel = make();
   std::atomic<int> tried = 0;

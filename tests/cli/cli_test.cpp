@@ -1,4 +1,5 @@
 #include <cstring>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "support/fixtures.hpp"
@@ -79,6 +80,41 @@ TEST_F(Cli, ASecondProcessCompilesAndMeasuresNothing) {
   const json elsewhere = run_json({"run", "axpy.toml", "--table", "table.json"},
                                   {"WARPTUNE_CACHE=" + (folder() / "other").string()})["results"][1];
   EXPECT_EQ(std::tie(elsewhere["origin"], elsewhere["measured"]), std::tuple("stored", 0));
+}
+
+TEST_F(Cli, EightColdProcessesOnOneCacheLoseNoWinner) {
+  std::vector<std::future<json>> processes;
+  std::vector<std::string> all{"tune", "axpy.toml", "--device", "cpu"};
+  const std::vector<std::string> common = all;
+  for (int n = 1; n <= 8; ++n) {
+    std::vector<std::string> one = common;
+    one.push_back(all.emplace_back("--shape=n=" + std::to_string(n)));
+    processes.push_back(std::async(std::launch::async, [this, one] { return run_json(one); }));
+  }
+  std::vector<json> firsts;
+  firsts.reserve(processes.size());
+  for (std::future<json>& process : processes) firsts.push_back(process.get()["results"][0]);
+  const json again = run_json(all)["results"];
+  for (std::size_t index = 0; index < firsts.size(); ++index) {
+    EXPECT_EQ(std::tie(firsts[index]["origin"], again[index]["origin"]), std::tuple("tuned", "stored"));
+    EXPECT_EQ(again[index]["config"], firsts[index]["config"]);
+  }
+}
+
+TEST_F(Cli, ProcessesThatLoadOneTableChooseAlikeWhateverTheirCachesHold) {
+  const json own = run_json({"tune", "axpy.toml", "--shape", "n=100"})["results"][0]["config"];
+  // Held at the loser, the search has to choose it, and the table then disagrees with the cache.
+  const int loser = own["BLOCK"] == 32 ? 64 : 32;
+  const std::string_view values = "96, 32, 64";
+  write("held.toml",
+        std::string(spec).replace(std::string_view(spec).find(values), values.size(), std::to_string(loser)));
+  const std::string elsewhere = "WARPTUNE_CACHE=" + (folder() / "cache").string();
+  EXPECT_EQ(run({"tune", "held.toml", "--shape", "n=100", "-o", "table.json"}, {elsewhere}).status, 0);
+  for (const std::string& cache : {elsewhere, "WARPTUNE_CACHE=" + support::cache_folder().string()}) {
+    const json result = run_json({"run", "axpy.toml", "--shape", "n=100", "--table", "table.json"}, {cache});
+    EXPECT_EQ(result["results"][0]["config"]["BLOCK"], loser);
+    EXPECT_EQ(result["results"][0]["measured"], 0);
+  }
 }
 
 TEST_F(Cli, RunReadsAndWritesNpyFiles) {

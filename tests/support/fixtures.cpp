@@ -102,6 +102,9 @@ Finished run_program(const std::vector<std::string>& command, const fs::path& fo
   return finished;
 }
 
+// NOLINTNEXTLINE(concurrency-mt-unsafe): only main sets variables
+fs::path cache_folder() { return std::getenv("WARPTUNE_CACHE"); }
+
 fs::path prefix() { return wt::data_folder().parent_path().parent_path(); }
 
 }  // namespace support

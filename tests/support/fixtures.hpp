@@ -70,6 +70,8 @@ struct Finished {
 /// Runs a program in `folder`. `environment` holds NAME=VALUE.
 Finished run_program(const std::vector<std::string>& command, const std::filesystem::path& folder,
                      const std::vector<std::string>& environment = {});
+/// The cache of this run of the tests.
+std::filesystem::path cache_folder();
 /// The install's root, or the build tree's.
 std::filesystem::path prefix();
 

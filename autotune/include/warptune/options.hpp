@@ -106,6 +106,8 @@ struct Options {
   std::vector<Expression> key{};
   /// Left out, `tune` for a source and `nearest` for a bundle. `Kernel::tune` tunes a source in any case.
   std::optional<OnMiss> on_miss{};
+  /// This many keys stay in memory for good, and as many more while in use. The rest are read from the cache.
+  std::size_t keys_kept = 4096;
 
   /// The launch, for calls that pass no grid.
   std::vector<Expression> grid{};

@@ -43,7 +43,7 @@ struct Outcome {
   double time_us = 0;
   double spread_us = 0;
   Check checked = Check::none;
-  /// Another process was using the GPU, so the times are not final.
+  /// Another process or stream was using the GPU, so the times are not final.
   bool contended = false;
   /// Those that gave right results, the winner first.
   std::vector<Measurement> candidates;

@@ -12,6 +12,7 @@
 #include "search/search_loop.hpp"
 #include "system/log.hpp"
 #include "trial/arena.hpp"
+#include "trial/contention_watch.hpp"
 #include "worker/remote_arena.hpp"
 
 namespace warptune {
@@ -47,10 +48,10 @@ StrategyFactory strategy_for(const Search& search, const SearchProblem& problem)
 
 class Tuner {
  public:
-  explicit Tuner(const TuningJob& job) : job_(job), runner_(make_runner(job)), ledger_(job.kernel) {}
+  explicit Tuner(const TuningJob& job)
+      : job_(job), runner_(make_runner(job)), watch_(job.device), ledger_(job.kernel) {}
 
   Result run() {
-    const bool was_contended = Lab::of(job_.device).is_contended();
     search();
     const bool compared = job_.options->check && !job_.footprint.outputs.empty();
     const Check agreement = ledger_.drop_dissenters();
@@ -59,10 +60,11 @@ class Tuner {
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
     if (compared) result.checked = job_.footprint.has_expected() ? Check::reference : agreement;
     result.measured = measured_;
-    result.contended = was_contended || Lab::of(job_.device).is_contended();
-    if (result.contended)
-      warn(job_.kernel +
-           ": another process was using the GPU, so this winner will be tuned again by the next process");
+    if (const char* other = watch_.finish()) {
+      result.contended = true;
+      warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
+                       job_.kernel, other));
+    }
     return result;
   }
 
@@ -186,6 +188,7 @@ class Tuner {
           samples.add(runner_->sample(id, batch_size(admission.rough_us / 10, first_samples)));
         }))
       return std::nullopt;
+    watch_.look();
     ++measured_;
     ledger_.add({.id = id,
                  .vote = {.config = config, .membership = std::move(admission.membership), .weight = weight},
@@ -204,6 +207,7 @@ class Tuner {
         std::vector<double> times;
         survives(Config(contenders[index].vote.config),
                  [&] { times = runner_->sample(contenders[index].id, count); });
+        watch_.look();
         return times;
       });
       if (!winner) continue;
@@ -217,6 +221,7 @@ class Tuner {
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_checkpoint_ = start_;
   std::unique_ptr<Runner> runner_;
+  ContentionWatch watch_;
   Ledger ledger_;
   std::size_t next_id_ = 0;
   std::size_t measured_ = 0;

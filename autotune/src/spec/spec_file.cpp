@@ -323,7 +323,8 @@ Spec Spec::load(const fs::path& path) {
   fields.take("name", options.name)
       .take("kernel", options.name)
       .take("key", options.key)
-      .take("on_miss", options.on_miss);
+      .take("on_miss", options.on_miss)
+      .take("keys_kept", options.keys_kept);
   fields.take("extents", options.extents)
       .take("specialize", options.specialize)
       .take("implementations", options.implementations);

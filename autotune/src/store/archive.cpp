@@ -51,11 +51,10 @@ bool Archive::is_current(const TableEntry& entry, const std::string& where) {
   if (!has_tuned_names(entry.config)) return false;
   const auto variant = variants_->get(entry.config);
   if (variant->error.empty() && variant->code() == entry.code) return true;
-  warn_once(entry.identity + entry.code + where + entry.key.to_string(),
-            fmt::format(
-                "{}: the winner for {{{}}} in {} {}, so it is not used", subject_.kernel,
-                entry.key.to_string(), where,
-                variant->error.empty() ? "was timed with another source or compiler" : "no longer compiles"));
+  const std::string message = fmt::format(
+      "{}: the winner for {{{}}} in {} {}, so it is not used", subject_.kernel, entry.key.to_string(), where,
+      variant->error.empty() ? "was timed with another source or compiler" : "no longer compiles");
+  warn_once(entry.identity + entry.code + message, message);
   return false;
 }
 
@@ -86,7 +85,8 @@ std::optional<Archive::Found> Archive::find(const Config& key) {
 
 std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
   const std::scoped_lock lock(core_->mutex);
-  if (!cached_) cached_ = cache_ ? cache_->find_all() : std::vector<TableEntry>();
+  if (!cached_)
+    cached_ = cache_ ? cache_->sample(core_->definition.options.keys_kept) : std::vector<TableEntry>();
   std::vector<std::pair<double, const Config*>> ranked;
   for (const auto* entries :
        {&core_->preferred.entries(), &core_->results.entries(), &std::as_const(*cached_)}) {
@@ -105,6 +105,16 @@ std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
     if (std::ranges::count(configs, *config) == 0 && has_tuned_names(*config)) configs.push_back(*config);
   }
   return configs;
+}
+
+void Archive::list_stored(Table& table) const {
+  if (!cache_) return;
+  cache_->for_each([&](TableEntry entry) {
+    const bool is_ours =
+        entry.device == subject_.device && entry.arch == subject_.arch && entry.space == subject_.space;
+    if (is_ours && table.find(entry) == nullptr) table.add(std::move(entry));
+    return true;
+  });
 }
 
 TableEntry Archive::store(const Config& key, const Outcome& outcome, bool is_finished) {

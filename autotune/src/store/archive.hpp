@@ -31,6 +31,9 @@ class Archive {
   /// The winners of other keys, and of this key on other devices, the nearest first.
   std::vector<Config> neighbours(const Config& key, std::size_t most);
 
+  /// Adds the cache's finished winners for this device, unless the table has their keys.
+  void list_stored(Table& table) const;
+
   /// Completes the outcome, and stores it. One that is not finished is only a point to resume from.
   TableEntry store(const Config& key, const Outcome& outcome, bool is_finished);
 
@@ -45,7 +48,7 @@ class Archive {
   std::vector<std::string> exact_;
   /// None for a bundle, which must behave the same on every host.
   std::optional<WinnerStore> cache_;
-  /// The cache's winners for all keys, read when a neighbour is first asked for. Guarded by the core's mutex.
+  /// Some of the cache's winners, read when a neighbour is first asked for. Guarded by the core's mutex.
   std::optional<std::vector<TableEntry>> cached_;
 };
 

@@ -35,15 +35,21 @@ std::optional<TableEntry> WinnerStore::find(const Config& key) const {
   return load(prefix(key) + text_digest_);
 }
 
-std::vector<TableEntry> WinnerStore::find_all() const {
-  std::vector<TableEntry> entries;
+void WinnerStore::for_each(FunctionRef<bool(TableEntry)> visit) const {
   for (const std::string& name : Cache::standard().list(folder_)) {
     std::optional<TableEntry> entry = name.ends_with(text_digest_) ? load(name) : std::nullopt;
-    if (!entry) continue;
-    entry->candidates = std::vector<Measurement>();
-    entry->rejected = std::vector<Rejection>();
-    entries.push_back(std::move(*entry));
+    if (entry && !visit(std::move(*entry))) return;
   }
+}
+
+std::vector<TableEntry> WinnerStore::sample(std::size_t most) const {
+  std::vector<TableEntry> entries;
+  for_each([&](TableEntry entry) {
+    entry.candidates = std::vector<Measurement>();
+    entry.rejected = std::vector<Rejection>();
+    entries.push_back(std::move(entry));
+    return entries.size() < most;
+  });
   return entries;
 }
 

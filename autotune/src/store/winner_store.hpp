@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <warptune/function_ref.hpp>
 #include <warptune/table.hpp>
 
 namespace warptune {
@@ -15,8 +16,10 @@ class WinnerStore {
   WinnerStore(const TableEntry& subject, const std::string& source_text, const std::string& source_path);
 
   [[nodiscard]] std::optional<TableEntry> find(const Config& key) const;
-  /// For every key and every device. Only their keys and winners are kept.
-  [[nodiscard]] std::vector<TableEntry> find_all() const;
+  /// Visits those of every key and every device, while `visit` returns true.
+  void for_each(FunctionRef<bool(TableEntry)> visit) const;
+  /// Up to `most` of those, with only their keys and winners.
+  [[nodiscard]] std::vector<TableEntry> sample(std::size_t most) const;
   void store(const TableEntry& entry) const;
 
   /// Removes the winners that an earlier text of the same file had for this key. True if there were any.

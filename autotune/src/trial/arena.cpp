@@ -6,13 +6,13 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include "trial/steady_samples.hpp"
+
 namespace warptune {
 namespace {
 
 /// NaN as a float, so that a candidate that reads scratch memory before writing it is wrong every time.
 constexpr std::uint8_t poison = 0xFF;
-/// A kernel that always throttles the GPU has to be timed as it is.
-constexpr int attempts_when_throttled = 3;
 
 }  // namespace
 
@@ -200,19 +200,14 @@ std::vector<double> Arena::sample(std::size_t id, std::size_t count) {
   std::vector<ReadyStep> steps = make_ready(candidate);
   // A reset may wait for the device, so it cannot be enqueued behind the timer's gate.
   const std::size_t batch = footprint_.resets.empty() ? count : 1;
-  std::vector<double> times;
-  for (int attempt = 1; times.size() < count;) {
-    const std::vector<double> more = lab_->timer().time(
+  const auto take_batch = [&] {
+    std::vector<double> times = lab_->timer().time(
         batch, [&](std::size_t) { restore(candidate); }, [&](std::size_t) { run(candidate, steps); },
         settings_.clear_l2);
     reset_in_place();
-    if (attempt < attempts_when_throttled && lab_->rest_if_throttled()) {
-      ++attempt;
-      continue;
-    }
-    times.insert(times.end(), more.begin(), more.end());
-  }
-  return times;
+    return times;
+  };
+  return steady_samples(count, take_batch, [&] { return lab_->rest_if_throttled(); });
 }
 
 }  // namespace warptune

@@ -2,25 +2,8 @@
 
 using u64 = unsigned long long;
 
-/// In the order of warptune::dtype.
-enum class Type : unsigned char {
-  opaque,
-  boolean,
-  i8,
-  i16,
-  i32,
-  i64,
-  u8,
-  u16,
-  u32,
-  u64,
-  f8e4m3,
-  f8e5m2,
-  f16,
-  bf16,
-  f32,
-  f64
-};
+/// The values of warptune::dtype, which builtin_kernel.cpp checks. The rest are integers, and come before.
+enum class Type : unsigned char { f8e4m3 = 10, f8e5m2, f16, bf16, f32, f64 };
 
 template <int ExponentBits, int MantissaBits>
 __device__ float widen(unsigned bits) {
@@ -130,6 +113,21 @@ __global__ void probe(u64 duration_ns, u64* readings) {
   readings[0] = clock64() - first_cycle;
   readings[1] = now - start;
   readings[2] = longest_gap;
+}
+
+/// Launched with as many threads as the GPU holds. If its blocks do not all get to run at once, other work
+/// has some of the GPU, and the first to tire of waiting says so.
+__global__ void __maxnreg__(32) roll_call(u64 patience_ns, unsigned* arrived, volatile u64* crowded) {
+  if (threadIdx.x == 0) {
+    atomicAdd(arrived, 1);
+    const u64 start = nanoseconds();
+    while (*static_cast<volatile unsigned*>(arrived) < gridDim.x) {
+      if (nanoseconds() - start < patience_ns) continue;
+      atomicAdd(arrived, gridDim.x);
+      *crowded = 1;
+    }
+  }
+  __syncthreads();
 }
 
 /// Holds its stream until the host sets flags[0] to `ticket`. If that takes too long, it gives up and says so

@@ -16,6 +16,8 @@ constexpr std::size_t most_modules_kept = 256;
 /// Longer than a time slice, so that a busy neighbour is sure to interrupt it.
 constexpr std::uint64_t contention_probe_ns = 3'000'000;
 constexpr double preemption_us = 100;
+constexpr std::uint64_t roll_call_ns = 20'000;
+constexpr std::int64_t roll_call_threads = 512;
 constexpr std::uint64_t clock_probe_ns = 10'000;
 /// Large kernels lower the clock by a fifth or so in normal use, which is part of their true time.
 constexpr double throttled_fraction = 0.7;
@@ -31,6 +33,8 @@ Lab& Lab::of(Device device) {
 Lab::Lab(Device device) : timer_(device), comparer_(timer_.stream()) {
   if (device.is_cpu()) return;
   probe_ = std::make_unique<BuiltinKernel>(device, "probe");
+  roll_call_ = std::make_unique<BuiltinKernel>(device, "roll_call");
+  arrived_ = StreamMemory(stream(), sizeof(unsigned));
   readings_ = static_cast<std::uint64_t*>(backend_of(device).allocate_mapped(3 * sizeof(std::uint64_t)));
 }
 
@@ -50,6 +54,20 @@ Lab::Reading Lab::probe(std::uint64_t nanoseconds) {
 }
 
 bool Lab::is_contended() { return probe_ && probe(contention_probe_ns).longest_gap_us > preemption_us; }
+
+bool Lab::is_crowded() {
+  if (!roll_call_) return false;
+  const Device device = stream().device();
+  const auto turn = take_turn(device);
+  readings_[0] = 0;
+  backend_of(device).fill(stream().native(), arrived_.data(), 0, sizeof(unsigned));
+  (*roll_call_)(stream().native(), device.info().sm_count*(device.info().threads_per_sm / roll_call_threads),
+                roll_call_threads, roll_call_ns, arrived_.data(), readings_);
+  stream().synchronize();
+  // A context that was given only part of the GPU always looks crowded.
+  has_been_alone_ |= readings_[0] == 0;
+  return readings_[0] != 0 && has_been_alone_;
+}
 
 bool Lab::rest_if_throttled() {
   if (!probe_) return false;

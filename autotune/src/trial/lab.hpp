@@ -31,6 +31,8 @@ class Lab {
 
   /// Whether another process is taking time slices of the GPU.
   bool is_contended();
+  /// Whether another stream of this process has work on the GPU at this moment.
+  bool is_crowded();
   /// If the GPU's clock is far below the fastest seen, waits a little for it to recover and returns true.
   bool rest_if_throttled();
 
@@ -52,6 +54,9 @@ class Lab {
   Comparer comparer_;
   /// Null on the CPU.
   std::unique_ptr<BuiltinKernel> probe_;
+  std::unique_ptr<BuiltinKernel> roll_call_;
+  StreamMemory arrived_;
+  bool has_been_alone_ = false;
   std::uint64_t* readings_ = nullptr;
   double fastest_gigahertz_ = 0;
   /// The most recent first.

@@ -34,6 +34,8 @@ struct DeviceInfo {
   /// Static plus dynamic shared memory for one block.
   std::int64_t max_shared_bytes = 0;
   std::int64_t max_threads = 0;
+  /// The threads that one multiprocessor holds at once; 0 for the CPU.
+  std::int64_t threads_per_sm = 0;
   Grid max_block{};
   Grid max_grid{};
   bool supports_clusters = false;

@@ -43,6 +43,7 @@ DeviceInfo describe(const Context& context) {
   info.l2_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   info.max_shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   info.max_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  info.threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   info.max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                     get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
   info.max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),

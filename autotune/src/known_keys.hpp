@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <warptune/result.hpp>
+
+#include "call/key.hpp"
+#include "call/launcher.hpp"
+#include "system/growing_map.hpp"
+
+namespace warptune {
+
+/// The configuration for a call.
+struct Choice {
+  const Launcher* launcher = nullptr;
+  Origin origin = Origin::default_config;
+  /// Null if it was never timed.
+  std::shared_ptr<const TableEntry> entry{};
+  std::size_t measured = 0;
+};
+
+/// The choice for each key, in bounded memory. The first `limit` keys stay for good, and are found without a
+/// lock. Of later keys, the `limit` that were used last are kept.
+class KnownKeys {
+ public:
+  explicit KnownKeys(std::size_t limit) : limit_(limit) {}
+
+  /// Null unless the key's choice has one, and no constraint reads the arguments.
+  [[nodiscard]] const QuickLaunch* quick(const Key& key) const {
+    const Slot* slot = lasting_.find(key);
+    return slot != nullptr ? slot->quick.load(std::memory_order_acquire) : nullptr;
+  }
+  [[nodiscard]] std::optional<Choice> find(const Key& key) const;
+
+  /// A choice with no entry replaces none. Returns whether the key stays for good.
+  bool keep(const Key& key, const Choice& choice);
+  /// Makes every key unknown.
+  void forget();
+
+  /// Whether some key did not get to stay for good.
+  [[nodiscard]] bool is_full() const { return is_full_; }
+  /// Adds the entries of the keys that do not stay for good.
+  void list_recent(Table& table) const;
+
+ private:
+  struct Slot {
+    mutable std::atomic<const Choice*> choice = nullptr;
+    mutable std::atomic<const QuickLaunch*> quick = nullptr;
+  };
+  using Recent = std::list<std::pair<Key, Choice>>;
+
+  void keep_recent(const Key& key, const Choice& choice);
+
+  GrowingMap<Key, Slot, Key::Hash> lasting_;
+  std::size_t limit_;
+  std::atomic<bool> is_full_ = false;
+
+  /// Guards the rest.
+  mutable std::mutex mutex_;
+  std::size_t lasting_count_ = 0;
+  /// What the slots point to. A reader may still hold one that has been replaced.
+  std::deque<Choice> choices_;
+  /// The last used first.
+  mutable Recent recent_;
+  std::unordered_map<Key, Recent::iterator, Key::Hash> places_;
+};
+
+}  // namespace warptune
