@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
-add_executable(warptune-bench harness.cpp launch.cpp main.cpp tuning.cpp)
+add_executable(warptune-bench compile.cpp harness.cpp launch.cpp main.cpp nvrtc.cpp start.cpp tuning.cpp)
 target_link_libraries(warptune-bench PRIVATE warptune raw_driver benchmark::benchmark)
 
 if(EXISTS ${CUDA_INCLUDE_DIR}/cublas_v2.h)

@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 
 namespace bench {
@@ -8,15 +9,10 @@ namespace {
 bool failed = false;
 }
 
-void add_gpu_case(const std::string& name, int iterations,
-                  std::function<void(benchmark::State&, warptune::Device)> run) {
+void add_case(const std::string& name, int iterations, std::function<void(benchmark::State&)> run) {
   const auto guarded = [run = std::move(run)](benchmark::State& state) {
-    if (warptune::Device::cuda_count() == 0) {
-      state.SkipWithError("skipped: there is no GPU");
-      return;
-    }
     try {
-      run(state, warptune::Device::cuda(0));
+      run(state);
     } catch (const std::exception& error) {
       failed = true;
       state.SkipWithError(error.what());
@@ -28,6 +24,23 @@ void add_gpu_case(const std::string& name, int iterations,
       ->Iterations(iterations)
       ->UseManualTime()
       ->Unit(benchmark::kMicrosecond);
+}
+
+void add_gpu_case(const std::string& name, int iterations,
+                  std::function<void(benchmark::State&, warptune::Device)> run) {
+  add_case(name, iterations, [run = std::move(run)](benchmark::State& state) {
+    if (warptune::Device::cuda_count() == 0) {
+      state.SkipWithError("skipped: there is no GPU");
+    } else {
+      run(state, warptune::Device::cuda(0));
+    }
+  });
+}
+
+double seconds_for(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 bool any_failed() { return failed; }

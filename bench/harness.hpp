@@ -9,18 +9,26 @@
 
 namespace bench {
 
-/// Registers a case that runs `iterations` times on the first GPU and reports its own times. An exception
-/// from it, or the lack of a GPU, is reported as the case's error.
+/// Registers a case that runs `iterations` times and reports its own times. An exception from it is reported
+/// as the case's error.
+void add_case(const std::string& name, int iterations, std::function<void(benchmark::State&)> run);
+/// The same on the first GPU. It is skipped if there is none.
 void add_gpu_case(const std::string& name, int iterations,
                   std::function<void(benchmark::State&, warptune::Device)> run);
 
 /// Whether a case that could run has failed.
 bool any_failed();
 
+double seconds_for(const std::function<void()>& work);
 double median(std::vector<double> values);
 
 void add_launch_family();
 void add_gemm_family();
 void add_tuning_family();
+void add_compile_family();
+void add_start_family();
+
+/// What a case of the `start` family runs in a process of its own. Writes its figures to the cache's folder.
+int start_in_this_process();
 
 }  // namespace bench

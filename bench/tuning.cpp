@@ -1,7 +1,6 @@
 // How long tuning takes, and how close its winner is to the best.
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 #include <random>
 #include <warptune/shipped.hpp>
@@ -75,9 +74,8 @@ void run(benchmark::State& state, Retuner retuner, double margin) {
   double close = 0;
   double worst = 1;
   while (state.KeepRunning()) {
-    const auto start = std::chrono::steady_clock::now();
-    const wt::Result result = retuner.tune();
-    state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    wt::Result result;
+    state.SetIterationTime(seconds_for([&] { result = retuner.tune(); }));
     if (result.measured != candidates.size() || result.checked == wt::Check::none)
       throw std::runtime_error("not every candidate was measured and checked");
     const double ratio = true_times[std::ranges::find(candidates, result.config, &wt::Measurement::config) -

@@ -4,6 +4,10 @@
 #include <string>
 #include <vector>
 
+namespace warptune {
+struct Spec;
+}
+
 namespace cli {
 
 /// A mistake on the command line, which ends with status 2.
@@ -12,7 +16,16 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct CompileCommand {
+/// How to compile. What is left empty comes from the spec.
+struct CompilerChoices {
+  std::string compiler;
+  std::string keep;
+  bool line_info = false;
+
+  void apply_to(warptune::Spec& spec) const;
+};
+
+struct CompileCommand : CompilerChoices {
   std::string input;
   std::string kernel;
   std::vector<std::string> defines;
@@ -26,7 +39,7 @@ struct CompileCommand {
 };
 
 /// `tune`, and with `launch`, `run`.
-struct TuneCommand {
+struct TuneCommand : CompilerChoices {
   std::string input;
   std::vector<std::string> defines;
   std::string device = "best";
@@ -43,6 +56,24 @@ struct TuneCommand {
   bool json = false;
 
   void run() const;
+};
+
+struct CacheCommand {
+  bool prune = false;
+  bool verify = false;
+  /// For `prune`: the size to shrink to, or else the limit.
+  std::string size;
+  bool all = false;
+  bool json = false;
+
+  void run() const;
+};
+
+struct DoctorCommand {
+  bool json = false;
+
+  /// False if something is broken.
+  [[nodiscard]] bool run() const;
 };
 
 }  // namespace cli

@@ -14,7 +14,7 @@ namespace wt = warptune;
 wt::Spec spec_of(const CompileCommand& command) {
   wt::Spec spec =
       is_source_file(command.input) ? wt::Spec{.source = wt::read(command.input)} : load_spec(command.input);
-  spec.define(parse_defines(command.defines));
+  command.apply_to(spec.define(parse_defines(command.defines)));
   spec.options.include_dirs.insert(spec.options.include_dirs.end(), command.include_dirs.begin(),
                                    command.include_dirs.end());
   if (!command.kernel.empty() && spec.options.stages.empty() && spec.options.implementations.empty())
@@ -40,6 +40,7 @@ std::string content_of(const wt::Binary& binary, const CompileCommand& command) 
   if (command.emit == "cubin" && is_cubin) return binary.image;
   if (command.emit == "ptx" && !binary.ptx.empty()) return binary.ptx;
   if (command.emit == "ir" && !binary.ir.empty()) return binary.ir;
+  if (binary.compiler.starts_with("NVRTC")) throw UsageError("NVRTC gives no IR; use --emit ptx");
   throw UsageError("there is no " + command.emit + " for " +
                    (binary.arch == "cpu" ? "the CPU; use --emit ir" : "a ready-made kernel"));
 }

@@ -54,6 +54,12 @@ wt::Config parse_shape(const std::string& text) {
   return shape;
 }
 
+void CompilerChoices::apply_to(wt::Spec& spec) const {
+  if (!compiler.empty()) spec.define({{"compiler", compiler}});
+  if (!keep.empty()) spec.options.keep = keep;
+  spec.options.line_info |= line_info;
+}
+
 bool is_source_file(const std::string& input) {
   constexpr std::array extensions{".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp", ".ptx", ".cubin"};
   return std::ranges::any_of(extensions, [&](const char* extension) { return input.ends_with(extension); });

@@ -18,6 +18,8 @@ void add_repeatable(CLI::App& command, const std::string& name, std::vector<std:
   command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
+void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print one JSON object"); }
+
 template <class Command>
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command& options,
                       const std::string& input_help) {
@@ -25,7 +27,12 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   command.add_option("KERNEL", options.input, input_help)->required()->type_name("");
   add_repeatable(command, "-D,--define", options.defines, "NAME=VALUE",
                  "A define; a tuned name is held at this value");
-  command.add_flag("--json", options.json, "Print one JSON object");
+  command.add_option("--compiler", options.compiler, "auto takes NVRTC for a source that LLVM refuses")
+      ->check(CLI::IsMember({"llvm", "nvrtc", "auto"}));
+  command.add_option("--keep", options.keep, "Keep each variant's source, IR, PTX and cubin here")
+      ->type_name("DIR");
+  command.add_flag("--line-info", options.line_info, "For Nsight Compute and compute-sanitizer");
+  add_json(command, options.json);
   return command;
 }
 
@@ -69,6 +76,21 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
   return command;
 }
 
+CLI::App& add_cache(CLI::App& app, cli::CacheCommand& options) {
+  CLI::App& command = *app.add_subcommand("cache", "Show or shrink the cache")->require_subcommand(1);
+  CLI::App& info = *command.add_subcommand("info", "Show where the cache is and what it holds");
+  info.add_flag("--verify", options.verify, "Read every entry, and count the damaged");
+  add_json(info, options.json);
+  CLI::App& prune =
+      *command.add_subcommand("prune", "Remove damaged entries, and the least recently used past a size");
+  prune.callback([&options] { options.prune = true; });
+  prune.add_option("--size", options.size, "Such as 500M; by default the cache's limit")
+      ->type_name("SIZE")
+      ->excludes(prune.add_flag("--all", options.all, "Remove everything, winners too"));
+  add_json(prune, options.json);
+  return command;
+}
+
 int run(int argc, char** argv, bool& json) {
   CLI::App app("GPU kernels that tune themselves.", "warptune");
   app.set_version_flag("--version", "warptune " + std::string(warptune::version()));
@@ -86,6 +108,11 @@ int run(int argc, char** argv, bool& json) {
   add_repeatable(run_command, "--save", tune.saves, "NAME=FILE.npy", "Save a buffer after the launch");
   cli::SimulateCommand simulate;
   const CLI::App& simulate_command = cli::add_simulate(app, simulate);
+  cli::CacheCommand cache;
+  const CLI::App& cache_command = add_cache(app, cache);
+  cli::DoctorCommand doctor;
+  CLI::App& doctor_command = *app.add_subcommand("doctor", "Check the driver, toolkit, compilers and cache");
+  add_json(doctor_command, doctor.json);
 
   try {
     app.parse(argc, argv);
@@ -96,18 +123,23 @@ int run(int argc, char** argv, bool& json) {
     std::cerr << app.help();
     return status_wrong_usage;
   }
-  json = compile.json || tune.json || simulate.json;
+  json = compile.json || tune.json || simulate.json || cache.json || doctor.json;
+  bool succeeded = true;
   tune.launch = run_command.parsed();
   if (compile_command.parsed()) {
     compile.run();
   } else if (simulate_command.parsed()) {
     simulate.run();
+  } else if (cache_command.parsed()) {
+    cache.run();
+  } else if (doctor_command.parsed()) {
+    succeeded = doctor.run();
   } else {
     tune.run();
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw std::runtime_error("cannot write to standard output");
-  return 0;
+  return succeeded ? 0 : status_failed;
 }
 
 }  // namespace

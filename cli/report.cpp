@@ -2,18 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include "json.hpp"
 
 namespace cli {
 namespace {
 
 namespace wt = warptune;
-using Json = nlohmann::ordered_json;
-
-/// A compiler's message may quote a source that is not UTF-8.
-std::string dump(const Json& document) {
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json to_json(const wt::Config& config) {
   Json object = Json::object();
@@ -33,16 +27,27 @@ Json to_json(const std::vector<wt::Parameter>& parameters) {
   return list;
 }
 
+Json with(Json object, const wt::Resources& resources) {
+  object.update({{"registers", resources.registers},
+                 {"shared_bytes", resources.shared_bytes},
+                 {"stack_bytes", resources.stack_bytes},
+                 {"spill_bytes", resources.spill_bytes},
+                 {"serialized_wgmma", resources.serialized_wgmma}});
+  return object;
+}
+
 Json to_json(const wt::Config& shape, const wt::Result& result) {
   Json candidates = Json::array();
   for (const wt::Measurement& each : result.candidates) {
     candidates.push_back(
-        {{"config", to_json(each.config)}, {"time_us", each.time_us}, {"spread_us", each.spread_us}});
+        with({{"config", to_json(each.config)}, {"time_us", each.time_us}, {"spread_us", each.spread_us}},
+             each.resources));
   }
   Json rejected = Json::array();
   for (const wt::Rejection& each : result.rejected) {
     rejected.push_back(
-        {{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
+        with({{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}},
+             each.resources));
   }
   return {{"shape", to_json(shape)},
           {"key", to_json(result.key)},
@@ -111,7 +116,7 @@ std::string compiled_json(const wt::Binary& binary, const std::string& emit, con
                 {"arch", binary.arch},
                 {"compiler", binary.compiler}};
   document[output.empty() ? emit : "output"] = output.empty() ? text : output;
-  return dump(document);
+  return dump(with(std::move(document), binary.resources));
 }
 
 void Report::add(const wt::Config& shape, const wt::Result& result) {
@@ -126,6 +131,8 @@ void Report::add(const wt::Config& shape, const wt::Result& result) {
                       result.implementation.empty() ? "" : " (" + result.implementation + ")");
   if (result.time_us > 0)
     text += fmt::format("  time     {} +- {}\n", time_text(result.time_us), time_text(result.spread_us));
+  if (!result.candidates.empty() && result.candidates.front().resources.registers != 0)
+    text += fmt::format("  uses     {}\n", result.candidates.front().resources.to_string());
   text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
                       to_string(result.origin), result.compiled, result.measured);
   for (const wt::Rejection& each : result.rejected) {

@@ -66,6 +66,7 @@ wt::Device open_device(const std::string& name) {
 
 void TuneCommand::run() const {
   wt::Spec spec = load_spec(input).define(parse_defines(defines));
+  apply_to(spec);
   if (!shapes.empty()) spec.shapes.clear();
   for (const std::string& shape : shapes) spec.shapes.push_back(parse_shape(shape));
   if (spec.shapes.empty()) spec.shapes.emplace_back();

@@ -1,7 +1,7 @@
 # What the library and the compiler helper both need.
 add_library(
   warptune_base OBJECT
-  src/cache.cpp src/compile/dependencies.cpp src/compile/protocol.cpp src/dtype.cpp src/suggest.cpp
+  src/cache/cache.cpp src/cache/upkeep.cpp src/compile/dependencies.cpp src/compile/protocol.cpp src/dtype.cpp src/suggest.cpp
   src/system/descriptor.cpp src/system/digest.cpp src/system/environment.cpp src/system/files.cpp
   src/system/log.cpp src/system/process.cpp)
 target_include_directories(warptune_base PUBLIC include src PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -12,6 +12,7 @@ target_link_libraries(warptune_base PUBLIC Boost::headers fmt::fmt-header-only T
 add_library(
   warptune_runtime OBJECT
   src/buffer.cpp src/compile/build.cpp src/compile/cubin_reader.cpp src/compile/helper_pool.cpp
+  src/compile/keep.cpp src/compile/request.cpp src/installation.cpp src/resources.cpp
   src/compile/ptx_reader.cpp src/compile/ready_made.cpp src/compile/toolchain.cpp src/config.cpp
   src/cpu/block_runner.cpp src/cpu/cpu_backend.cpp src/cpu/cpu_module.cpp src/cpu/device_printf.cpp
   src/cpu/fibers.cpp src/cpu/host.cpp src/cuda/contexts.cpp src/cuda/cuda_backend.cpp src/cuda/cuda_module.cpp

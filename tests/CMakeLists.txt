@@ -22,7 +22,7 @@ target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${
 target_compile_options(warptune-tests PRIVATE -O0)
 install(TARGETS warptune-tests)
 
-file(GLOB data RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data CONFIGURE_DEPENDS data/*)
+file(GLOB_RECURSE data RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data CONFIGURE_DEPENDS data/*)
 foreach(name IN LISTS data)
   configure_file(data/${name} ${PROJECT_BINARY_DIR}/share/warptune/test-data/${name} COPYONLY)
 endforeach()

@@ -39,7 +39,12 @@ Scope Chooser::scope(const Call& call) const {
 }
 
 void Chooser::launch_in_full(const Call& call, const Key& key) {
-  choose(call, key, false).launcher->launch(call);
+  const Launcher& launcher = *choose(call, key, false).launcher;
+  if (log_enabled()) {
+    log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
+                    key_.named(key).to_string(), call.stream.device().to_string()));
+  }
+  launcher.launch(call);
 }
 
 Choice Chooser::choose(const Call& call, const Key& key, bool must_tune) {
@@ -168,9 +173,7 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
   const Config fixed = key_.specialised(key_of(call));
   const std::vector<std::string> names = context_.implementation->space.names();
   for (const auto& [name, value] : config) {
-    if (std::ranges::count(names, name) != 0 || fixed.contains(name) || name == "num_warps" ||
-        name == "max_registers")
-      continue;
+    if (std::ranges::count(names, name) != 0 || fixed.contains(name) || is_tunable_option(name)) continue;
     throw OptionError(
         fmt::format("{}: the space does not tune '{}'{}", kernel(), name, suggest(name, names)));
   }

@@ -32,9 +32,10 @@ Reference reference_from_kernel(const Definition& definition, const Implementati
               .grid = main.grid,
               .shared_bytes = main.shared_bytes,
               .include_dirs = options.include_dirs,
-              .flags = options.flags};
+              .flags = options.flags,
+              .compiler = options.compiler};
   for (const auto& [name, value] : values) {
-    if (name != "num_warps" && name != "max_registers") own.defines.set(name, value);
+    if (!is_tunable_option(name)) own.defines.set(name, value);
   }
   const Kernel kernel(implementation.source, own);
   const GridRef grid = main.takes_call_grid ? call.grid : GridRef();

@@ -8,6 +8,8 @@
 
 #include "call/key.hpp"
 #include "call/scope.hpp"
+#include "compile/build.hpp"
+#include "system/environment.hpp"
 
 namespace warptune {
 namespace {
@@ -99,6 +101,10 @@ void check(const ImplementationDefinition& implementation, const Options& option
   if (implementation.defines.contains("NUM_WARPS") || std::ranges::count(tuned, "NUM_WARPS") != 0) {
     refuse("NUM_WARPS follows from the block; set or tune num_warps instead");
   }
+  for (const Space::Axis& axis : implementation.space.axes()) {
+    if (axis.name != "compiler") continue;
+    for (const Value& value : axis.values) check_compiler(value.to_string());
+  }
   for (const auto& [name, map] : implementation.tensor_maps) {
     if (map.memory.name.empty())
       refuse("the tensor map " + name + " must name a parameter or a workspace as its memory");
@@ -121,6 +127,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   }
   if (std::ranges::any_of(options.key, &Expression::empty))
     throw OptionError(label + ": a key's expression is empty");
+  check_compiler(options.compiler);
   if (options.keys_kept == 0) throw OptionError(label + ": keys_kept is at least 1");
   if (!options.search.custom) static_cast<void>(strategy(options.search.strategy));
   if (!(options.timeout > 0 && options.timeout < 1e6) || !(options.search.seconds >= 0)) {
@@ -129,6 +136,8 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   for (auto& file : options.reference.files) file.second = std::filesystem::absolute(file.second);
   // The working directory may change before anything is compiled.
   for (auto& folder : options.include_dirs) folder = std::filesystem::absolute(folder);
+  if (!options.keep.empty()) options.keep = std::filesystem::absolute(options.keep);
+  options.line_info |= environment().line_info;
 
   for (const Implementation& own : options.implementations) {
     implementations.push_back(define_implementation(own, source, options));
@@ -147,6 +156,10 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   }
   is_plain = options.implementations.empty() && options.stages.empty() && options.tensor_maps.empty() &&
              options.workspaces.empty();
+}
+
+bool is_tunable_option(const std::string& name) {
+  return name == "num_warps" || name == "max_registers" || name == "compiler";
 }
 
 Config complete(const ImplementationDefinition& implementation, const Config& tuned,
@@ -190,15 +203,15 @@ CompileOptions compile_options(const Definition& definition, const StageDefiniti
                          .include_dirs = definition.options.include_dirs,
                          .flags = definition.options.flags,
                          .max_registers = definition.options.max_registers,
+                         .compiler = definition.options.compiler,
+                         .line_info = definition.options.line_info,
+                         .keep = definition.options.keep,
                          .block_threads = static_cast<int>(std::min<std::int64_t>(threads, 1024)),
                          .signature = stage.signature};
   for (const auto& [name, value] : values) {
-    // As macros, these everyday words would break sources that use them for variables.
-    if (name == "max_registers") {
-      options.max_registers = value.as<int>();
-    } else if (name != "num_warps") {
-      options.defines.set(name, value);
-    }
+    if (name == "max_registers") options.max_registers = value.as<int>();
+    if (name == "compiler") options.compiler = value.to_string();
+    if (!is_tunable_option(name)) options.defines.set(name, value);
   }
   options.defines.set("NUM_WARPS", cdiv(threads, warp_size));
   return options;

@@ -35,6 +35,8 @@ struct ReadyVariant {
   std::string arch;
   Config config;
   std::vector<std::shared_ptr<const Binary>> binaries;
+  /// As in the table.
+  std::string code;
 };
 
 /// What a kernel from a bundle has in place of its source.
@@ -57,6 +59,9 @@ struct Definition {
   /// For messages, until the compiler has told the kernel's name.
   std::string label;
 };
+
+/// Such a value sets its option and is no define: as a macro, the everyday word would break sources.
+bool is_tunable_option(const std::string& name);
 
 /// What expressions and callbacks see: the tuned values, then the defines, then `num_warps`.
 Config complete(const ImplementationDefinition& implementation, const Config& tuned,

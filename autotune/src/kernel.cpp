@@ -164,7 +164,9 @@ std::vector<Binary> Kernel::compile(const std::string& arch, const Config& confi
     std::vector<Binary> binaries;
     for (const StageDefinition& stage : implementation.stages) {
       if (!may_run(stage, values)) continue;
-      const Build built = build_stage(definition, implementation, stage, values, arch, keep_ir);
+      CompileOptions options = compile_options(definition, stage, values, arch);
+      options.keep_ir = keep_ir;
+      const Build built = build_stage(implementation, values, std::move(options));
       if (!built.error.empty())
         throw CompileError(tuned.empty() ? built.error
                                          : describe(definition.label, tuned) + ": " + built.error);

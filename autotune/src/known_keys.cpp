@@ -1,5 +1,7 @@
 #include "known_keys.hpp"
 
+#include "system/log.hpp"
+
 namespace warptune {
 
 std::optional<Choice> KnownKeys::find(const Key& key) const {
@@ -31,7 +33,8 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
   const Slot& slot = lasting_.find_or_add(key, [] { return Slot(); });
   if (!choice.entry && slot.choice != nullptr) return true;
   slot.choice = &choices_.emplace_back(choice);
-  slot.quick = choice.launcher->recipe().suits_all() ? choice.launcher->quick() : nullptr;
+  // The quick path has no room for a log.
+  slot.quick = choice.launcher->recipe().suits_all() && !log_enabled() ? choice.launcher->quick() : nullptr;
   return true;
 }
 

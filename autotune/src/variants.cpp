@@ -1,6 +1,8 @@
 #include "variants.hpp"
 
+#include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "call/scope.hpp"
 #include "system/digest.hpp"
@@ -17,10 +19,16 @@ std::size_t ConfigHash::operator()(const Config& config) const {
   return hash;
 }
 
-std::string Variant::code() const {
-  Digester digester;
-  for (const auto& binary : binaries) digester.add(binary ? binary->image : "");
-  return digester.finish();
+Resources Variant::resources() const {
+  Resources most;
+  for (const auto& binary : binaries) {
+    if (!binary) continue;
+    for (const auto member :
+         {&Resources::registers, &Resources::shared_bytes, &Resources::stack_bytes, &Resources::spill_bytes})
+      most.*member = std::max(most.*member, binary->resources.*member);
+    most.serialized_wgmma |= binary->resources.serialized_wgmma;
+  }
+  return most;
 }
 
 std::shared_ptr<const Variant> Variants::get(const Config& config) {
@@ -49,6 +57,7 @@ void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const 
         ready.config != variant.config)
       continue;
     variant.binaries = ready.binaries;
+    variant.code = ready.code;
     return;
   }
   variant.error = "the bundle has no binary of it for " + arch_;
@@ -56,23 +65,33 @@ void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const 
 
 void Variants::compile(Variant& variant) const {
   bool compiled_now = false;
+  Digester code;
   for (const StageDefinition& stage : implementation_->stages) {
     Build built;
-    if (may_run(stage, variant.values))
-      built = build_stage(*definition_, *implementation_, stage, variant.values, arch_);
+    std::string plain_image;
+    if (may_run(stage, variant.values)) {
+      CompileOptions options = compile_options(*definition_, stage, variant.values, arch_);
+      built = build_stage(*implementation_, variant.values, options);
+      // A profiler must see the same winner as production does.
+      const bool has_lines = std::exchange(options.line_info, false) && built.error.empty();
+      options.keep.clear();
+      const auto plain =
+          has_lines ? build_stage(*implementation_, variant.values, options).binary : built.binary;
+      if (plain) plain_image = plain->image;
+    }
+    code.add(plain_image);
     compiled_now |= built.compiled_now;
     if (variant.error.empty()) variant.error = std::move(built.error);
     variant.binaries.push_back(std::move(built.binary));
   }
+  variant.code = code.finish();
   if (compiled_now) ++*compiled_;
 }
 
-Build build_stage(const Definition& definition, const ImplementationDefinition& implementation,
-                  const StageDefinition& stage, const Config& values, const std::string& arch, bool keep_ir) {
-  CompileOptions options = compile_options(definition, stage, values, arch);
-  options.keep_ir = keep_ir;
+Build build_stage(const ImplementationDefinition& implementation, const Config& values,
+                  CompileOptions options) {
   const Source& source = implementation.source;
-  return build(source.is_generated() ? Source(source.text(values)) : source, options);
+  return build(source.is_generated() ? Source(source.text(values)) : source, std::move(options));
 }
 
 bool may_run(const StageDefinition& stage, const Config& values) {

@@ -27,9 +27,11 @@ struct Variant {
   std::vector<std::shared_ptr<const Binary>> binaries;
   /// Empty if every stage compiled. A stage that did not may still have its signature.
   std::string error;
+  /// Changes when the compiled code does, but not with line information.
+  std::string code;
 
-  /// Changes when the compiled code does.
-  [[nodiscard]] std::string code() const;
+  /// The most that any stage takes.
+  [[nodiscard]] Resources resources() const;
 };
 
 /// Compiles one implementation for one architecture, and keeps what it has compiled. Thread-safe.
@@ -63,9 +65,8 @@ class Variants {
 };
 
 /// Compiles one stage, whatever its condition.
-Build build_stage(const Definition& definition, const ImplementationDefinition& implementation,
-                  const StageDefinition& stage, const Config& values, const std::string& arch,
-                  bool keep_ir = false);
+Build build_stage(const ImplementationDefinition& implementation, const Config& values,
+                  CompileOptions options);
 
 /// Whether some call could run this stage.
 bool may_run(const StageDefinition& stage, const Config& values);

@@ -122,7 +122,7 @@ __device__ __forceinline__ void multiply(Ring& ring, int first_row, int k, float
 
 __device__ __forceinline__ uint32_t round_pair(float low, float high) {
   uint32_t pair = 0;
-  if constexpr (__is_same(TYPE, __half)) {
+  if constexpr (is_half<TYPE>) {
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
   } else {
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));

@@ -6,6 +6,11 @@ struct __half;
 
 namespace hopper {
 
+template <class T>
+constexpr bool is_half = false;
+template <>
+inline constexpr bool is_half<__half> = true;
+
 /// Describes an operand in shared memory whose rows have 128 bytes and the 128-byte swizzle.
 __device__ inline uint64_t operand_at(uint32_t address) {
   constexpr uint64_t swizzle_128 = uint64_t{1} << 62;
@@ -69,7 +74,7 @@ __device__ void pin(float (&sums)[Count]) {
 #define WGMMA_DEFINE(width)                                                                             \
   template <class T>                                                                                    \
   __device__ __forceinline__ void wgmma(float (&sums)[(width) / 2], uint64_t a, uint64_t b, int keep) { \
-    if constexpr (__is_same(T, __half)) {                                                               \
+    if constexpr (is_half<T>) {                                                                         \
       WGMMA_ISSUE(width, "f16");                                                                        \
     } else {                                                                                            \
       WGMMA_ISSUE(width, "bf16");                                                                       \

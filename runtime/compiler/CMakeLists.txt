@@ -31,14 +31,23 @@ find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 
 add_executable(
   warptune-compiler
-  ast_reader.cpp codegen.cpp command_line.cpp cpu_builtins.cpp cpu_target.cpp frontend.cpp main.cpp
-  nvptx_target.cpp pipeline.cpp prelude.cpp unused_parts.cpp)
+  assembler.cpp ast_reader.cpp builtin_variables.cpp clang_run.cpp codegen.cpp command_line.cpp cpu_builtins.cpp
+  cpu_target.cpp dialect.cpp flags.cpp frontend.cpp header_compiler.cpp main.cpp nvptx_target.cpp nvrtc.cpp
+  nvrtc_headers.cpp parse_hooks.cpp pipeline.cpp precompiled.cpp unused_parts.cpp)
 target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir})
 # The work is done inside LLVM, so optimising this glue further would only slow the build.
 target_compile_options(warptune-compiler PRIVATE -O1 -fno-rtti -Wno-nonnull)
-target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE})
+target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE}
+                                                ${CMAKE_DL_LIBS})
 target_link_options(warptune-compiler PRIVATE -B${llvm_bin_dir} -fuse-ld=lld -s LINKER:--gc-sections
                     ${unused_targets})
+# Two of Clang's functions go through dialect.cpp, and NVRTC opens its files through nvrtc.cpp.
+set(process_attributes _ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
+set(check_initializer _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
+set_property(SOURCE dialect.cpp PROPERTY COMPILE_DEFINITIONS WARPTUNE_PROCESS_ATTRIBUTES="${process_attributes}"
+                                                             WARPTUNE_CHECK_INITIALIZER="${check_initializer}")
+target_link_options(warptune-compiler PRIVATE LINKER:--wrap=${process_attributes},--wrap=${check_initializer}
+                    LINKER:--export-dynamic-symbol=fopen,--export-dynamic-symbol=fopen64)
 set(helper_dir ${PROJECT_BINARY_DIR}/libexec/warptune)
 set_target_properties(warptune-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_dir})
 

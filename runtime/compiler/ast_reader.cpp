@@ -7,6 +7,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Sema/Sema.h>
 
 #include <algorithm>
 #include <warptune/error.hpp>
@@ -173,22 +174,40 @@ const clang::FunctionDecl* function_addressed_by(const clang::VarDecl& variable)
       value->getLValueBase().dyn_cast<const clang::ValueDecl*>());
 }
 
-void collect(const clang::DeclContext& scope, Declarations& found) {
+void collect(const clang::DeclContext& scope, std::vector<clang::Decl*>& found) {
   // Loading the prelude's declarations only to skip them would take longer than the compile.
-  for (const clang::Decl* declaration : scope.noload_decls()) {
-    if (declaration->getASTContext().getSourceManager().isInSystemHeader(declaration->getLocation()))
+  for (clang::Decl* declaration : scope.noload_decls()) {
+    if (declaration->isFromASTFile() ||
+        declaration->getASTContext().getSourceManager().isInSystemHeader(declaration->getLocation()))
       continue;
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
       collect(*llvm::cast<clang::DeclContext>(declaration), found);
-    } else if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
+    } else if (auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
+      if (is_settable(*variable) || variable->getNameAsString() == instantiation_variable)
+        found.push_back(variable);
+    } else if (clang::FunctionDecl* function = declaration->getAsFunction()) {
+      if (function->hasAttr<clang::CUDAGlobalAttr>() && function->isFirstDecl()) found.push_back(function);
+    }
+  }
+}
+
+Declarations find_declarations(clang::Sema& sema) {
+  std::vector<clang::Decl*> all;
+  std::ranges::copy_if(sema.DeclsToCheckForDeferredDiags, std::back_inserter(all),
+                       [](const clang::Decl* each) { return each->isFromASTFile(); });
+  collect(*sema.getASTContext().getTranslationUnitDecl(), all);
+  Declarations found;
+  for (const clang::Decl* declaration : all) {
+    if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
       if (variable->getNameAsString() == instantiation_variable)
         found.instantiated = function_addressed_by(*variable);
       if (is_settable(*variable)) found.variables.push_back(variable);
-    } else if (const clang::FunctionDecl* function = declaration->getAsFunction()) {
-      if (function->hasAttr<clang::CUDAGlobalAttr>() && function->isFirstDecl())
-        found.kernels.push_back(function);
+    } else if (declaration->hasAttr<clang::CUDAGlobalAttr>() &&
+               !declaration->getAsFunction()->isTemplateInstantiation()) {
+      found.kernels.push_back(declaration->getAsFunction());
     }
   }
+  return found;
 }
 
 const clang::FunctionDecl& choose_kernel(const Declarations& found, const std::string& name) {
@@ -263,20 +282,28 @@ std::string instantiation_of(const std::string& name) {
   return std::string("\n\n#line 1 \"kernel name\"\nauto* ") + instantiation_variable + " = &" + name + ";\n";
 }
 
-KernelFacts read_kernel(clang::ASTContext& ast, clang::CodeGenerator& symbols, const std::string& name) {
-  Declarations found;
+std::vector<clang::Decl*> kernels_and_variables(const clang::ASTContext& ast) {
+  std::vector<clang::Decl*> found;
   collect(*ast.getTranslationUnitDecl(), found);
+  return found;
+}
+
+KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const std::string& name) {
+  const clang::ASTContext& ast = sema.getASTContext();
+  const Declarations found = find_declarations(sema);
   const clang::FunctionDecl& kernel = choose_kernel(found, name);
   KernelFacts facts;
   facts.signature = read_signature(kernel);
-  if (ast.getDiagnostics().hasErrorOccurred()) return facts;
-
-  facts.symbol = symbols.GetMangledName(clang::GlobalDecl(&kernel, clang::KernelReferenceKind::Kernel));
+  // After errors, NVRTC may still compile the source, and it tells the symbols itself.
+  const bool is_whole = !ast.getDiagnostics().hasErrorOccurred();
+  if (is_whole)
+    facts.symbol = symbols.GetMangledName(clang::GlobalDecl(&kernel, clang::KernelReferenceKind::Kernel));
   read_attributes(kernel, facts);
   for (const clang::VarDecl* variable : found.variables) {
-    facts.variables.push_back({.declaration = describe(ast, qualified_name(*variable), variable->getType()),
-                               .symbol = symbols.GetMangledName(clang::GlobalDecl(variable)).str(),
-                               .kernel_may_write = !variable->hasAttr<clang::CUDAConstantAttr>()});
+    facts.variables.push_back(
+        {.declaration = describe(ast, qualified_name(*variable), variable->getType()),
+         .symbol = is_whole ? symbols.GetMangledName(clang::GlobalDecl(variable)).str() : "",
+         .kernel_may_write = !variable->hasAttr<clang::CUDAConstantAttr>()});
   }
   return facts;
 }

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "kernel_facts.hpp"
 
 namespace clang {
 class ASTContext;
 class CodeGenerator;
+class Decl;
+class Sema;
 }  // namespace clang
 
 namespace warptune {
@@ -14,7 +17,10 @@ namespace warptune {
 /// Source to append so that a name with template arguments is instantiated. Empty for a plain name.
 std::string instantiation_of(const std::string& name);
 
+/// The kernels and the variables that `read_kernel` looks at, of those parsed in this run.
+std::vector<clang::Decl*> kernels_and_variables(const clang::ASTContext& ast);
+
 /// Finds the kernel that `name` means, or the only one if `name` is empty. Throws a CompileError otherwise.
-KernelFacts read_kernel(clang::ASTContext& ast, clang::CodeGenerator& symbols, const std::string& name);
+KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const std::string& name);
 
 }  // namespace warptune

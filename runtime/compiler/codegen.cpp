@@ -108,12 +108,13 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& triple, con
       parsed, cpu, features, {}, llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, int unroll_limit) {
   // With LLVM's own limits, loops over arrays of accumulators stay rolled and the arrays go to local memory.
   // On the CPU such unrolling would only cost compile time. The limits exist only as global options.
   llvm::cl::ResetAllOptionOccurrences();
   if (machine.getTargetTriple().isNVPTX()) {
-    const std::array options{"warptune", "-unroll-threshold=2000", "-pragma-unroll-threshold=1000000"};
+    const std::string limit = "-pragma-unroll-threshold=" + std::to_string(unroll_limit);
+    const std::array options{"warptune", "-unroll-threshold=2000", limit.c_str()};
     llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   }
   run_passes(module, &machine, [](llvm::PassBuilder& builder) {

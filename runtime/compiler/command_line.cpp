@@ -1,8 +1,7 @@
 #include "command_line.hpp"
 
-#include <warptune/error.hpp>
-
-#include "system/files.hpp"
+#include "compile/cuda_version.hpp"
+#include "flags.hpp"
 
 namespace warptune {
 namespace {
@@ -14,9 +13,6 @@ constexpr const char* cpu_stands_in_for = "sm_75";
 
 std::vector<std::string> cuda_arguments(const CompileRequest& request) {
   const bool for_cpu = request.arch == "cpu";
-  if (!for_cpu && !request.arch.starts_with("sm_")) {
-    throw CompileError("unknown architecture '" + request.arch + "'; give one such as sm_80, sm_90a or cpu");
-  }
   std::vector<std::string> arguments{
       "-xcuda",
       "--cuda-device-only",
@@ -25,37 +21,47 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
       "-nocudainc",
       "-std=c++20",
       "-O3",
+      // With modules on, every compile would load each declaration that has the name of a builtin.
+      "-fno-cxx-modules",
       "-Wno-unknown-cuda-version",
       "-Wno-c++11-narrowing",
-      "-ferror-limit=10",
+      "-Wno-cuda-compat",
+      // Past a limit, Clang would stop instantiating templates, and the signature would be lost.
+      "-ferror-limit=0",
+      "-Werror=unknown-attributes",
+      // Kernels lean on what nvcc leaves alone: punned pointers, unset values passed to shuffles, loops that
+      // only wait, and a missing return.
+      "-fno-strict-aliasing",
+      "-Xclang",
+      "-no-enable-noundef-analysis",
+      "-fno-finite-loops",
+      "-fno-strict-return",
       "-resource-dir=" + request.resources + "/clang",
   };
+  // Clang knows no toolkit after 12.9, whose PTX lacks the newest GPUs and instructions.
+  static const int version = cuda_version(request.cuda);
+  if (version >= 13000) arguments.emplace_back("--cuda-feature=+ptx90");
   if (for_cpu)
     arguments.insert(arguments.end(), {"-nocudalib", "-isystem" + request.resources + "/prelude/cpu"});
   arguments.insert(arguments.end(),
                    {"-isystem" + request.cuda + "/include", "-isystem" + request.cuda + "/include/cccl",
                     "-idirafter" + request.resources + "/prelude/fallback"});
-  for (const std::string& flag : request.flags) {
-    if (flag == "--use_fast_math" || flag == "-use_fast_math") {
-      // Not -ffast-math, which assumes that infinities never occur, as nvcc's flag does not.
-      arguments.insert(arguments.end(), {"-fgpu-approx-transcendentals", "-fgpu-flush-denormals-to-zero",
-                                         "-fapprox-func", "-freciprocal-math"});
-    } else {
-      arguments.push_back(flag);
-    }
-  }
+  const Flags flags(request.flags);
+  // Not -ffast-math, which assumes that infinities never occur, as nvcc's flag does not.
+  if (flags.fast_math) arguments.emplace_back("-fgpu-approx-transcendentals");
+  if (flags.flush_denormals) arguments.emplace_back("-fgpu-flush-denormals-to-zero");
+  if (!flags.fuse) arguments.emplace_back("-ffp-contract=off");
+  arguments.insert(arguments.end(), flags.front_end.begin(), flags.front_end.end());
   return arguments;
 }
 
-std::string prelude_path(const CompileRequest& request) {
-  return request.resources + (request.arch == "cpu" ? "/prelude/cpu.cuh" : "/prelude/gpu.cuh");
-}
-
-int cuda_version(const CompileRequest& request) {
-  const std::string header = read_file(request.cuda + "/include/cuda_runtime_api.h");
-  const std::string_view marker = "#define CUDART_VERSION";
-  const std::size_t position = header.find(marker);
-  return position == std::string::npos ? 0 : std::stoi(header.substr(position + marker.size(), 16));
+std::vector<std::string> source_arguments(const CompileRequest& request, const std::string& path) {
+  std::vector<std::string> arguments = cuda_arguments(request);
+  for (const std::string& folder : request.include_dirs) arguments.push_back("-I" + folder);
+  if (request.line_info)
+    arguments.insert(arguments.end(), {"-gline-directives-only", "-fdebug-compilation-dir=/"});
+  arguments.push_back(path);
+  return arguments;
 }
 
 }  // namespace warptune

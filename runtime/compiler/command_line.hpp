@@ -10,10 +10,7 @@ namespace warptune {
 /// Clang's arguments that the prelude and the source must be compiled with alike.
 std::vector<std::string> cuda_arguments(const CompileRequest& request);
 
-/// The header that every source is compiled after.
-std::string prelude_path(const CompileRequest& request);
-
-/// The toolkit's version, such as 13000.
-int cuda_version(const CompileRequest& request);
+/// All of them, for the source or for a part of it at `path`.
+std::vector<std::string> source_arguments(const CompileRequest& request, const std::string& path);
 
 }  // namespace warptune

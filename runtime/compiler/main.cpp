@@ -1,8 +1,10 @@
 // The compiler helper. It answers compile requests on its standard input, a socket, until that closes.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "codegen.hpp"
 #include "compile/protocol.hpp"
@@ -11,7 +13,21 @@
 
 namespace {
 
+// NOLINTBEGIN(concurrency-mt-unsafe): the only other thread waits on the socket
+void set_up_process() {
+  // The cache knows nothing of these, so they must not change what is compiled.
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) unsetenv(name);
+  // Page faults take a sixth of a small compile. So this process keeps what it frees, and ptxas asks for
+  // its memory in huge pages.
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  setenv("GLIBC_TUNABLES",
+         "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.mmap_threshold=33554432", 0);
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
 int serve() {
+  set_up_process();
   warptune::initialize_llvm();
   const warptune::Channel channel{warptune::Descriptor(dup(STDIN_FILENO))};
   while (const auto message = channel.receive()) {

@@ -1,66 +1,133 @@
 #include "nvptx_target.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
+#include "assembler.hpp"
 #include "codegen.hpp"
-#include "command_line.hpp"
-#include "system/files.hpp"
-#include "system/process.hpp"
+#include "flags.hpp"
+#include "register_limit.hpp"
 
 namespace warptune {
 namespace {
 
 void set_launch_attributes(llvm::Function& kernel, const KernelFacts& facts, const CompileRequest& request) {
   if (!facts.cluster_dims.empty()) kernel.addFnAttr("nvvm.cluster_dim", facts.cluster_dims);
-  const int max_registers = request.max_registers != 0 ? request.max_registers : facts.max_registers;
-  // Up to 256 threads launch with any number of registers, so ptxas is left as free as nvcc leaves it.
-  constexpr int threads_that_always_fit = 256;
-  if (max_registers != 0) {
-    kernel.addFnAttr("nvvm.maxnreg", std::to_string(max_registers));
-  } else if (request.block_threads > threads_that_always_fit && !kernel.hasFnAttribute("nvvm.maxntid")) {
-    kernel.addFnAttr("nvvm.maxntid", std::to_string(request.block_threads));
+  const RegisterLimit limit =
+      register_limit(request, facts.max_registers, kernel.hasFnAttribute("nvvm.maxntid"));
+  if (limit.registers != 0) kernel.addFnAttr("nvvm.maxnreg", std::to_string(limit.registers));
+  if (limit.threads != 0) kernel.addFnAttr("nvvm.maxntid", std::to_string(limit.threads));
+}
+
+/// libdevice asks whether it must be exact. LLVM would answer no, and nvcc says yes.
+void answer_libdevice(llvm::Module& module, const Flags& flags) {
+  llvm::Function* reflect = module.getFunction("__nvvm_reflect");
+  if (reflect == nullptr) return;
+  for (llvm::User* user : llvm::make_early_inc_range(reflect->users())) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+    llvm::StringRef question;
+    if (call == nullptr || !llvm::getConstantStringInfo(call->getArgOperand(0), question)) continue;
+    if (question != "__CUDA_PREC_SQRT" && question != "__CUDA_PREC_DIV") continue;
+    const bool is_exact = question == "__CUDA_PREC_SQRT" ? flags.precise_root : flags.precise_division;
+    call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), is_exact ? 1 : 0));
+    call->eraseFromParent();
   }
 }
 
-void assemble(const CompileRequest& request, Binary& binary) {
-  const Descriptor ptx = Descriptor::in_memory(binary.ptx);
-  const Descriptor report = Descriptor::in_memory();
-  const Descriptor cubin = Descriptor::in_memory();
-  std::vector<std::string> command{request.cuda + "/bin/ptxas", "-v", "-arch=" + request.arch};
-  if (binary.ptx.find("\t.loc\t") != std::string::npos) command.emplace_back("-lineinfo");
-  command.insert(command.end(), {"/proc/self/fd/0", "-o", "/proc/self/fd/3"});
-  const std::string failure = Process(command, {ptx.get(), report.get(), report.get(), cubin.get()}).wait();
+/// With no operands, nvcc still reads "%%" as "%".
+void unescape(llvm::CallInst& call) {
+  const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
+  if (assembly == nullptr || !assembly->getAsmString().contains("%%")) return;
+  std::string text = assembly->getAsmString().str();
+  for (std::size_t at = text.find("%%"); at != std::string::npos; at = text.find("%%", at)) text.erase(at, 1);
+  call.setCalledOperand(llvm::InlineAsm::get(assembly->getFunctionType(), text,
+                                             assembly->getConstraintString(), assembly->hasSideEffects()));
+}
 
-  std::string text = read_file(report.path());
-  const std::string_view input = "/proc/self/fd/0";
-  for (std::size_t at = text.find(input); at != std::string::npos; at = text.find(input)) {
-    text.replace(at, input.size(), "PTX");
+void follow_nvcc(llvm::Module& module, const Flags& flags) {
+  answer_libdevice(module, flags);
+  for (llvm::Function& function : module) {
+    // A call that takes an address keeps the caller's array or struct in local memory.
+    if (std::ranges::any_of(function.args(),
+                            [](const llvm::Argument& each) { return each.getType()->isPointerTy(); }))
+      function.addFnAttr("function-inline-threshold", "200000");
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) unescape(*call);
+      if (!flags.precise_division && instruction.getOpcode() == llvm::Instruction::FDiv &&
+          instruction.getType()->isFloatTy())
+        instruction.setHasApproxFunc(true);
+    }
   }
-  if (failure.starts_with("signal")) throw Error("ptxas ended with " + failure);
-  if (!failure.empty()) throw CompileError(request.path + ": the PTX does not assemble:\n" + text);
-  binary.log += text;
-  binary.image = read_file(cubin.path());
+}
+
+/// Of the arrays that could have been registers.
+std::uint64_t local_array_bytes(const llvm::Module& module) {
+  constexpr std::uint64_t smallest = 32;  // Leaves out libdevice's own.
+  constexpr std::uint64_t all_registers = 1024;
+  std::uint64_t total = 0;
+  for (const llvm::Function& function : module) {
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+      const auto size = local != nullptr ? local->getAllocationSize(module.getDataLayout()) : std::nullopt;
+      if (size && *size >= smallest && *size <= all_registers) total += *size;
+    }
+  }
+  return total;
+}
+
+/// With no limit, a `#pragma unroll` on a long outer loop keeps ptxas busy for minutes. So the limit is
+/// lifted only if that gets an array out of local memory. Returns null if `module` itself is the one to use.
+std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::TargetMachine& machine) {
+  constexpr int usual_limit = 8192;
+  constexpr int lifted_limit = 1'000'000;
+  constexpr unsigned too_small_to_matter = 500;
+  std::unique_ptr<llvm::Module> unrolled = llvm::CloneModule(module);
+  optimize(module, machine, usual_limit);
+  if (local_array_bytes(module) == 0 || module.getInstructionCount() < too_small_to_matter) return nullptr;
+  optimize(*unrolled, machine, lifted_limit);
+  return local_array_bytes(*unrolled) < local_array_bytes(module) ? std::move(unrolled) : nullptr;
+}
+
+/// ptxas would give a mangled name, or for a variable only a warning.
+void refuse_undefined(const llvm::Module& module) {
+  constexpr unsigned shared_address_space = 3;
+  for (const llvm::GlobalObject& object : module.global_objects()) {
+    const llvm::StringRef name = object.getName();
+    if (!object.isDeclaration() || object.use_empty() || name.starts_with("llvm.") ||
+        object.getAddressSpace() == shared_address_space ||
+        llvm::is_contained({"vprintf", "malloc", "free", "__assertfail"}, name) ||
+        name.starts_with("__cuda_syscall"))
+      continue;
+    throw CompileError("error: " + llvm::demangle(name) + " is used, but has no definition for the device");
+  }
 }
 
 }  // namespace
 
 void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const CompileRequest& request,
                      Binary& binary) {
+  const Flags flags(request.flags);
   llvm::Function& kernel = *module.getFunction(binary.symbol);
   set_launch_attributes(kernel, facts, request);
+  follow_nvcc(module, flags);
   const auto machine = make_machine(module.getTargetTriple().str(), request.arch,
                                     kernel.getFnAttribute("target-features").getValueAsString().str());
-  optimize(module, *machine);
-  if (request.keep_ir) binary.ir = print_ir(module);
-  binary.ptx = emit(module, *machine);
+  if (flags.fuse) machine->Options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
+  const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine);
+  llvm::Module& optimized = unrolled ? *unrolled : module;
+  refuse_undefined(optimized);
+  if (request.keep_ir) binary.ir = print_ir(optimized);
+  binary.ptx = emit(optimized, *machine);
   assemble(request, binary);
-
-  static const int version = cuda_version(request);
-  binary.cuda_version = version;
-  binary.compiler += ", CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
 }  // namespace warptune

@@ -6,15 +6,17 @@
 
 #include <warptune/error.hpp>
 
+#include "builtin_variables.hpp"
 #include "codegen.hpp"
 #include "cpu_target.hpp"
 #include "frontend.hpp"
 #include "nvptx_target.hpp"
+#include "nvrtc.hpp"
 
 namespace warptune {
 namespace {
 
-void compile_into(CompileResponse& response, const CompileRequest& request) {
+void compile_into(CompileResponse& response, CompileRequest request) {
   llvm::LLVMContext context;
   capture_backend_errors(context);
   Translation translation = translate(request, context);
@@ -27,13 +29,18 @@ void compile_into(CompileResponse& response, const CompileRequest& request) {
     binary.symbol = translation.kernel->symbol;
     binary.variables = translation.kernel->variables;
   }
-  if (!translation.module || !translation.kernel) throw CompileError(translation.diagnostics);
-
+  if (!translation.kernel) throw CompileError(translation.diagnostics);
   binary.arch = request.arch;
+  if (!request.nvrtc.empty()) {
+    compile_with_nvrtc(request, translation.covered, binary, response.dependencies);
+    return;
+  }
+  if (!translation.module) throw CompileError(translation.diagnostics);
   binary.log = std::move(translation.diagnostics);
   binary.compiler = "LLVM " LLVM_VERSION_STRING;
   if (request.signature_only) return;
   keep_only(*translation.module, binary);
+  lower_builtin_variables(*translation.module);
   if (request.arch == "cpu") {
     compile_for_cpu(*translation.module, request, binary);
   } else {

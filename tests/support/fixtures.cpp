@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 namespace support {
@@ -84,6 +85,11 @@ Finished run_program(const std::vector<std::string>& command, const fs::path& fo
   std::vector<std::string> words = command;
   std::vector<std::string> variables = environment;
   for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
+  // Of two values for a name, some readers take the first and some the last.
+  std::set<std::string> names;
+  std::erase_if(variables, [&](const std::string& each) {
+    return !names.insert(each.substr(0, each.find('='))).second;
+  });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());

@@ -67,7 +67,7 @@ struct Finished {
   std::string out;
   std::string err;
 };
-/// Runs a program in `folder`. `environment` holds NAME=VALUE.
+/// Runs a program in `folder`. `environment` holds NAME=VALUE, and the first for a name counts.
 Finished run_program(const std::vector<std::string>& command, const std::filesystem::path& folder,
                      const std::vector<std::string>& environment = {});
 /// The cache of this run of the tests.

@@ -131,10 +131,16 @@ struct Options {
   /// PTX and cubins their names and types, and fixes the order for stages and implementations.
   std::string signature{};
   std::vector<std::filesystem::path> include_dirs{};
-  /// For Clang, such as "-std=c++17"; "--use_fast_math" is understood too.
+  /// Clang's, such as "-std=c++17", or nvcc's usual ones, such as "--use_fast_math".
   std::vector<std::string> flags{};
   /// Registers for each thread; 0 leaves the choice to the assembler.
   int max_registers = 0;
+  /// "llvm", "nvrtc", or "auto", which takes NVRTC, with a warning, for a source that LLVM refuses.
+  std::string compiler = "auto";
+  /// Maps the code to its source lines, for Nsight Compute and compute-sanitizer. Winners stay valid.
+  bool line_info = false;
+  /// A folder that gets the source, IR, PTX, cubin and log, in a subfolder for each variant.
+  std::filesystem::path keep{};
 
   /// Turn it off if right outputs differ between configurations, as when atomics decide their order.
   bool check = true;

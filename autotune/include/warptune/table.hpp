@@ -7,6 +7,7 @@
 #include <vector>
 #include <warptune/config.hpp>
 #include <warptune/export.hpp>
+#include <warptune/resources.hpp>
 
 namespace warptune {
 
@@ -24,12 +25,15 @@ struct Measurement {
   double time_us = 0;
   /// The standard deviation of its samples, estimated so that outliers do not count.
   double spread_us = 0;
+  /// With several stages, the most that any takes.
+  Resources resources{};
 };
 
 struct Rejection {
   Config config;
   Reason reason = Reason::compile;
   std::string detail;
+  Resources resources{};
 };
 
 /// What tuning found for one key.

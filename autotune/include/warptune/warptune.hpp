@@ -3,9 +3,11 @@
 // The whole API but the shipped kernels, which have headers of their own.
 
 #include <warptune/buffer.hpp>
+#include <warptune/cache.hpp>
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 #include <warptune/error.hpp>
+#include <warptune/installation.hpp>
 #include <warptune/kernel.hpp>
 #include <warptune/library.hpp>
 #include <warptune/npy.hpp>

@@ -49,7 +49,9 @@ std::optional<Signature> merge_stages(const Definition& definition, const Varian
     const StageDefinition& stage = implementation.stages[index];
     const auto binary = may_run(stage, variant.values)
                             ? variant.binaries[index]
-                            : build_stage(definition, implementation, stage, variant.values, arch).binary;
+                            : build_stage(implementation, variant.values,
+                                          compile_options(definition, stage, variant.values, arch))
+                                  .binary;
     if (!binary) return std::nullopt;
     if (merged.name.empty()) merged.name = binary->signature.name.substr(0, binary->signature.name.find('<'));
     for (const Parameter& parameter : binary->signature.parameters)

@@ -35,7 +35,8 @@ void Launchers::list(std::vector<ReadyVariant>& variants) const {
     variants.push_back({.implementation = context_.implementation->name,
                         .arch = context_.device->arch,
                         .config = config,
-                        .binaries = launcher->recipe().variant().binaries});
+                        .binaries = launcher->recipe().variant().binaries,
+                        .code = launcher->recipe().variant().code});
   });
 }
 

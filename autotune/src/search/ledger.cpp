@@ -16,6 +16,7 @@ void Ledger::reject(Rejection rejection) {
                     rejection.detail));
   }
   std::erase_if(contenders_, [&](const Contender& each) { return each.vote.config == rejection.config; });
+  if (resources_.contains(rejection.config)) rejection.resources = resources_.at(rejection.config);
   rejected_.push_back(std::move(rejection));
 }
 
@@ -56,8 +57,10 @@ Outcome Ledger::outcome(const Config* winner) const {
   Outcome outcome{.candidates = carried_, .rejected = rejected_};
   for (const Contender& each : contenders_) {
     if (!consensus.agrees(each.vote)) continue;
-    outcome.candidates.push_back(
-        {.config = each.vote.config, .time_us = each.samples.estimate(), .spread_us = each.samples.spread()});
+    outcome.candidates.push_back({.config = each.vote.config,
+                                  .time_us = each.samples.estimate(),
+                                  .spread_us = each.samples.spread(),
+                                  .resources = resources_.at(each.vote.config)});
   }
   std::ranges::stable_sort(outcome.candidates, {}, [&](const Measurement& each) {
     return winner != nullptr && each.config == *winner ? -1 : each.time_us;

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 #include <warptune/table.hpp>
 
 #include "search/consensus.hpp"
 #include "search/samples.hpp"
+#include "variants.hpp"
 
 namespace warptune {
 
@@ -23,6 +24,8 @@ class Ledger {
 
   explicit Ledger(std::string kernel) : kernel_(std::move(kernel)) {}
 
+  /// Goes with the configuration's measurement or rejection.
+  void note(const Config& config, const Resources& resources) { resources_[config] = resources; }
   void add(Contender contender) { contenders_.push_back(std::move(contender)); }
   /// Measured by an earlier tuning, and not run again.
   void carry_over(const Measurement& measurement) { carried_.push_back(measurement); }
@@ -44,6 +47,7 @@ class Ledger {
   [[noreturn]] void report_all_failed() const;
 
   std::string kernel_;
+  std::unordered_map<Config, Resources, ConfigHash> resources_;
   std::vector<Contender> contenders_;
   std::vector<Measurement> carried_;
   std::vector<Rejection> rejected_;

@@ -60,6 +60,12 @@ class Tuner {
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
     if (compared) result.checked = job_.footprint.has_expected() ? Check::reference : agreement;
     result.measured = measured_;
+    if (const Resources& used = result.candidates.front().resources;
+        used.spill_bytes != 0 || used.serialized_wgmma) {
+      const std::string finding =
+          describe(job_.kernel, winner) + " wins, but is held back: " + used.to_string();
+      warn_once(finding, finding);
+    }
     if (const char* other = watch_.finish()) {
       result.contended = true;
       warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
@@ -172,6 +178,7 @@ class Tuner {
   }
 
   std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
+    ledger_.note(variant->config, variant->resources());
     std::optional<Trial> trial = make_trial(variant);
     if (!trial) return std::nullopt;
     const Config& config = variant->config;

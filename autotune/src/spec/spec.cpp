@@ -40,6 +40,8 @@ Spec& Spec::define(const Config& defines) {
     if (is_tuned) continue;
     if (name == "num_warps") {
       options.num_warps = value.to_string();
+    } else if (name == "compiler") {
+      options.compiler = value.to_string();
     } else {
       options.defines.set(name, value);
     }

@@ -332,6 +332,9 @@ Spec Spec::load(const fs::path& path) {
       .take("include_dirs", options.include_dirs)
       .take("flags", options.flags);
   fields.take("max_registers", options.max_registers)
+      .take("compiler", options.compiler)
+      .take("line_info", options.line_info)
+      .take("keep", options.keep)
       .take("check", options.check)
       .take("tolerance", options.tolerance);
   fields.take("clear_l2", options.clear_l2).take("shapes", spec.shapes).take("source", spec.source);

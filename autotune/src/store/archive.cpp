@@ -47,10 +47,16 @@ bool Archive::has_tuned_names(const Config& config) const {
          std::ranges::all_of(names, [&](const std::string& name) { return config.contains(name); });
 }
 
-bool Archive::is_current(const TableEntry& entry, const std::string& where) {
+bool Archive::has_current_code(const TableEntry& entry) {
   if (!has_tuned_names(entry.config)) return false;
   const auto variant = variants_->get(entry.config);
-  if (variant->error.empty() && variant->code() == entry.code) return true;
+  return variant->error.empty() && variant->code == entry.code;
+}
+
+bool Archive::is_current(const TableEntry& entry, const std::string& where) {
+  if (has_current_code(entry)) return true;
+  if (!has_tuned_names(entry.config)) return false;
+  const auto variant = variants_->get(entry.config);
   const std::string message = fmt::format(
       "{}: the winner for {{{}}} in {} {}, so it is not used", subject_.kernel, entry.key.to_string(), where,
       variant->error.empty() ? "was timed with another source or compiler" : "no longer compiles");
@@ -70,7 +76,8 @@ std::optional<Archive::Found> Archive::find(const Config& key) {
     return Found{.entry = *entry, .is_final = true};
   if (auto entry = from(core_->results)) return Found{.entry = *entry, .is_final = true};
   if (!cache_) return std::nullopt;
-  const std::optional<TableEntry> entry = cache_->find(key);
+  const std::optional<TableEntry> entry =
+      cache_->find(key, [&](const TableEntry& each) { return has_current_code(each); });
   if (!entry && cache_->remove_outdated(key)) {
     warn(fmt::format("{}: the source has changed since {{{}}} was tuned, so its winner is replaced",
                      subject_.kernel, key.to_string()));
@@ -124,7 +131,7 @@ TableEntry Archive::store(const Config& key, const Outcome& outcome, bool is_fin
   if (!is_finished) entry.space.clear();
   entry.implementation = subject_.implementation;
   const auto winner = variants_->get(entry.config);
-  entry.code = winner->code();
+  entry.code = winner->code;
   for (const auto& binary : winner->binaries) {
     if (binary) entry.compiler = binary->compiler;
   }

@@ -38,6 +38,7 @@ class Archive {
   TableEntry store(const Config& key, const Outcome& outcome, bool is_finished);
 
  private:
+  bool has_current_code(const TableEntry& entry);
   bool is_current(const TableEntry& entry, const std::string& where);
   [[nodiscard]] bool has_tuned_names(const Config& config) const;
 

@@ -75,12 +75,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Implementation, name, when, kern
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Options, name, defines, num_warps, block, space, key, grid,
                                                 shared_bytes, cluster, cooperative, pdl, extents, tensor_maps,
                                                 workspaces, specialize, stages, implementations, flags,
-                                                max_registers, keys_kept)
+                                                max_registers, compiler, keys_kept)
 
 void to_json(json& out, const ReadyVariant& variant) {
   out = {{"implementation", variant.implementation},
          {"arch", variant.arch},
          {"config", variant.config},
+         {"code", variant.code},
          {"binaries", json::array()}};
   if (variant.arch == "cpu") out["cpu"] = cpu_level();
   for (const auto& binary : variant.binaries) {
@@ -95,7 +96,7 @@ void from_json(const json& in, ReadyVariant& variant) {
   variant = {.implementation = in.at("implementation"),
              .arch = in.at("arch"),
              .config = in.at("config").get<Config>(),
-             .binaries = {}};
+             .code = in.at("code")};
   // Code for a newer processor than this one must not be found.
   if (const std::string level = in.value("cpu", ""); !cpu_level().starts_with(level)) variant.arch = level;
   for (const json& binary : in.at("binaries"))

@@ -29,6 +29,7 @@ std::string identity_of(const Definition& definition, const ImplementationDefini
   add_config(digester, implementation.defines);
   add_expressions(digester, options.key);
   for (const auto& [name, value] : options.specialize) digester.add(name).add(value.text());
+  if (options.compiler != "auto") digester.add(options.compiler);
   for (const std::string& flag : options.flags) digester.add(flag);
   for (const StageDefinition& stage : implementation.stages) {
     digester.add(stage.kernel)

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
@@ -31,17 +32,31 @@ Json write_config(const Config& config) {
 /// To the nanosecond, which is finer than any timer.
 double rounded(double microseconds) { return std::round(microseconds * 1000) / 1000; }
 
+constexpr std::array resource_fields{
+    std::pair{"registers", &Resources::registers}, std::pair{"shared_bytes", &Resources::shared_bytes},
+    std::pair{"stack_bytes", &Resources::stack_bytes}, std::pair{"spill_bytes", &Resources::spill_bytes}};
+
+/// What is zero is left out.
+void add_resources(Json& candidate, const Resources& resources) {
+  for (const auto& [name, member] : resource_fields) {
+    if (resources.*member != 0) candidate[name] = resources.*member;
+  }
+  if (resources.serialized_wgmma) candidate["serialized_wgmma"] = true;
+}
+
 Json write_entry(const TableEntry& entry) {
   Json candidates = Json::array();
   for (const Measurement& each : entry.candidates) {
     candidates.push_back({{"config", write_config(each.config)},
                           {"time_us", rounded(each.time_us)},
                           {"spread_us", rounded(each.spread_us)}});
+    add_resources(candidates.back(), each.resources);
   }
   Json rejected = Json::array();
   for (const Rejection& each : entry.rejected) {
     rejected.push_back(
         {{"config", write_config(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
+    add_resources(rejected.back(), each.resources);
   }
   return {{"kernel", entry.kernel},
           {"implementation", entry.implementation},
@@ -114,6 +129,19 @@ Config read_config(const Json& object, const char* name) {
   return config;
 }
 
+bool read_flag(const Json& object, const char* name) {
+  return object.contains(name) && field(object, name, &Json::is_boolean, "true or false").get<bool>();
+}
+
+Resources read_resources(const Json& candidate) {
+  Resources resources{.serialized_wgmma = read_flag(candidate, "serialized_wgmma")};
+  for (const auto& [name, member] : resource_fields) {
+    if (candidate.contains(name))
+      resources.*member = field(candidate, name, &Json::is_number_integer, "an integer");
+  }
+  return resources;
+}
+
 template <class Enum>
 Enum read_choice(const Json& object, const char* name, Enum last) {
   const std::string text = read_text(object, name);
@@ -142,17 +170,18 @@ TableEntry read_entry(const Json& object) {
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
   entry.checked = read_choice(object, "checked", Check::reference);
-  entry.contended = object.contains("contended") &&
-                    field(object, "contended", &Json::is_boolean, "true or false").get<bool>();
+  entry.contended = read_flag(object, "contended");
   for (const Json& each : read_list(object, "candidates")) {
     entry.candidates.push_back({.config = read_config(each, "config"),
                                 .time_us = read_number(each, "time_us"),
-                                .spread_us = read_number(each, "spread_us")});
+                                .spread_us = read_number(each, "spread_us"),
+                                .resources = read_resources(each)});
   }
   for (const Json& each : read_list(object, "rejected")) {
     entry.rejected.push_back({.config = read_config(each, "config"),
                               .reason = read_choice(each, "reason", Reason::timeout),
-                              .detail = read_text(each, "detail")});
+                              .detail = read_text(each, "detail"),
+                              .resources = read_resources(each)});
   }
   return entry;
 }

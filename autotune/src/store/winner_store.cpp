@@ -2,10 +2,16 @@
 
 #include <warptune/error.hpp>
 
-#include "cache.hpp"
+#include "cache/cache.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
+namespace {
+
+/// A result that is not final has an entry of its own, so that it never replaces another process's winner.
+constexpr const char* provisional = "-provisional";
+
+}  // namespace
 
 // An entry is "winners/<kernel>/<device and key>-<source text>". It holds the hash of the source's path, and
 // then a table.
@@ -13,6 +19,7 @@ WinnerStore::WinnerStore(const TableEntry& subject, const std::string& source_te
                          const std::string& source_path)
     : folder_("winners/" + Digester().add(subject.kernel).add(subject.identity).finish()),
       device_(subject.device + " " + subject.arch),
+      space_(subject.space),
       text_digest_(digest(source_text)),
       path_digest_(digest(source_path)) {}
 
@@ -20,24 +27,42 @@ std::string WinnerStore::prefix(const Config& key) const {
   return folder_ + "/" + Digester().add(device_).add(key.to_string()).finish() + "-";
 }
 
-std::optional<TableEntry> WinnerStore::load(const std::string& name) const {
-  const std::optional<std::string> bytes = Cache::standard().load(name);
-  if (!bytes || bytes->size() < path_digest_.size()) return std::nullopt;
+std::optional<TableEntry> WinnerStore::decode(std::string_view bytes) const {
+  if (bytes.size() < path_digest_.size()) return std::nullopt;
   try {
-    const Table table = Table::from_json(std::string_view(*bytes).substr(path_digest_.size()));
+    const Table table = Table::from_json(bytes.substr(path_digest_.size()));
     if (table.entries().size() == 1) return table.entries().front();
   } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): what a newer release wrote is a miss
   }
   return std::nullopt;
 }
 
-std::optional<TableEntry> WinnerStore::find(const Config& key) const {
-  return load(prefix(key) + text_digest_);
+std::optional<TableEntry> WinnerStore::find(const Config& key,
+                                            FunctionRef<bool(const TableEntry&)> is_current) const {
+  enum Rank : std::uint8_t { final_winner, unfinished, other_space, outdated, none };
+  std::optional<TableEntry> best;
+  Rank best_rank = none;
+  for (const bool is_provisional : {false, true}) {
+    const bool found = Cache::standard().find(
+        prefix(key) + text_digest_ + (is_provisional ? provisional : ""), [&](const std::string& bytes) {
+          std::optional<TableEntry> entry = decode(bytes);
+          if (!entry) return false;
+          Rank rank = entry->space == space_ ? final_winner : other_space;
+          if (is_provisional) rank = unfinished;
+          if (!is_current(*entry)) rank = outdated;
+          if (rank < best_rank) best = std::move(entry);
+          best_rank = std::min(best_rank, rank);
+          return rank == final_winner;
+        });
+    if (found) break;
+  }
+  return best;
 }
 
 void WinnerStore::for_each(FunctionRef<bool(TableEntry)> visit) const {
   for (const std::string& name : Cache::standard().list(folder_)) {
-    std::optional<TableEntry> entry = name.ends_with(text_digest_) ? load(name) : std::nullopt;
+    if (name.find(text_digest_) == std::string::npos) continue;
+    std::optional<TableEntry> entry = decode(Cache::standard().load(name).value_or(""));
     if (entry && !visit(std::move(*entry))) return;
   }
 }
@@ -56,7 +81,10 @@ std::vector<TableEntry> WinnerStore::sample(std::size_t most) const {
 void WinnerStore::store(const TableEntry& entry) const {
   Table table;
   table.add(entry);
-  Cache::standard().store(prefix(entry.key) + text_digest_, path_digest_ + table.to_json());
+  const std::string name = prefix(entry.key) + text_digest_;
+  const bool is_final = !entry.space.empty() && !entry.contended;
+  Cache::standard().store(is_final ? name : name + provisional, path_digest_ + table.to_json());
+  if (is_final) Cache::standard().remove(name + provisional);
 }
 
 bool WinnerStore::remove_outdated(const Config& key) const {
@@ -64,10 +92,9 @@ bool WinnerStore::remove_outdated(const Config& key) const {
   const std::string of_key = prefix(key);
   bool removed = false;
   for (const std::string& name : Cache::standard().list(folder_)) {
-    if (!name.starts_with(of_key) || name.ends_with(text_digest_)) continue;
+    if (!name.starts_with(of_key) || name.starts_with(of_key + text_digest_)) continue;
     if (!Cache::standard().load(name).value_or("").starts_with(path_digest_)) continue;
-    Cache::standard().remove(name);
-    removed = true;
+    removed |= Cache::standard().remove(name);
   }
   return removed;
 }

@@ -15,7 +15,10 @@ class WinnerStore {
   /// `subject` says what the entries are for. `source_path` is empty if the source is not a file.
   WinnerStore(const TableEntry& subject, const std::string& source_text, const std::string& source_path);
 
-  [[nodiscard]] std::optional<TableEntry> find(const Config& key) const;
+  /// The best that any layer has: a final winner for this space, else a point to resume from, else the
+  /// winner for another space, else one that is not current.
+  [[nodiscard]] std::optional<TableEntry> find(const Config& key,
+                                               FunctionRef<bool(const TableEntry&)> is_current) const;
   /// Visits those of every key and every device, while `visit` returns true.
   void for_each(FunctionRef<bool(TableEntry)> visit) const;
   /// Up to `most` of those, with only their keys and winners.
@@ -27,10 +30,11 @@ class WinnerStore {
 
  private:
   [[nodiscard]] std::string prefix(const Config& key) const;
-  [[nodiscard]] std::optional<TableEntry> load(const std::string& name) const;
+  [[nodiscard]] std::optional<TableEntry> decode(std::string_view bytes) const;
 
   std::string folder_;
   std::string device_;
+  std::string space_;
   std::string text_digest_;
   std::string path_digest_;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 #include <warptune/config.hpp>
 #include <warptune/export.hpp>
+#include <warptune/resources.hpp>
 #include <warptune/signature.hpp>
 #include <warptune/source.hpp>
 
@@ -19,10 +20,16 @@ struct CompileOptions {
   /// Such as "sm_80", "sm_90a" or "cpu".
   std::string arch = "sm_90a";
   std::vector<std::filesystem::path> include_dirs{};
-  /// For Clang, such as "-std=c++17"; "--use_fast_math" is understood too.
+  /// Clang's, such as "-std=c++17", or nvcc's usual ones, such as "--use_fast_math".
   std::vector<std::string> flags{};
   /// Registers for each thread; 0 leaves the choice to the assembler.
   int max_registers = 0;
+  /// "llvm", "nvrtc", or "auto", which takes NVRTC, with a warning, for a source that LLVM refuses.
+  std::string compiler = "auto";
+  /// Maps the code to its source lines, for Nsight Compute and compute-sanitizer.
+  bool line_info = false;
+  /// A folder that gets the source, IR, PTX, cubin and log, in a subfolder for each variant.
+  std::filesystem::path keep{};
   /// The block size, if known, so that a large block is given few enough registers to launch.
   int block_threads = 0;
   /// Names and types for ready-made PTX or a cubin: a C++ parameter list, or source that declares the kernel.
@@ -55,6 +62,7 @@ struct Binary {
   std::string compiler;
   /// The compiler's warnings and the assembler's report.
   std::string log;
+  Resources resources;
   /// The CUDA version that made the image, such as 13000; 0 if unknown.
   int cuda_version = 0;
   std::vector<Variable> variables;

@@ -11,8 +11,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, kind, off
                                                 target_leads_on, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, parameters, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Variable, declaration, symbol, kernel_may_write)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Resources, registers, shared_bytes, stack_bytes, spill_bytes,
+                                                serialized_wgmma)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binary, signature, symbol, arch, image, ptx, ir, compiler,
-                                                log, cuda_version, variables)
+                                                log, resources, cuda_version, variables)
 
 /// MessagePack, unlike JSON text, carries strings that are not UTF-8: cubins, and sources in any encoding.
 inline std::string to_bytes(const nlohmann::json& message) {

@@ -2,124 +2,85 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
 #include <chrono>
 #include <warptune/error.hpp>
 
-#include "cache.hpp"
+#include "cache/cache.hpp"
 #include "compile/dependencies.hpp"
 #include "compile/helper_pool.hpp"
+#include "compile/keep.hpp"
 #include "compile/ready_made.hpp"
+#include "compile/request.hpp"
 #include "compile/toolchain.hpp"
-#include "cpu/host.hpp"
-#include "system/digest.hpp"
+#include "system/environment.hpp"
 #include "system/log.hpp"
 
 namespace warptune {
 namespace {
 
-bool is_identifier(std::string_view name) {
-  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
-         std::ranges::all_of(name,
-                             [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
-}
-
-/// A define that names a dtype brings its header along, so that one source serves them all.
-std::string_view header_for(const Value& value) {
-  switch (parse_dtype(value.text()).value_or(dtype::opaque)) {
-    case dtype::f16: return value.text() == "f16" ? "" : "#include <cuda_fp16.h>\n";
-    case dtype::bf16: return value.text() == "bf16" ? "" : "#include <cuda_bf16.h>\n";
-    case dtype::f8e4m3:
-    case dtype::f8e5m2: return value.text().starts_with("__") ? "#include <cuda_fp8.h>\n" : "";
-    default: return "";
-  }
-}
-
-std::string defines_as_source(const Config& defines) {
-  std::vector<Config::Item> sorted(defines.begin(), defines.end());
-  std::ranges::sort(sorted, {}, &Config::Item::first);
-  std::string headers;
-  std::string lines;
-  for (const auto& [name, value] : sorted) {
-    const std::string text = value.to_string();
-    if (!is_identifier(std::string_view(name).substr(0, name.find('(')))) {
-      throw OptionError(fmt::format("'{}' cannot be defined, because it is not an identifier", name));
-    }
-    if ((name + text).find_first_of("\r\n") != std::string::npos || text.ends_with('\\')) {
-      throw OptionError(fmt::format("the define {} must fit on one line", name));
-    }
-    headers += header_for(value);
-    lines += fmt::format("#define {} {}\n", name, text);
-  }
-  return headers + lines;
-}
-
-CompileRequest make_request(std::string text, const std::filesystem::path& path,
-                            const CompileOptions& options) {
-  CompileRequest request;
-  request.source = std::move(text);
-  request.path = path.empty() ? "source.cu" : path.string();
-  request.defines = defines_as_source(options.defines);
-  request.name = options.name;
-  request.arch = options.arch;
-  if (options.arch == "cpu") request.cpu = cpu_level();
-  for (const auto& folder : options.include_dirs) {
-    request.include_dirs.push_back(std::filesystem::absolute(folder).lexically_normal());
-  }
-  for (const std::string& flag : options.flags) {
-    // The helper has a working directory of its own.
-    if (flag.starts_with("-I") && flag.size() > 2) {
-      request.include_dirs.push_back(std::filesystem::absolute(flag.substr(2)).lexically_normal());
-    } else {
-      request.flags.push_back(flag);
-    }
-  }
-  request.max_registers = options.max_registers;
-  request.block_threads = options.block_threads;
-  request.keep_ir = options.keep_ir;
-  request.cuda = toolchain().cuda;
-  request.resources = toolchain().resources;
-  request.cache = Cache::standard().folder();
-  request.toolchain = toolchain().identity;
-  return request;
-}
-
-/// Folders are left out, since their files are checked by content.
-std::string cache_name(CompileRequest request) {
-  request.path = std::filesystem::path(request.path).filename();
-  request.cuda = request.resources = request.cache = "";
-  std::ranges::fill(request.include_dirs, "");
-  return "binaries/" + digest(encode(request));
-}
-
 Build to_build(CompileResponse response, bool compiled_now) {
   response.binary.compiled_now = compiled_now;
   return {.binary = response.has_signature ? std::make_shared<Binary>(std::move(response.binary)) : nullptr,
           .error = std::move(response.error),
-          .compiled_now = compiled_now};
+          .compiled_now = compiled_now,
+          .source_is_at_fault = response.error_is_lasting};
 }
 
-Build run(const CompileRequest& request, const CompileOptions& options) {
-  const std::string name = cache_name(request);
-  if (const auto entry = Cache::standard().load(name)) {
-    CompileResponse cached = decode_response(*entry);
-    if (are_current(cached.dependencies, request)) return to_build(std::move(cached), false);
-  }
+std::string outcome_text(const CompileResponse& response) {
+  if (!response.error.empty()) return ", with errors";
+  return response.binary.resources.registers != 0 ? ": " + response.binary.resources.to_string() : "";
+}
+
+Build find_or_compile(const CompileRequest& request, const CompileOptions& options) {
+  const std::string name = "binaries/" + digest_of(request);
   const auto start = std::chrono::steady_clock::now();
-  CompileResponse response = compile_in_helper(request, options.time_limit);
+  CompileResponse response;
+  const bool is_cached = Cache::standard().find(name, [&](const std::string& entry) {
+    response = decode_response(entry);
+    relocate(response.dependencies, request);
+    return are_current(response.dependencies);
+  });
+  if (!is_cached) response = compile_in_helper(request, options.time_limit);
   if (log_enabled()) {
     log(fmt::format(
-        "compiled {} [{}] for {} in {:.0f} ms{}", response.binary.signature.name, options.defines.to_string(),
-        request.arch,
+        "{} {} [{}] for {} with {} in {:.0f} ms{}", is_cached ? "found" : "compiled",
+        response.binary.signature.name, options.defines.to_string(), request.arch,
+        request.nvrtc.empty() ? "LLVM" : "NVRTC",
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count(),
-        response.error.empty() ? "" : ", with errors"));
+        outcome_text(response)));
   }
-  if (response.error.empty() || response.error_is_lasting) {
+  if (!is_cached && (response.error.empty() || response.error_is_lasting)) {
     make_relocatable(response.dependencies, request);
     Cache::standard().store(name, encode(response));
   }
-  return to_build(std::move(response), true);
+  return to_build(std::move(response), !is_cached);
+}
+
+Build run(const CompileRequest& request, const CompileOptions& options) {
+  Build result = find_or_compile(request, options);
+  if (!options.keep.empty()) keep_files(options.keep, request, result);
+  return result;
+}
+
+std::string first_error_line(const std::string& diagnostics) {
+  const std::size_t error = diagnostics.find("error");
+  const std::size_t start = error == std::string::npos ? 0 : diagnostics.rfind('\n', error) + 1;
+  return diagnostics.substr(start, diagnostics.find('\n', start) - start);
+}
+
+/// If NVRTC fails too, LLVM's errors are the ones shown, since it reads more of C++ and its headers.
+Build run_either(const CompileRequest& request, const CompileOptions& options) {
+  Build first = run(request, options);
+  if (first.error.empty() || !first.source_is_at_fault || !first.binary || request.arch == "cpu" ||
+      toolchain().nvrtc.empty())
+    return first;
+  Build second = run(for_nvrtc(request), options);
+  second.compiled_now = first.compiled_now = first.compiled_now || second.compiled_now;
+  if (!second.error.empty()) return first;
+  const std::string reason = first_error_line(first.error);
+  warn_once("nvrtc " + reason,
+            second.binary->signature.name + " is compiled by NVRTC, because LLVM refuses it: " + reason);
+  return second;
 }
 
 Build build_ready_made(std::string image, const CompileOptions& options) {
@@ -145,24 +106,35 @@ Build read_signature(const CompileOptions& options) {
   request.name.clear();
   request.path = "signature";
   request.signature_only = true;
-  return run(request, options);
+  return find_or_compile(request, options);
 }
 
-Build build(const Source& source, const CompileOptions& options) {
+void check_compiler(const std::string& name) {
+  if (name != "llvm" && name != "nvrtc" && name != "auto")
+    throw OptionError("the compiler cannot be '" + name + "'; give llvm, nvrtc or auto");
+}
+
+Build build(const Source& source, CompileOptions options) {
+  check_compiler(options.compiler);
+  if (options.keep.empty()) options.keep = environment().keep;
   std::string text = source.text(options.defines);
   try {
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
       throw CompileError((source.path().empty() ? "the source" : source.path().string()) + " is empty");
     }
     if (is_ready_made(text)) return build_ready_made(std::move(text), options);
-    return run(make_request(std::move(text), source.path(), options), options);
+    const CompileRequest request = make_request(std::move(text), source.path(), options);
+    if (options.compiler == "auto") return run_either(request, options);
+    return run(options.compiler == "nvrtc" ? for_nvrtc(request) : request, options);
   } catch (const CompileError& error) {
     return {.binary = nullptr, .error = error.what()};
   }
 }
 
 Binary compile(const Source& source, const CompileOptions& options) {
-  const Build result = build(source, options);
+  CompileOptions whole = options;
+  whole.line_info |= environment().line_info;
+  const Build result = build(source, std::move(whole));
   if (!result.error.empty()) throw CompileError(result.error);
   return *result.binary;
 }

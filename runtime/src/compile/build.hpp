@@ -13,9 +13,14 @@ struct Build {
   /// Empty on success.
   std::string error;
   bool compiled_now = false;
+  /// The error is no crash, deadline or missing file.
+  bool source_is_at_fault = false;
 };
 
-Build build(const Source& source, const CompileOptions& options);
+Build build(const Source& source, CompileOptions options);
+
+/// Throws an OptionError unless it is "llvm", "nvrtc" or "auto".
+void check_compiler(const std::string& name);
 
 /// Reads `options.signature` alone. The binary holds nothing but the signature.
 Build read_signature(const CompileOptions& options);

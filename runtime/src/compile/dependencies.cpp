@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "system/digest.hpp"
@@ -16,11 +16,9 @@
 namespace warptune {
 namespace {
 
-using Stamp = std::array<std::int64_t, 4>;
-
 struct KnownFiles {
   std::mutex mutex;
-  std::unordered_map<std::string, std::pair<Stamp, std::string>> digests;
+  std::unordered_map<std::string, Dependency> files;
 };
 
 /// A relocatable path is "<index of its root>:<rest>". The last root holds every other file.
@@ -35,48 +33,57 @@ std::vector<std::string> roots_of(const CompileRequest& request) {
   return roots;
 }
 
-}  // namespace
-
-std::optional<std::string> file_digest(const std::string& path) {
+/// The file as it is now. It is not read if it has the stamp of `earlier`, or of this process's last reading.
+Dependency look_at(const Dependency& earlier) {
+  Dependency now{.path = earlier.path};
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  const Stamp stamp{static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
-                    status.st_ctim.tv_nsec};
+  if (stat(now.path.c_str(), &status) != 0) return now;
+  now.stamp = std::to_string(status.st_ino) + "," + std::to_string(status.st_size) + "," +
+              std::to_string(status.st_ctim.tv_sec) + "." + std::to_string(status.st_ctim.tv_nsec);
+  if (now.stamp == earlier.stamp) return earlier;
   auto& known = per_process<KnownFiles>();
   {
     const std::scoped_lock lock(known.mutex);
-    const auto entry = known.digests.find(path);
-    if (entry != known.digests.end() && entry->second.first == stamp) return entry->second.second;
+    const auto entry = known.files.find(now.path);
+    if (entry != known.files.end() && entry->second.stamp == now.stamp) return entry->second;
   }
-  const auto bytes = try_read_file(path);
-  if (!bytes) return std::nullopt;
-  std::string result = digest(*bytes);
+  const auto bytes = S_ISDIR(status.st_mode) ? std::nullopt : try_read_file(now.path);
+  now.digest = bytes ? digest(*bytes) : "unreadable";
   // File times are coarse, so a file that has just changed can change again and keep its stamp.
   constexpr std::time_t settled_after_seconds = 2;
-  if (status.st_ctim.tv_sec + settled_after_seconds < std::time(nullptr)) {
-    const std::scoped_lock lock(known.mutex);
-    known.digests[path] = {stamp, result};
-  }
-  return result;
+  if (status.st_ctim.tv_sec + settled_after_seconds >= std::time(nullptr)) now.stamp.clear();
+  const std::scoped_lock lock(known.mutex);
+  return known.files[now.path] = now;
+}
+
+}  // namespace
+
+bool are_current(const std::vector<Dependency>& dependencies) {
+  return std::ranges::all_of(dependencies,
+                             [](const Dependency& each) { return look_at(each).digest == each.digest; });
 }
 
 void make_relocatable(std::vector<Dependency>& dependencies, const CompileRequest& request) {
   const std::vector<std::string> roots = roots_of(request);
   for (Dependency& dependency : dependencies) {
-    const auto root = std::ranges::find_if(
-        roots, [&](const std::string& each) { return dependency.path.starts_with(each); });
-    dependency.path = std::to_string(root - roots.begin()) + ":" + dependency.path.substr(root->size());
+    if (const Dependency now = look_at(dependency); now.digest == dependency.digest)
+      dependency.stamp = now.stamp;
+    // The longest, since one folder may lie in another and be moved out of it.
+    const auto root = std::ranges::max_element(roots, {}, [&](const std::string& each) {
+      return (dependency.path + "/").starts_with(each) ? std::ssize(each) : -1;
+    });
+    dependency.path = std::to_string(root - roots.begin()) + ":" +
+                      dependency.path.substr(std::min(root->size(), dependency.path.size()));
   }
 }
 
-bool are_current(const std::vector<Dependency>& relocatable, const CompileRequest& request) {
+void relocate(std::vector<Dependency>& relocatable, const CompileRequest& request) {
   const std::vector<std::string> roots = roots_of(request);
-  return std::ranges::all_of(relocatable, [&](const Dependency& dependency) {
+  for (Dependency& dependency : relocatable) {
     std::size_t colon = 0;
     const std::size_t root = std::stoul(dependency.path, &colon);
-    return root < roots.size() &&
-           file_digest(roots[root] + dependency.path.substr(colon + 1)) == dependency.digest;
-  });
+    dependency.path.replace(0, colon + 1, roots[std::min(root, roots.size() - 1)]);
+  }
 }
 
 }  // namespace warptune

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,13 +7,13 @@
 
 namespace warptune {
 
-/// Rewrites paths relative to the request's folders, so that sources, toolkit and install can all be moved.
+/// Whether each file still has the content that was compiled, and each that was missing still is.
+bool are_current(const std::vector<Dependency>& dependencies);
+
+/// Adds stamps, and rewrites paths relative to the request's folders, so that sources, toolkit and install
+/// can all be moved.
 void make_relocatable(std::vector<Dependency>& dependencies, const CompileRequest& request);
-
-/// Whether each file, in the folders of `request`, still has the content that was compiled.
-bool are_current(const std::vector<Dependency>& relocatable, const CompileRequest& request);
-
-/// The digest of a file's content. Reads the file again only if its metadata has changed.
-std::optional<std::string> file_digest(const std::string& path);
+/// Puts them in the folders of `request`.
+void relocate(std::vector<Dependency>& relocatable, const CompileRequest& request);
 
 }  // namespace warptune

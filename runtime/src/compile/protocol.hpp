@@ -5,15 +5,28 @@
 #include <vector>
 #include <warptune/compile.hpp>
 
+#include "cache/settings.hpp"
+
 namespace warptune {
+
+struct Define {
+  /// With its parameters, if it has any.
+  std::string head;
+  std::string text;
+
+  [[nodiscard]] std::string name() const { return head.substr(0, head.find('(')); }
+  [[nodiscard]] std::string line() const { return "#define " + head + " " + text + "\n"; }
+};
 
 /// What the library asks of the compiler helper.
 struct CompileRequest {
   std::string source;
   /// The source's name in diagnostics.
   std::string path;
-  /// The user's defines, as source. They follow the prelude, whose own names they would break.
-  std::string defines;
+  /// Includes for the types that the defines name.
+  std::string headers;
+  /// They follow the prelude and CUDA's headers, whose own names they would break.
+  std::vector<Define> defines;
   std::string name;
   std::string arch;
   /// The instruction set level, when `arch` is "cpu".
@@ -23,19 +36,37 @@ struct CompileRequest {
   int max_registers = 0;
   int block_threads = 0;
   bool keep_ir = false;
+  bool line_info = false;
   bool signature_only = false;
 
   std::string cuda;
   std::string resources;
-  /// Where the helper keeps precompiled preludes, and the identity that they are kept under.
-  std::string cache;
+  /// NVRTC's library, and what tells its releases apart. Empty if LLVM compiles.
+  std::string nvrtc;
+  std::string nvrtc_identity;
+  /// Where the helper keeps precompiled headers and cubins, and the identity that they are kept under.
+  CacheSettings cache;
   std::string toolchain;
 };
 
-/// A file that was read while compiling.
+/// A file that was read while compiling, or looked for in vain.
 struct Dependency {
   std::string path;
+  /// Empty if it did not exist.
   std::string digest;
+  /// Metadata that the file had with this content, which spares reading it. May be empty.
+  std::string stamp{};
+};
+
+/// What the helper keeps beside a precompiled header.
+struct HeaderFacts {
+  std::vector<Dependency> dependencies;
+  /// The names that its conditions test.
+  std::vector<std::string> tested;
+  /// The bytes at the start of a source that it stands for.
+  std::size_t covered = 0;
+  /// Its warnings.
+  std::string log;
 };
 
 struct CompileResponse {
@@ -51,7 +82,9 @@ struct CompileResponse {
 
 std::string encode(const CompileRequest& request);
 std::string encode(const CompileResponse& response);
+std::string encode(const HeaderFacts& facts);
 CompileRequest decode_request(std::string_view bytes);
 CompileResponse decode_response(std::string_view bytes);
+HeaderFacts decode_header_facts(std::string_view bytes);
 
 }  // namespace warptune

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <sstream>
+#include <fstream>
 #include <vector>
 #include <warptune/error.hpp>
 #include <warptune/library.hpp>
@@ -50,8 +50,7 @@ fs::path find_cuda() {
     return fs::absolute(chosen);
   }
   std::vector<fs::path> places{prefix() / "cuda"};
-  std::istringstream path(environment().path);
-  for (std::string folder; std::getline(path, folder, ':');) {
+  for (const std::string& folder : environment().path) {
     std::error_code missing;
     const fs::path ptxas = fs::canonical(fs::path(folder) / "ptxas", missing);
     if (!missing) places.push_back(ptxas.parent_path().parent_path());
@@ -67,19 +66,38 @@ fs::path find_cuda() {
                   places.front().string()));
 }
 
+/// Only the toolkit's own, since its ptxas may refuse the PTX of another release.
+fs::path find_nvrtc(const fs::path& cuda) {
+  for (const char* folder : {"lib64", "lib"}) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}) {
+      if (std::error_code ignored; fs::exists(cuda / folder / name, ignored)) return cuda / folder / name;
+    }
+  }
+  return {};
+}
+
+/// A program's size and first page, which lays out all the rest. Reading the whole would slow every start.
+std::string fingerprint(const fs::path& program) {
+  std::string page(4096, '\0');
+  std::ifstream(program, std::ios::binary).read(page.data(), std::ssize(page));
+  std::error_code ignored;
+  return page + std::to_string(fs::file_size(program, ignored));
+}
+
 Toolchain find_toolchain() {
   Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler",
                   .resources = data_folder(),
-                  .cuda = find_cuda(),
-                  .identity = {}};
+                  .cuda = find_cuda()};
+  found.nvrtc = find_nvrtc(found.cuda);
   // The build writes the helper's hash beside it, which saves reading 100 MB at every start.
   const auto helper_hash = try_read_file(found.helper.string() + ".sha256");
   if (!helper_hash) throw Error("the compiler helper is missing from " + found.helper.parent_path().string());
   found.identity = Digester()
                        .add(*helper_hash)
-                       .add(std::to_string(fs::file_size(found.cuda / "bin/ptxas")))
+                       .add(fingerprint(found.cuda / "bin/ptxas"))
                        .add(read_file(found.cuda / libdevice))
                        .finish();
+  found.nvrtc_identity = digest(fingerprint(found.nvrtc));
   return found;
 }
 

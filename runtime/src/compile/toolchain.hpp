@@ -12,8 +12,11 @@ struct Toolchain {
   std::filesystem::path resources;
   /// The CUDA toolkit: its headers, libdevice and ptxas.
   std::filesystem::path cuda;
+  /// Empty if the toolkit has no NVRTC.
+  std::filesystem::path nvrtc;
   /// Differs between releases of any part, but not between places where they are installed.
   std::string identity;
+  std::string nvrtc_identity;
 };
 
 /// Throws an error that says what is missing, and where it was looked for.

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compile/cuda_version.hpp"
 #include "cuda/cuda_module.hpp"
 #include "system/digest.hpp"
 
@@ -33,7 +34,7 @@ DeviceInfo describe(const Context& context) {
   std::array<char, 256> name{};
   check(context.api->device_get_name(name.data(), name.size(), info.ordinal), "reading the GPU's name");
   info.name = name.data();
-  info.driver = version_text(context.api->version);
+  info.driver = cuda_version_text(context.api->version);
   info.compute_capability = (10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
                             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   const bool hopper_or_later = info.compute_capability >= 90;

@@ -6,13 +6,15 @@
 #include <array>
 #include <warptune/error.hpp>
 
+#include "compile/cuda_version.hpp"
+
 namespace warptune::cuda {
 namespace {
 
 /// Such as "for sm_90a by CUDA 13.0" or "for sm_90a as PTX 8.8".
 std::string provenance(const Binary& binary) {
   if (binary.cuda_version != 0)
-    return fmt::format("for {} by CUDA {}", binary.arch, version_text(binary.cuda_version));
+    return fmt::format("for {} by CUDA {}", binary.arch, cuda_version_text(binary.cuda_version));
   const std::size_t directive = binary.ptx.find(".version");
   const std::size_t number = binary.ptx.find_first_of("0123456789", directive);
   if (number == std::string::npos) return "for " + binary.arch;

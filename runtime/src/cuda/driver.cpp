@@ -70,8 +70,6 @@ int device_count() { return loaded().device_count; }
 
 std::string why_no_driver() { return loaded().problem.empty() ? "the driver lists none" : loaded().problem; }
 
-std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
-
 std::string error_text(CUresult result) { return describe(driver(), result); }
 
 void fail(CUresult result, std::string_view doing) {

@@ -77,8 +77,6 @@ inline const Driver& driver() {
 int device_count();
 std::string why_no_driver();
 
-/// Such as "13.0".
-std::string version_text(int version);
 std::string error_text(CUresult result);
 
 [[noreturn]] void fail(CUresult result, std::string_view doing);

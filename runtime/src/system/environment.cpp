@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 #include <thread>
+#include <warptune/cache.hpp>
+
+#include "system/log.hpp"
 
 namespace warptune {
 namespace {
@@ -14,11 +18,33 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::filesystem::path cache_folder() {
+bool is_set(const char* name) { return !variable(name).empty() && variable(name) != "0"; }
+
+/// The working directory may change later.
+std::string absolute(const std::string& path) {
   std::error_code ignored;
-  if (const auto chosen = variable("WARPTUNE_CACHE"); !chosen.empty()) {
-    return std::filesystem::absolute(chosen, ignored);
+  return path.empty() ? path : std::filesystem::absolute(path, ignored).string();
+}
+
+std::vector<std::string> folders_in(const char* name) {
+  std::vector<std::string> folders;
+  std::istringstream list(variable(name));
+  for (std::string folder; std::getline(list, folder, ':');) {
+    if (!folder.empty()) folders.push_back(absolute(folder));
   }
+  return folders;
+}
+
+std::uint64_t cache_limit() {
+  const std::string text = variable("WARPTUNE_CACHE_LIMIT");
+  if (const std::optional<std::uint64_t> bytes = parse_size(text)) return *bytes;
+  if (!text.empty())
+    warn("WARPTUNE_CACHE_LIMIT is '" + text + "', not a size such as 500M, so the limit is 2G");
+  return std::uint64_t{2} << 30;
+}
+
+std::string cache_folder() {
+  if (const auto chosen = variable("WARPTUNE_CACHE"); !chosen.empty()) return absolute(chosen);
   if (const auto xdg = variable("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/warptune";
   if (const auto home = variable("HOME"); !home.empty()) return home + "/.cache/warptune";
   return {};
@@ -29,10 +55,14 @@ std::filesystem::path cache_folder() {
 const Environment& environment() {
   // Never destroyed, since a static Kernel may still use it while the process exits.
   static const auto* const values = new Environment{
-      .cache = cache_folder(),
+      .cache = {.folder = cache_folder(),
+                .layers = folders_in("WARPTUNE_CACHE_LAYERS"),
+                .limit_bytes = cache_limit()},
       .cuda_home = variable("CUDA_HOME"),
-      .path = variable("PATH"),
-      .log = !variable("WARPTUNE_LOG").empty() && variable("WARPTUNE_LOG") != "0",
+      .path = folders_in("PATH"),
+      .keep = absolute(variable("WARPTUNE_KEEP")),
+      .line_info = is_set("WARPTUNE_LINE_INFO"),
+      .log = is_set("WARPTUNE_LOG"),
   };
   return *values;
 }

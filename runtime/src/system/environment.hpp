@@ -2,15 +2,19 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
+
+#include "cache/settings.hpp"
 
 namespace warptune {
 
 /// The environment variables that the library obeys, read once.
 struct Environment {
-  /// Empty if there is nowhere to keep a cache.
-  std::filesystem::path cache;
+  CacheSettings cache;
   std::filesystem::path cuda_home;
-  std::string path;
+  std::vector<std::string> path;
+  std::filesystem::path keep;
+  bool line_info = false;
   bool log = false;
 };
 

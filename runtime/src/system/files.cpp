@@ -29,6 +29,10 @@ std::string from_utf16(std::string bytes) {
   return converted ? text : bytes;
 }
 
+[[noreturn]] void refuse_write(const std::filesystem::path& path, const std::string& cause) {
+  throw FileError(fmt::format("cannot write {}: {}", path.string(), cause));
+}
+
 }  // namespace
 
 std::optional<std::string> try_read_file(const std::filesystem::path& path) {
@@ -41,29 +45,30 @@ std::string read_file(const std::filesystem::path& path) {
   throw FileError(fmt::format("cannot read {}: {}", path.string(), errno_text()));
 }
 
+void replace_file(const std::filesystem::path& path, std::string_view bytes, std::optional<mode_t> mode) {
+  const std::string draft = fmt::format("{}.{:08x}.tmp", path.string(), std::random_device()());
+  Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode.value_or(0666)));
+  if (!file) refuse_write(path, errno_text());
+  if (mode) fchmod(file.get(), *mode);
+  if (file.write_all(bytes) && file.close() && rename(draft.c_str(), path.c_str()) == 0) return;
+  const std::string cause = errno_text();
+  unlink(draft.c_str());
+  refuse_write(path, cause);
+}
+
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  const auto fail = [&](const std::string& cause) {
-    throw FileError(fmt::format("cannot write {}: {}", path.string(), cause));
-  };
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   // A pipe or a terminal cannot be replaced, only written to.
   if (exists && !S_ISREG(existing.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || !file.write_all(bytes)) fail(errno_text());
+    if (!file || !file.write_all(bytes)) refuse_write(path, errno_text());
     return;
   }
   std::error_code unresolved;
   const std::filesystem::path resolved = std::filesystem::canonical(path, unresolved);
-  const std::string target = unresolved ? path.string() : resolved.string();
-  const std::string draft = fmt::format("{}.{:08x}.tmp", target, std::random_device()());
-  Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file && exists) fchmod(file.get(), existing.st_mode & 0777);
-  if (!file || !file.write_all(bytes) || !file.close() || rename(draft.c_str(), target.c_str()) != 0) {
-    const std::string cause = errno_text();
-    unlink(draft.c_str());
-    fail(cause);
-  }
+  replace_file(unresolved ? path : resolved, bytes,
+               exists ? std::optional(existing.st_mode & 0777) : std::nullopt);
 }
 
 std::string decode_text(std::string bytes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -13,6 +15,9 @@ std::optional<std::string> try_read_file(const std::filesystem::path& path);
 
 /// Readers see the old file or the whole new one, and a failure leaves the old one as it was.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// The same, but replaces whatever has the name, a link too. With no mode, the umask decides.
+void replace_file(const std::filesystem::path& path, std::string_view bytes, std::optional<mode_t> mode);
 
 /// UTF-8 from what an editor saved: drops a byte-order mark, and converts UTF-16.
 std::string decode_text(std::string bytes);

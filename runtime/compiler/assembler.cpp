@@ -1,0 +1,122 @@
+#include "assembler.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <warptune/error.hpp>
+
+#include "cache/cache.hpp"
+#include "compile/cuda_version.hpp"
+#include "flags.hpp"
+#include "system/digest.hpp"
+#include "system/process.hpp"
+
+namespace warptune {
+namespace {
+
+std::string ask_ptxas(const CompileRequest& request, const char* question) {
+  const Descriptor answer = Descriptor::in_memory();
+  const std::string program = request.cuda + "/bin/ptxas";
+  const std::string failure = Process({program, question}, {answer.get(), answer.get(), answer.get()}).wait();
+  if (!failure.empty()) throw Error(program + " ended with " + failure + ": " + read_file(answer.path()));
+  return read_file(answer.path());
+}
+
+std::vector<std::string> list_archs(const CompileRequest& request) {
+  const std::string help = ask_ptxas(request, "--help");
+  std::vector<std::string> archs;
+  for (std::size_t at = help.find("'sm_"); at != std::string::npos; at = help.find("'sm_", at + 1)) {
+    const std::string arch = help.substr(at + 1, help.find('\'', at + 1) - at - 1);
+    if (std::ranges::count(archs, arch) == 0) archs.push_back(arch);
+  }
+  std::ranges::sort(archs, {},
+                    [](const std::string& arch) { return std::pair(std::stoi(arch.substr(3)), arch); });
+  return archs;
+}
+
+/// The numbers that stand before each mention of `what`.
+std::vector<int> figures(std::string_view report, std::string_view what) {
+  std::vector<int> found{0};
+  for (std::size_t at = report.find(what); at != std::string::npos; at = report.find(what, at + 1)) {
+    const std::size_t start = report.find_last_not_of("0123456789", at - 1) + 1;
+    std::from_chars(&report[start], &report[at], found.emplace_back());
+  }
+  return found;
+}
+
+Resources read_report(std::string_view report) {
+  // Each function that was not inlined has a line of its own.
+  const auto most = [&](std::string_view what) { return std::ranges::max(figures(report, what)); };
+  return {
+      .registers = most(" registers"),
+      .shared_bytes = most(" bytes smem"),
+      .stack_bytes = std::max(most(" bytes stack frame"), most(" bytes cumulative stack size")),
+      .spill_bytes = most(" bytes spill stores"),
+      .serialized_wgmma = report.find("wgmma.mma_async instructions are serialized") != std::string::npos};
+}
+
+/// The report, a null character, and the cubin.
+std::string run_ptxas(const CompileRequest& request, std::vector<std::string> arguments,
+                      const std::string& source) {
+  const Descriptor ptx = Descriptor::in_memory(source);
+  const Descriptor report = Descriptor::in_memory();
+  const Descriptor cubin = Descriptor::in_memory();
+  const std::string input = "/proc/self/fd/0";
+  arguments.insert(arguments.begin(), request.cuda + "/bin/ptxas");
+  arguments.insert(arguments.end(), {input, "-o", "/proc/self/fd/3"});
+  const std::string failure = Process(arguments, {ptx.get(), report.get(), report.get(), cubin.get()}).wait();
+
+  std::string text = read_file(report.path());
+  for (std::size_t at = text.find(input); at != std::string::npos; at = text.find(input))
+    text.replace(at, input.size(), "PTX");
+  if (failure.starts_with("signal")) throw Error("ptxas ended with " + failure);
+  if (!failure.empty()) throw CompileError(request.path + ": the PTX does not assemble:\n" + text);
+  return text + '\0' + read_file(cubin.path());
+}
+
+}  // namespace
+
+void check_arch(const CompileRequest& request) {
+  static const std::vector<std::string> archs = list_archs(request);
+  if (request.arch == "cpu" || std::ranges::count(archs, request.arch) != 0) return;
+  std::string message = "unknown architecture '" + request.arch + "' for CUDA " +
+                        cuda_version_text(cuda_version(request.cuda)) + " in " + request.cuda + ", which has";
+  for (const std::string& arch : archs) message += " " + arch + ",";
+  throw CompileError(message + " and cpu; for another GPU, set CUDA_HOME to a toolkit that has it");
+}
+
+int cuda_build(const CompileRequest& request) {
+  const std::string text = ask_ptxas(request, "--version");
+  const std::size_t dot = text.rfind('.', text.find('\n', text.find("release")));
+  int build = 0;
+  std::from_chars(text.data() + dot + 1, text.data() + text.size(), build);
+  return build;
+}
+
+void assemble(const CompileRequest& request, Binary& binary) {
+  std::vector<std::string> arguments = Flags(request.flags).ptxas;
+  arguments.insert(arguments.end(), {"-v", "-arch=" + request.arch});
+  if (request.line_info) arguments.emplace_back("-lineinfo");
+  if (!Flags(request.flags).fuse) arguments.emplace_back("--fmad=false");
+  // NVRTC's PTX has every kernel of the source.
+  if (!request.nvrtc.empty()) arguments.push_back("--entry=" + binary.symbol);
+
+  Digester key;
+  key.add(request.toolchain).add(binary.ptx);
+  for (const std::string& argument : arguments) key.add(argument);
+  const std::string name = "cubins/" + key.finish();
+  const Cache cache(request.cache);
+  std::optional<std::string> entry = cache.load(name);
+  if (!entry) {
+    entry = run_ptxas(request, std::move(arguments), binary.ptx);
+    cache.store(name, *entry);
+  }
+  const std::string_view report = entry->c_str();
+  binary.log += report;
+  binary.resources = read_report(report);
+  binary.image = entry->substr(report.size() + 1);
+  static const int version = cuda_version(request.cuda);
+  binary.cuda_version = version;
+  binary.compiler += ", CUDA " + cuda_version_text(version);
+}
+
+}  // namespace warptune

@@ -1,0 +1,210 @@
+#include "nvrtc.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <warptune/error.hpp>
+
+#include "assembler.hpp"
+#include "flags.hpp"
+#include "nvrtc_headers.hpp"
+#include "register_limit.hpp"
+#include "system/digest.hpp"
+#include "system/files.hpp"
+
+namespace warptune {
+namespace {
+
+/// While NVRTC runs, the files that it opens. It has no way to list them, and it may read other headers than
+/// Clang does.
+std::vector<Dependency>* files_opened = nullptr;
+
+void note_opened(const char* path, const char* mode) {
+  if (files_opened == nullptr || mode[0] != 'r') return;
+  const std::string_view name = path;
+  if (!name.starts_with('/') || name.starts_with("/proc/") || name.starts_with("/sys/") ||
+      name.starts_with("/dev/"))
+    return;
+  if (std::ranges::count(*files_opened, name, &Dependency::path) != 0) return;
+  const int earlier_failure = errno;
+  const std::optional<std::string> bytes = try_read_file(path);
+  if (bytes) files_opened->push_back({.path = path, .digest = digest(*bytes)});
+  errno = earlier_failure;
+}
+
+/// Each of NVRTC's functions takes plain values and returns a status, so its header is not needed.
+class Library {
+ public:
+  explicit Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): one thread compiles
+    if (handle_ == nullptr) throw Error(std::string("NVRTC does not load: ") + dlerror());
+    destroy = reinterpret_cast<decltype(destroy)>(dlsym(handle_, "nvrtcDestroyProgram"));
+    int major = 0;
+    int minor = 0;
+    require("nvrtcVersion", &major, &minor);
+    version = std::to_string(major) + "." + std::to_string(minor);
+    // NVRTC asks for this by its bare name, which finds it only on the library path.
+    dlopen((std::filesystem::path(path).parent_path() / ("libnvrtc-builtins.so." + version)).c_str(),
+           RTLD_NOW);
+  }
+
+  template <class... Args>
+  int call(const char* name, Args... args) const {
+    const auto function = reinterpret_cast<int (*)(Args...)>(dlsym(handle_, name));
+    if (function == nullptr) throw Error(std::string("NVRTC has no ") + name);
+    return function(args...);
+  }
+  template <class... Args>
+  void require(const char* name, Args... args) const {
+    if (const int status = call(name, args...); status != 0)
+      throw Error(std::string(name) + " failed with status " + std::to_string(status));
+  }
+
+  std::string version;
+  int (*destroy)(void** program) = nullptr;
+
+ private:
+  void* handle_;
+};
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
+class Program {
+ public:
+  Program(const Library& library, const std::string& source, const std::string& path) : library_(&library) {
+    std::vector<std::string> names;
+    std::vector<std::string> texts;
+    for (auto& [name, text] : nvrtc_headers()) {
+      names.push_back(std::move(name));
+      texts.push_back(std::move(text));
+    }
+    library.require("nvrtcCreateProgram", &handle_, source.c_str(), path.c_str(),
+                    static_cast<int>(names.size()), pointers_to(texts).data(), pointers_to(names).data());
+  }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { library_->destroy(&handle_); }
+
+  void ask_for(const std::string& name) const {
+    library_->require("nvrtcAddNameExpression", handle_, ("&" + name).c_str());
+  }
+  [[nodiscard]] bool compile(const std::vector<std::string>& options) const {
+    return library_->call("nvrtcCompileProgram", handle_, static_cast<int>(options.size()),
+                          pointers_to(options).data()) == 0;
+  }
+  [[nodiscard]] std::string symbol_of(const std::string& name) const {
+    const char* symbol = nullptr;
+    library_->require("nvrtcGetLoweredName", handle_, ("&" + name).c_str(), &symbol);
+    return symbol;
+  }
+  /// `what` is "PTX" or "ProgramLog".
+  [[nodiscard]] std::string text(const std::string& what) const {
+    std::size_t size = 0;
+    library_->require(("nvrtcGet" + what + "Size").c_str(), handle_, &size);
+    std::string bytes(size, '\0');
+    library_->require(("nvrtcGet" + what).c_str(), handle_, bytes.data());
+    return bytes.substr(0, bytes.find('\0'));
+  }
+
+ private:
+  const Library* library_;
+  void* handle_ = nullptr;
+};
+
+std::vector<std::string> options_for(const CompileRequest& request) {
+  const Flags flags(request.flags);
+  const auto word = [](bool value) { return std::string(value ? "true" : "false"); };
+  std::vector<std::string> options{"-arch=compute_" + request.arch.substr(3),
+                                   "--device-as-default-execution-space", "--device-int128"};
+  if (flags.fast_math) options.emplace_back("--use_fast_math");
+  options.insert(options.end(),
+                 {"--fmad=" + word(flags.fuse), "--ftz=" + word(flags.flush_denormals),
+                  "--prec-div=" + word(flags.precise_division), "--prec-sqrt=" + word(flags.precise_root)});
+  if (request.line_info) options.emplace_back("-lineinfo");
+  for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
+  options.insert(options.end(), {"-I" + request.cuda + "/include", "-I" + request.cuda + "/include/cccl"});
+  const auto is_standard = [](const std::string& flag) {
+    return flag.starts_with("-std=") || flag.starts_with("--std=");
+  };
+  if (std::ranges::none_of(flags.front_end, is_standard)) options.emplace_back("-std=c++20");
+  // NVRTC always optimises, and refuses by name any other flag that only Clang has.
+  std::ranges::copy_if(flags.front_end, std::back_inserter(options), [](const std::string& flag) {
+    return !flag.starts_with("-O") && !flag.starts_with("-W");
+  });
+  return options;
+}
+
+std::string source_for(const CompileRequest& request, std::size_t covered) {
+  const std::size_t in_source = covered - std::min(covered, request.headers.size());
+  const std::string before = request.source.substr(0, in_source);
+  std::string text = "#include \"" + request.resources + "/prelude/nvrtc.cuh\"\n" +
+                     request.headers.substr(0, covered) + "#line 1\n" + before + "\n";
+  text += request.headers.substr(covered - in_source);
+  for (const Define& define : request.defines) text += define.line();
+  return text + "#line " + std::to_string(std::ranges::count(before, '\n') + 1) + "\n" +
+         request.source.substr(in_source);
+}
+
+/// Sets the directives that stand between the kernel's parameters and its body.
+void limit_registers(const CompileRequest& request, Binary& binary) {
+  std::string& ptx = binary.ptx;
+  const std::size_t start = ptx.find(')', ptx.find(".entry " + binary.symbol + "("));
+  if (start == std::string::npos) throw CompileError("NVRTC made no code for " + binary.signature.name);
+  const std::string directives = ptx.substr(start, ptx.find('{', start) - start);
+  const std::size_t declared = directives.find(".maxnreg");
+  if (declared != std::string::npos && request.max_registers == 0) return;
+  const RegisterLimit limit = register_limit(
+      request, 0,
+      directives.find(".maxntid") != std::string::npos || directives.find(".reqntid") != std::string::npos);
+  if (declared != std::string::npos) ptx.insert(start + declared, "// ");
+  if (limit.registers != 0) ptx.insert(start + 1, "\n.maxnreg " + std::to_string(limit.registers));
+  if (limit.threads != 0) ptx.insert(start + 1, "\n.maxntid " + std::to_string(limit.threads));
+}
+
+}  // namespace
+
+void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Binary& binary,
+                        std::vector<Dependency>& dependencies) {
+  static const Library library(request.nvrtc);
+  const Program program(library, source_for(request, covered), request.path);
+  // The defines are in force, so only the name as it was given is sure to be read rightly.
+  const std::string& name =
+      request.name.find('<') != std::string::npos ? request.name : binary.signature.name;
+  program.ask_for(name);
+  for (const Variable& variable : binary.variables) program.ask_for(variable.declaration.name);
+
+  files_opened = &dependencies;
+  const bool compiled = program.compile(options_for(request));
+  files_opened = nullptr;
+  binary.log = program.text("ProgramLog");
+  if (!compiled) throw CompileError(binary.log);
+
+  binary.compiler = "NVRTC " + library.version;
+  binary.symbol = program.symbol_of(name);
+  binary.ptx = program.text("PTX");
+  limit_registers(request, binary);
+  assemble(request, binary);
+  for (Variable& variable : binary.variables) {
+    variable.symbol = program.symbol_of(variable.declaration.name);
+    if (binary.image.find(variable.symbol + '\0') == std::string::npos) variable.symbol.clear();
+  }
+}
+
+}  // namespace warptune
+
+// The program exports these, so NVRTC calls them in place of the C library's.
+extern "C" [[gnu::visibility("default")]] FILE* fopen(const char* path, const char* mode) {
+  static const auto real = reinterpret_cast<decltype(&fopen)>(dlsym(RTLD_NEXT, "fopen"));
+  warptune::note_opened(path, mode);
+  return real(path, mode);
+}
+extern "C" [[gnu::visibility("default")]] FILE* fopen64(const char* path, const char* mode) {
+  return fopen(path, mode);
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace clang {
+class ASTConsumer;
+class CompilerInstance;
+}  // namespace clang
+
+namespace warptune {
+
+/// Has the parser skip the bodies of host functions, and of kernels that `kernel` cannot mean. That saves
+/// time, and host code need only be well bracketed.
+std::unique_ptr<clang::ASTConsumer> with_source_hooks(clang::CompilerInstance& compiler,
+                                                      std::unique_ptr<clang::ASTConsumer> consumer,
+                                                      const std::string& kernel);
+
+/// For a header that `writer` precompiles. Skips host functions, and leaves out the lists whose every member
+/// each later compile would load.
+std::unique_ptr<clang::ASTConsumer> with_header_hooks(clang::CompilerInstance& compiler,
+                                                      std::unique_ptr<clang::ASTConsumer> writer);
+
+}  // namespace warptune
