@@ -42,14 +42,14 @@ std::string fetch(void* program, const std::string& what) {
 std::string nvrtc_cubin(const std::string& source, const std::string& path,
                         std::vector<std::string> options) {
   const std::string include = library_path().parent_path().parent_path() / "include";
-  options.insert(options.end(),
-                 {"-arch=sm_90a", "-std=c++20", "-default-device", "-I" + include, "-I" + include + "/cccl"});
+  options.insert(options.end(), {"-arch=sm_90a", "-std=c++20", "-default-device", "-no-cache", "-I" + include,
+                                 "-I" + include + "/cccl"});
   std::vector<const char*> words;
   words.reserve(options.size());
   for (const std::string& option : options) words.push_back(option.c_str());
   const std::array names{"stdint.h", "stdlib.h"};
-  const std::array texts{"using uint32_t = unsigned; using uint64_t = unsigned long; using int32_t = int;",
-                         ""};
+  const std::array texts{
+      "using uint32_t = unsigned; using uint64_t = unsigned long; using uint16_t = unsigned short;", ""};
 
   void* program = nullptr;
   call("nvrtcCreateProgram", &program, source.c_str(), path.c_str(), static_cast<int>(names.size()),

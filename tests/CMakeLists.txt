@@ -30,3 +30,7 @@ endforeach()
 include(GoogleTest)
 gtest_discover_tests(warptune-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
                      PROPERTIES TIMEOUT 600 ENVIRONMENT WARPTUNE_TEST_PRELUDES=${PROJECT_BINARY_DIR}/test-cache/preludes)
+
+find_program(PYTHON python3 REQUIRED)
+add_test(NAME KillsLeaveTheCacheWhole COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/scripts/kill_test.py
+                                              --program $<TARGET_FILE:warptune_cli> --kills 60 --seed 1)

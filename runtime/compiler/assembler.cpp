@@ -1,6 +1,10 @@
 #include "assembler.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <warptune/error.hpp>
 
@@ -54,26 +58,39 @@ Resources read_report(std::string_view report) {
       .serialized_wgmma = report.find("wgmma.mma_async instructions are serialized") != std::string::npos};
 }
 
-/// The report, a null character, and the cubin.
-std::string run_ptxas(const CompileRequest& request, std::vector<std::string> arguments,
-                      const std::string& source) {
-  const Descriptor ptx = Descriptor::in_memory(source);
-  const Descriptor report = Descriptor::in_memory();
-  const Descriptor cubin = Descriptor::in_memory();
-  const std::string input = "/proc/self/fd/0";
-  arguments.insert(arguments.begin(), request.cuda + "/bin/ptxas");
-  arguments.insert(arguments.end(), {input, "-o", "/proc/self/fd/3"});
-  const std::string failure = Process(arguments, {ptx.get(), report.get(), report.get(), cubin.get()}).wait();
-
-  std::string text = read_file(report.path());
-  for (std::size_t at = text.find(input); at != std::string::npos; at = text.find(input))
-    text.replace(at, input.size(), "PTX");
-  if (failure.starts_with("signal")) throw Error("ptxas ended with " + failure);
-  if (!failure.empty()) throw CompileError(request.path + ": the PTX does not assemble:\n" + text);
-  return text + '\0' + read_file(cubin.path());
-}
+constexpr const char* standard_input = "/proc/self/fd/0";
 
 }  // namespace
+
+class Assembler::Run {
+ public:
+  Run(const CompileRequest& request, const std::vector<std::string>& arguments, const Descriptor& input)
+      : process_(command(request, arguments), {input.get(), report_.get(), report_.get(), cubin_.get()}) {}
+
+  /// Empty after success.
+  std::string wait() { return process_.wait(); }
+
+  [[nodiscard]] std::string report() const {
+    std::string text = read_file(report_.path());
+    const std::string_view name = standard_input;
+    for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name))
+      text.replace(at, name.size(), "PTX");
+    return text;
+  }
+  /// The report, a null character, and the cubin.
+  [[nodiscard]] std::string entry() const { return report() + '\0' + read_file(cubin_.path()); }
+
+ private:
+  static std::vector<std::string> command(const CompileRequest& request, std::vector<std::string> words) {
+    words.insert(words.begin(), request.cuda + "/bin/ptxas");
+    words.insert(words.end(), {standard_input, "-o", "/proc/self/fd/3"});
+    return words;
+  }
+
+  Descriptor report_ = Descriptor::in_memory();
+  Descriptor cubin_ = Descriptor::in_memory();
+  Process process_;
+};
 
 void check_arch(const CompileRequest& request) {
   static const std::vector<std::string> archs = list_archs(request);
@@ -92,22 +109,46 @@ int cuda_build(const CompileRequest& request) {
   return build;
 }
 
-void assemble(const CompileRequest& request, Binary& binary) {
-  std::vector<std::string> arguments = Flags(request.flags).ptxas;
-  arguments.insert(arguments.end(), {"-v", "-arch=" + request.arch});
-  if (request.line_info) arguments.emplace_back("-lineinfo");
-  if (!Flags(request.flags).fuse) arguments.emplace_back("--fmad=false");
-  // NVRTC's PTX has every kernel of the source.
-  if (!request.nvrtc.empty()) arguments.push_back("--entry=" + binary.symbol);
+Assembler::Assembler(const CompileRequest& request) : request_(&request) {
+  const Flags flags(request.flags);
+  arguments_ = flags.ptxas;
+  arguments_.insert(arguments_.end(), {"-v", "-arch=" + request.arch});
+  if (request.line_info) arguments_.emplace_back("-lineinfo");
+  if (!flags.fuse) arguments_.emplace_back("--fmad=false");
+  // For line information, and maybe for a user's flags, ptxas reads its input twice. NVRTC's PTX needs an
+  // argument that is not known yet.
+  if (request.arch == "cpu" || request.signature_only || request.line_info || !flags.ptxas.empty() ||
+      !request.nvrtc.empty())
+    return;
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  pipe_ = Descriptor(ends[1]);
+  waiting_ = std::make_unique<Run>(request, arguments_, Descriptor(ends[0]));
+}
 
+Assembler::~Assembler() = default;
+
+std::string Assembler::run_ptxas(const std::string& ptx) {
+  if (waiting_ && pipe_.write_all(ptx) && pipe_.close() && waiting_->wait().empty()) return waiting_->entry();
+  Run run(*request_, arguments_, Descriptor::in_memory(ptx));
+  const std::string failure = run.wait();
+  if (failure.starts_with("signal")) throw Error("ptxas ended with " + failure);
+  if (!failure.empty()) throw CompileError(request_->path + ": the PTX does not assemble:\n" + run.report());
+  return run.entry();
+}
+
+void Assembler::assemble(Binary& binary) {
+  const CompileRequest& request = *request_;
+  // NVRTC's PTX has every kernel of the source.
+  if (!request.nvrtc.empty()) arguments_.push_back("--entry=" + binary.symbol);
   Digester key;
   key.add(request.toolchain).add(binary.ptx);
-  for (const std::string& argument : arguments) key.add(argument);
+  for (const std::string& argument : arguments_) key.add(argument);
   const std::string name = "cubins/" + key.finish();
   const Cache cache(request.cache);
   std::optional<std::string> entry = cache.load(name);
   if (!entry) {
-    entry = run_ptxas(request, std::move(arguments), binary.ptx);
+    entry = run_ptxas(binary.ptx);
     cache.store(name, *entry);
   }
   const std::string_view report = entry->c_str();

@@ -14,7 +14,6 @@
 #include <llvm/Transforms/IPO/Internalize.h>
 
 #include <algorithm>
-#include <array>
 #include <warptune/error.hpp>
 
 namespace warptune {
@@ -108,15 +107,11 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& triple, con
       parsed, cpu, features, {}, llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine, int unroll_limit) {
-  // With LLVM's own limits, loops over arrays of accumulators stay rolled and the arrays go to local memory.
-  // On the CPU such unrolling would only cost compile time. The limits exist only as global options.
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const std::vector<std::string>& options) {
+  std::vector<const char*> words{"warptune"};
+  for (const std::string& option : options) words.push_back(option.c_str());
   llvm::cl::ResetAllOptionOccurrences();
-  if (machine.getTargetTriple().isNVPTX()) {
-    const std::string limit = "-pragma-unroll-threshold=" + std::to_string(unroll_limit);
-    const std::array options{"warptune", "-unroll-threshold=2000", limit.c_str()};
-    llvm::cl::ParseCommandLineOptions(options.size(), options.data());
-  }
+  llvm::cl::ParseCommandLineOptions(static_cast<int>(words.size()), words.data());
   run_passes(module, &machine, [](llvm::PassBuilder& builder) {
     return builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
   });

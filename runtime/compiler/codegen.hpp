@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 #include <warptune/compile.hpp>
 
 namespace llvm {
@@ -22,8 +23,9 @@ void keep_only(llvm::Module& module, Binary& binary);
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& triple, const std::string& cpu,
                                                   const std::string& features);
-/// `unroll_limit` is the most instructions that `#pragma unroll` may make of a loop on a GPU.
-void optimize(llvm::Module& module, llvm::TargetMachine& machine, int unroll_limit = 0);
+/// `options` are LLVM's own, which are global: they hold until the next call.
+void optimize(llvm::Module& module, llvm::TargetMachine& machine,
+              const std::vector<std::string>& options = {});
 std::string print_ir(const llvm::Module& module);
 /// PTX for a GPU, and an object file for the host.
 std::string emit(llvm::Module& module, llvm::TargetMachine& machine);

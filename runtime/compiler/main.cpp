@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -17,6 +18,8 @@ namespace {
 void set_up_process() {
   // The cache knows nothing of these, so they must not change what is compiled.
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) unsetenv(name);
+  // A ptxas that has died must not take this process along.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   // Page faults take a sixth of a small compile. So this process keeps what it frees, and ptxas asks for
   // its memory in huge pages.
   mallopt(M_TRIM_THRESHOLD, 256 << 20);

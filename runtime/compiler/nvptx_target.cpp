@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include "assembler.hpp"
 #include "codegen.hpp"
 #include "flags.hpp"
 #include "register_limit.hpp"
@@ -43,7 +42,7 @@ void answer_libdevice(llvm::Module& module, const Flags& flags) {
   }
 }
 
-/// With no operands, nvcc still reads "%%" as "%".
+/// Clang does not undo the doubling of '%' in a statement that has no operands.
 void unescape(llvm::CallInst& call) {
   const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
   if (assembly == nullptr || !assembly->getAsmString().contains("%%")) return;
@@ -69,6 +68,16 @@ void follow_nvcc(llvm::Module& module, const Flags& flags) {
   }
 }
 
+std::vector<std::string> options_like_nvcc(const Flags& flags, int unroll_limit) {
+  return {// With LLVM's own limit, loops over accumulators stay rolled and the arrays go to local memory.
+          "-unroll-threshold=2000", "-pragma-unroll-threshold=" + std::to_string(unroll_limit),
+          // Other loops are unrolled four times, which puts that many loads in flight.
+          "-unroll-runtime", "-unroll-max-count=4", "-unroll-partial-threshold=300",
+          "-scev-cheap-expansion-budget=64",
+          // ptxas fuses libdevice's products and sums, so that they round as they do with nvcc.
+          flags.fuse ? "-nvptx-fma-level=1" : "-nvptx-fma-level=0"};
+}
+
 /// Of the arrays that could have been registers.
 std::uint64_t local_array_bytes(const llvm::Module& module) {
   constexpr std::uint64_t smallest = 32;  // Leaves out libdevice's own.
@@ -86,14 +95,15 @@ std::uint64_t local_array_bytes(const llvm::Module& module) {
 
 /// With no limit, a `#pragma unroll` on a long outer loop keeps ptxas busy for minutes. So the limit is
 /// lifted only if that gets an array out of local memory. Returns null if `module` itself is the one to use.
-std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::TargetMachine& machine) {
+std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::TargetMachine& machine,
+                                                   const Flags& flags) {
   constexpr int usual_limit = 8192;
   constexpr int lifted_limit = 1'000'000;
   constexpr unsigned too_small_to_matter = 500;
   std::unique_ptr<llvm::Module> unrolled = llvm::CloneModule(module);
-  optimize(module, machine, usual_limit);
+  optimize(module, machine, options_like_nvcc(flags, usual_limit));
   if (local_array_bytes(module) == 0 || module.getInstructionCount() < too_small_to_matter) return nullptr;
-  optimize(*unrolled, machine, lifted_limit);
+  optimize(*unrolled, machine, options_like_nvcc(flags, lifted_limit));
   return local_array_bytes(*unrolled) < local_array_bytes(module) ? std::move(unrolled) : nullptr;
 }
 
@@ -121,13 +131,11 @@ void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const Compi
   follow_nvcc(module, flags);
   const auto machine = make_machine(module.getTargetTriple().str(), request.arch,
                                     kernel.getFnAttribute("target-features").getValueAsString().str());
-  if (flags.fuse) machine->Options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
-  const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine);
+  const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine, flags);
   llvm::Module& optimized = unrolled ? *unrolled : module;
   refuse_undefined(optimized);
   if (request.keep_ir) binary.ir = print_ir(optimized);
   binary.ptx = emit(optimized, *machine);
-  assemble(request, binary);
 }
 
 }  // namespace warptune

@@ -9,7 +9,7 @@ class Module;
 
 namespace warptune {
 
-/// IR to PTX, and PTX to a cubin.
+/// IR to PTX.
 void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const CompileRequest& request,
                      Binary& binary);
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <warptune/error.hpp>
 
-#include "assembler.hpp"
+#include "compile/cuda_version.hpp"
 #include "flags.hpp"
 #include "nvrtc_headers.hpp"
 #include "register_limit.hpp"
@@ -123,6 +123,8 @@ std::vector<std::string> options_for(const CompileRequest& request) {
   const auto word = [](bool value) { return std::string(value ? "true" : "false"); };
   std::vector<std::string> options{"-arch=compute_" + request.arch.substr(3),
                                    "--device-as-default-execution-space", "--device-int128"};
+  // Its own cache would initialise CUDA.
+  if (cuda_version(request.cuda) >= 12090) options.emplace_back("--no-cache");
   if (flags.fast_math) options.emplace_back("--use_fast_math");
   options.insert(options.end(),
                  {"--fmad=" + word(flags.fuse), "--ftz=" + word(flags.flush_denormals),
@@ -190,11 +192,7 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
   binary.symbol = program.symbol_of(name);
   binary.ptx = program.text("PTX");
   limit_registers(request, binary);
-  assemble(request, binary);
-  for (Variable& variable : binary.variables) {
-    variable.symbol = program.symbol_of(variable.declaration.name);
-    if (binary.image.find(variable.symbol + '\0') == std::string::npos) variable.symbol.clear();
-  }
+  for (Variable& variable : binary.variables) variable.symbol = program.symbol_of(variable.declaration.name);
 }
 
 }  // namespace warptune

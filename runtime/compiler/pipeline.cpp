@@ -6,6 +6,7 @@
 
 #include <warptune/error.hpp>
 
+#include "assembler.hpp"
 #include "builtin_variables.hpp"
 #include "codegen.hpp"
 #include "cpu_target.hpp"
@@ -17,6 +18,7 @@ namespace warptune {
 namespace {
 
 void compile_into(CompileResponse& response, CompileRequest request) {
+  Assembler assembler(request);
   llvm::LLVMContext context;
   capture_backend_errors(context);
   Translation translation = translate(request, context);
@@ -33,6 +35,10 @@ void compile_into(CompileResponse& response, CompileRequest request) {
   binary.arch = request.arch;
   if (!request.nvrtc.empty()) {
     compile_with_nvrtc(request, translation.covered, binary, response.dependencies);
+    assembler.assemble(binary);
+    for (Variable& variable : binary.variables) {
+      if (binary.image.find(variable.symbol + '\0') == std::string::npos) variable.symbol.clear();
+    }
     return;
   }
   if (!translation.module) throw CompileError(translation.diagnostics);
@@ -45,6 +51,7 @@ void compile_into(CompileResponse& response, CompileRequest request) {
     compile_for_cpu(*translation.module, request, binary);
   } else {
     compile_for_gpu(*translation.module, *translation.kernel, request, binary);
+    assembler.assemble(binary);
   }
 }
 

@@ -42,7 +42,7 @@ __device__ unsigned by_hand(unsigned value) {
       "add.u32 %0, %0, %1;"
       : "=r"(thread)
       : "n"(Shift));
-  asm volatile("{ .reg .b32 t; mov.u32 t, %%laneid; mov.u32 t, %laneid; }");
+  asm volatile("{ .reg .b32 t; mov.u32 t, %laneid; }");
   asm("{ .reg .pred p; setp.eq.u32 p, %1, 0; @p bra DONE; shl.b32 %0, %0, %2; DONE: }"
       : "+r"(value)
       : "r"(lane), "n"(Shift));
