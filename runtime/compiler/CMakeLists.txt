@@ -41,13 +41,16 @@ target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} $
                                                 ${CMAKE_DL_LIBS})
 target_link_options(warptune-compiler PRIVATE -B${llvm_bin_dir} -fuse-ld=lld -s LINKER:--gc-sections
                     ${unused_targets})
-# Two of Clang's functions go through dialect.cpp, and NVRTC opens its files through nvrtc.cpp.
-set(process_attributes _ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
-set(check_initializer _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
-set_property(SOURCE dialect.cpp PROPERTY COMPILE_DEFINITIONS WARPTUNE_PROCESS_ATTRIBUTES="${process_attributes}"
-                                                             WARPTUNE_CHECK_INITIALIZER="${check_initializer}")
-target_link_options(warptune-compiler PRIVATE LINKER:--wrap=${process_attributes},--wrap=${check_initializer}
-                    LINKER:--export-dynamic-symbol=fopen,--export-dynamic-symbol=fopen64)
+# Some of Clang's functions go through dialect.cpp, and NVRTC opens its files through nvrtc.cpp.
+function(wrap macro symbol)
+  set_property(SOURCE dialect.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${symbol}")
+  target_link_options(warptune-compiler PRIVATE LINKER:--wrap=${symbol})
+endfunction()
+wrap(WARPTUNE_PROCESS_ATTRIBUTES _ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
+wrap(WARPTUNE_PROCESS_HINTS
+     _ZN5clang4Sema21ProcessStmtAttributesEPNS_4StmtERKNS_16ParsedAttributesERN4llvm15SmallVectorImplIPKNS_4AttrEEE)
+wrap(WARPTUNE_CHECK_INITIALIZER _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
+target_link_options(warptune-compiler PRIVATE LINKER:--export-dynamic-symbol=fopen,--export-dynamic-symbol=fopen64)
 set(helper_dir ${PROJECT_BINARY_DIR}/libexec/warptune)
 set_target_properties(warptune-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_dir})
 

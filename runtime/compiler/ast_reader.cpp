@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "kernel_name.hpp"
 #include "suggest.hpp"
 
 namespace warptune {
@@ -20,8 +21,6 @@ namespace {
 using llvm::dyn_cast;
 
 constexpr const char* instantiation_variable = "__warptune_kernel";
-
-bool has_template_arguments(const std::string& name) { return name.find('<') != std::string::npos; }
 
 // Types
 
@@ -153,6 +152,14 @@ std::string qualified_name(const clang::NamedDecl& declaration) {
   return name;
 }
 
+std::string parameter_types(const clang::FunctionDecl& function) {
+  std::string list;
+  for (const clang::ParmVarDecl* each : function.parameters())
+    list += (list.empty() ? "" : ", ") +
+            each->getType().getAsString(function.getASTContext().getPrintingPolicy());
+  return "(" + list + ")";
+}
+
 struct Declarations {
   std::vector<const clang::FunctionDecl*> kernels;
   std::vector<const clang::VarDecl*> variables;
@@ -211,7 +218,7 @@ Declarations find_declarations(clang::Sema& sema) {
 }
 
 const clang::FunctionDecl& choose_kernel(const Declarations& found, const std::string& name) {
-  if (has_template_arguments(name)) {
+  if (needs_resolving(name)) {
     if (found.instantiated != nullptr && found.instantiated->hasAttr<clang::CUDAGlobalAttr>())
       return *found.instantiated;
     throw CompileError("'" + name + "' is not a __global__ function");
@@ -227,6 +234,7 @@ const clang::FunctionDecl& choose_kernel(const Declarations& found, const std::s
       continue;
     matches.push_back(found.kernels[index]);
     listed += (listed.empty() ? "" : ", ") + names[index];
+    if (std::ranges::count(names, names[index]) > 1) listed += parameter_types(*matches.back());
   }
   if (matches.empty()) throw CompileError("no kernel is named '" + name + "'" + suggest(name, names));
   if (matches.size() > 1) {
@@ -278,8 +286,9 @@ void read_attributes(const clang::FunctionDecl& kernel, KernelFacts& facts) {
 }  // namespace
 
 std::string instantiation_of(const std::string& name) {
-  if (!has_template_arguments(name)) return {};
-  return std::string("\n\n#line 1 \"kernel name\"\nauto* ") + instantiation_variable + " = &" + name + ";\n";
+  if (!needs_resolving(name)) return {};
+  return std::string("\n\n#line 1 \"kernel name\"\nauto* ") + instantiation_variable + " = " +
+         address_of(name) + ";\n";
 }
 
 std::vector<clang::Decl*> kernels_and_variables(const clang::ASTContext& ast) {

@@ -14,7 +14,8 @@ class Sema;
 
 namespace warptune {
 
-/// Source to append so that a name with template arguments is instantiated. Empty for a plain name.
+/// Source to append so that a name with template arguments or parameter types is resolved. Empty for a plain
+/// name.
 std::string instantiation_of(const std::string& name);
 
 /// The kernels and the variables that `read_kernel` looks at, of those parsed in this run.

@@ -72,7 +72,7 @@ void accept_nvcc_asm(clang::Preprocessor& preprocessor) {
   preprocessor.setTokenWatcher(AsmMender(preprocessor));
 }
 
-// Clang has no hook for what follows, so the linker routes two of its own calls through here (--wrap).
+// Clang has no hook for what follows, so the linker routes some of its own calls through here (--wrap).
 
 void process_attributes(clang::Sema& sema, clang::Scope* scope, clang::Decl* declaration,
                         const clang::Declarator& declarator) asm("__real_" WARPTUNE_PROCESS_ATTRIBUTES);
@@ -83,6 +83,26 @@ void check_initializer(clang::SemaCUDA& cuda,
                        clang::VarDecl* variable) asm("__real_" WARPTUNE_CHECK_INITIALIZER);
 void check_initializer_as_nvcc(clang::SemaCUDA& cuda,
                                clang::VarDecl* variable) asm("__wrap_" WARPTUNE_CHECK_INITIALIZER);
+void process_hints(clang::Sema& sema, clang::Stmt* statement, const clang::ParsedAttributes& given,
+                   llvm::SmallVectorImpl<const clang::Attr*>& made) asm("__real_" WARPTUNE_PROCESS_HINTS);
+void process_hints_as_nvcc(
+    clang::Sema& sema, clang::Stmt* statement, const clang::ParsedAttributes& given,
+    llvm::SmallVectorImpl<const clang::Attr*>& made) asm("__wrap_" WARPTUNE_PROCESS_HINTS);
+
+void process_hints_as_nvcc(clang::Sema& sema, clang::Stmt* statement, const clang::ParsedAttributes& given,
+                           llvm::SmallVectorImpl<const clang::Attr*>& made) {
+  const bool is_loop =
+      llvm::isa<clang::ForStmt, clang::CXXForRangeStmt, clang::WhileStmt, clang::DoStmt>(statement);
+  for (const clang::ParsedAttr& attribute : given) {
+    if (is_loop || attribute.getKind() != clang::ParsedAttr::AT_LoopHint) continue;
+    attribute.setInvalid();
+    sema.getDiagnostics().Report(statement->getBeginLoc(),
+                                 sema.getDiagnostics().getCustomDiagID(
+                                     clang::DiagnosticsEngine::Warning,
+                                     "this is no loop, so the pragma before it is ignored, as with nvcc"));
+  }
+  process_hints(sema, statement, given, made);
+}
 
 void process_attributes_as_nvcc(clang::Sema& sema, clang::Scope* scope, clang::Decl* declaration,
                                 const clang::Declarator& declarator) {

@@ -215,6 +215,9 @@ Precompiled compile_includes(const CompileRequest& request, const Precompiled& p
     if (std::ranges::none_of(header.dependencies, same)) header.dependencies.push_back(each);
   }
   header.log = run.diagnostics();
+  const std::string name = includes_path(request);
+  for (std::size_t at = header.log.find(name); at != std::string::npos; at = header.log.find(name, at))
+    header.log.replace(at, name.size(), request.path);
   return header;
 }
 

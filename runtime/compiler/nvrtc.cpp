@@ -9,6 +9,7 @@
 
 #include "compile/cuda_version.hpp"
 #include "flags.hpp"
+#include "kernel_name.hpp"
 #include "nvrtc_headers.hpp"
 #include "register_limit.hpp"
 #include "system/digest.hpp"
@@ -93,7 +94,7 @@ class Program {
   ~Program() { library_->destroy(&handle_); }
 
   void ask_for(const std::string& name) const {
-    library_->require("nvrtcAddNameExpression", handle_, ("&" + name).c_str());
+    library_->require("nvrtcAddNameExpression", handle_, address_of(name).c_str());
   }
   [[nodiscard]] bool compile(const std::vector<std::string>& options) const {
     return library_->call("nvrtcCompileProgram", handle_, static_cast<int>(options.size()),
@@ -101,7 +102,7 @@ class Program {
   }
   [[nodiscard]] std::string symbol_of(const std::string& name) const {
     const char* symbol = nullptr;
-    library_->require("nvrtcGetLoweredName", handle_, ("&" + name).c_str(), &symbol);
+    library_->require("nvrtcGetLoweredName", handle_, address_of(name).c_str(), &symbol);
     return symbol;
   }
   /// `what` is "PTX" or "ProgramLog".
@@ -177,8 +178,7 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
   static const Library library(request.nvrtc);
   const Program program(library, source_for(request, covered), request.path);
   // The defines are in force, so only the name as it was given is sure to be read rightly.
-  const std::string& name =
-      request.name.find('<') != std::string::npos ? request.name : binary.signature.name;
+  const std::string& name = needs_resolving(request.name) ? request.name : binary.signature.name;
   program.ask_for(name);
   for (const Variable& variable : binary.variables) program.ask_for(variable.declaration.name);
 

@@ -15,7 +15,7 @@ class Hooks : public clang::ASTConsumer {
  public:
   Hooks(clang::CompilerInstance& compiler, llvm::StringRef kernel, bool is_header)
       : compiler_(&compiler), is_header_(is_header) {
-    kernel = kernel.take_until([](char letter) { return letter == '<'; });
+    kernel = kernel.take_until([](char letter) { return letter == '<' || letter == '('; });
     kernel_ = kernel.substr(kernel.rfind(':') + 1).trim().str();
   }
 

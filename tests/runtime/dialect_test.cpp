@@ -119,6 +119,24 @@ TEST_F(Llvm, AHostOnlyCallInAPrecompiledHeaderIsStillAnError) {
   EXPECT_ERROR(CompileError, wt::compile(wt::read(path), {.compiler = "llvm"}), "on_host");
 }
 
+TEST_F(Llvm, TakesTexturesSurfacesAndBlackwellsIntrinsics) {
+  EXPECT_THAT(compile(R"(__global__ void k(float* x, cudaTextureObject_t image, cudaSurfaceObject_t surface) {
+      surf2Dwrite(tex2D<float4>(image, x[0], x[1]).y, surface, 4, 5);
+    })")
+                  .ptx,
+              testing::AllOf(HasSubstr("tex.2d"), HasSubstr("sust.b.2d")));
+  EXPECT_THAT(wt::compile(wt::read(wt::data_folder() / "test-data/dialect/float_intrinsics.cu"),
+                          {.arch = "sm_100a", .compiler = "llvm"})
+                  .ptx,
+              HasSubstr("add.rm.f32x2"));
+}
+
+TEST_F(Llvm, ParameterTypesPickAnOverload) {
+  const char* source = "__global__ void k(float* x) {} __global__ void k(int* y, short n) {}";
+  EXPECT_ERROR(CompileError, compile(source, {.name = "k"}), "k(float *), k(int *, short)");
+  EXPECT_EQ(compile(source, {.name = "k(int *, short)"}).signature.parameters.at(0).name, "y");
+}
+
 TEST_F(Llvm, AKernelMayDefineItsOwnLerp) {
   EXPECT_NO_THROW(
       compile("#include <math.h>\n__device__ float lerp(float a, float b, float t) { return a + t * b; }\n"

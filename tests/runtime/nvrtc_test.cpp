@@ -71,6 +71,11 @@ TEST_F(Nvrtc, AHeaderThatOnlyItReadsIsWatchedToo) {
   EXPECT_THAT(compile().ptx, HasSubstr("222"));
 }
 
+TEST_F(Nvrtc, ParameterTypesPickAnOverload) {
+  const char* source = "__global__ void k(float* x) {} __global__ void k(int* y, short n) {}";
+  EXPECT_EQ(wt::compile(source, {.name = "k(int *, short)", .compiler = "nvrtc"}).symbol, "_Z1kPis");
+}
+
 TEST_F(Nvrtc, BadChoicesAreNamed) {
   EXPECT_ERROR(CompileError, wt::compile("\n__global__ void k() { oops; }", {.compiler = "nvrtc"}),
                "source.cu(2)", "oops");

@@ -74,10 +74,12 @@ Build run_either(const CompileRequest& request, const CompileOptions& options) {
   if (first.error.empty() || !first.source_is_at_fault || !first.binary || request.arch == "cpu" ||
       toolchain().nvrtc.empty())
     return first;
+  // A tuner meets many configurations that their source refuses, and NVRTC would refuse them too.
+  const std::string reason = first_error_line(first.error);
+  if (reason.find("static assertion failed") != std::string::npos) return first;
   Build second = run(for_nvrtc(request), options);
   second.compiled_now = first.compiled_now = first.compiled_now || second.compiled_now;
   if (!second.error.empty()) return first;
-  const std::string reason = first_error_line(first.error);
   warn_once("nvrtc " + reason,
             second.binary->signature.name + " is compiled by NVRTC, because LLVM refuses it: " + reason);
   return second;

@@ -48,4 +48,8 @@ __global__ void probe(const uint64_t* in, Record* out) {
   PUT(__ull2double_rd(ul)); PUT(static_cast<int>(x)); PUT(static_cast<unsigned>(x));
   PUT(static_cast<long long>(a));
   // clang-format on
+#if __CUDA_ARCH__ >= 1000
+  const float2 pair = make_float2(i, j);
+  PUT(__ffma2_rn(pair, __fmul2_rz(pair, pair), __fadd2_rd(pair, __fmul2_ru(pair, pair))));
+#endif
 }

@@ -12,6 +12,8 @@
 
 const int host_limit = max(3, 4);
 
+const cudaLaunchConfig_t host_launch{.gridDim = 1, .blockDim = 32};
+
 struct Shape {
   __device__ virtual int corners() const { return 0; }
 };
@@ -67,6 +69,9 @@ __global__ void __launch_bounds__(128) probe(const uint64_t* in, Record* const _
   PUT(__CUDA_ARCH_SPECIFIC__ + __CUDA_ARCH_FAMILY_SPECIFIC__);
 #endif
   PUT(where() + factorial(t % 8) + hinted(i % 9) + pure(j % 9) + twice(k % 9) + std::min(i, j) % 9);
+  PUT(__isGridConstant(&records) +
+      *static_cast<Record**>(__cvta_grid_constant_to_generic(__cvta_generic_to_grid_constant(&records))) -
+      records);
   PUT(by_hand<3>(u) + by_hand<3>(v));
 
   const Shape shape;
@@ -87,7 +92,9 @@ __global__ void __launch_bounds__(128) probe(const uint64_t* in, Record* const _
   for (unsigned index = 0; index < t % 9; ++index) sum ^= v << index;
 #pragma unroll 1
   while (sum > 1000) sum /= 3;
-#pragma nv_diag_suppress 177
+#pragma nv_diag_suppress 177, 20058
+#pragma unroll
+  if (sum == 1001) __trap();
   __builtin_assume(sum <= 1000);
   PUT(__builtin_expect(sum, 0));
   PUT(static_cast<char>(u) + sizeof(long) + sizeof(wchar_t) + alignof(float4) + alignof(double2));

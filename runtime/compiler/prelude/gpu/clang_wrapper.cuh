@@ -5,17 +5,19 @@
 #define blockIdx __clang_blockIdx
 #define blockDim __clang_blockDim
 #define gridDim __clang_gridDim
-#define __CLANG_CUDA_INTRINSICS_H__
-#include <__clang_cuda_runtime_wrapper.h>
-#undef __CLANG_CUDA_INTRINSICS_H__
+#include <__clang_cuda_builtin_vars.h>
 #undef threadIdx
 #undef blockIdx
 #undef blockDim
 #undef gridDim
-extern const __device__ uint3 threadIdx;
-extern const __device__ uint3 blockIdx;
-extern const __device__ dim3 blockDim;
-extern const __device__ dim3 gridDim;
+extern const __attribute__((device)) uint3 threadIdx;
+extern const __attribute__((device)) uint3 blockIdx;
+extern const __attribute__((device)) dim3 blockDim;
+extern const __attribute__((device)) dim3 gridDim;
+
+#define __CLANG_CUDA_INTRINSICS_H__
+#include <__clang_cuda_runtime_wrapper.h>
+#undef __CLANG_CUDA_INTRINSICS_H__
 
 // Its hinted loads and vector atomics are not volatile, so they would be merged, moved past stores or
 // dropped.

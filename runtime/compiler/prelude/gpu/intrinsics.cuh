@@ -41,21 +41,21 @@ __device__ inline int __reduce_add_sync(unsigned mask, int value) {
         : "l"(__builtin_bit_cast(Bits, x)), "l"(__builtin_bit_cast(Bits, y))); \
     return __builtin_bit_cast(float2, result);                                 \
   }
-#define WARPTUNE_ROUNDING(mode)                                                \
-  WARPTUNE_PAIRS(__fadd2_##mode, "add." #mode)                                 \
-  WARPTUNE_PAIRS(__fmul2_##mode, "mul." #mode)                                 \
+#define WARPTUNE_ROUNDING(mode, ptx)                                           \
+  WARPTUNE_PAIRS(__fadd2_##mode, "add." ptx)                                   \
+  WARPTUNE_PAIRS(__fmul2_##mode, "mul." ptx)                                   \
   __device__ inline float2 __ffma2_##mode(float2 x, float2 y, float2 z) {      \
     using Bits = unsigned long long;                                           \
     Bits result = __builtin_bit_cast(Bits, z);                                 \
-    asm("fma." #mode ".f32x2 %0, %1, %2, %0;"                                  \
+    asm("fma." ptx ".f32x2 %0, %1, %2, %0;"                                    \
         : "+l"(result)                                                         \
         : "l"(__builtin_bit_cast(Bits, x)), "l"(__builtin_bit_cast(Bits, y))); \
     return __builtin_bit_cast(float2, result);                                 \
   }
-WARPTUNE_ROUNDING(rn)
-WARPTUNE_ROUNDING(rz)
-WARPTUNE_ROUNDING(rd)
-WARPTUNE_ROUNDING(ru)
+WARPTUNE_ROUNDING(rn, "rn")
+WARPTUNE_ROUNDING(rz, "rz")
+WARPTUNE_ROUNDING(rd, "rm")
+WARPTUNE_ROUNDING(ru, "rp")
 #undef WARPTUNE_PAIRS
 #undef WARPTUNE_ROUNDING
 #endif
