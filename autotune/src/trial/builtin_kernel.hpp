@@ -14,6 +14,9 @@ class BuiltinKernel {
  public:
   BuiltinKernel(Device device, const std::string& name);
 
+  /// Compiles them side by side, so that the constructors find them in the cache.
+  static void compile_all(Device device);
+
   template <class... Args>
   void operator()(NativeStream stream, const Grid& grid, const Grid& block, Args... args) const {
     alignas(8) std::array<std::byte, 8 * sizeof...(Args)> buffer{};

@@ -26,8 +26,10 @@ constexpr auto rest = std::chrono::milliseconds(10);
 }  // namespace
 
 Lab& Lab::of(Device device) {
-  return *per_process<GrowingMap<Backend*, std::unique_ptr<Lab>>>().find_or_add(
-      &backend_of(device), [&] { return std::make_unique<Lab>(device); });
+  return *per_process<GrowingMap<Backend*, std::unique_ptr<Lab>>>().find_or_add(&backend_of(device), [&] {
+    BuiltinKernel::compile_all(device);
+    return std::make_unique<Lab>(device);
+  });
 }
 
 Lab::Lab(Device device) : timer_(device), comparer_(timer_.stream()) {

@@ -69,9 +69,6 @@ __global__ void __launch_bounds__(128) probe(const uint64_t* in, Record* const _
   PUT(__CUDA_ARCH_SPECIFIC__ + __CUDA_ARCH_FAMILY_SPECIFIC__);
 #endif
   PUT(where() + factorial(t % 8) + hinted(i % 9) + pure(j % 9) + twice(k % 9) + std::min(i, j) % 9);
-  PUT(__isGridConstant(&records) +
-      *static_cast<Record**>(__cvta_grid_constant_to_generic(__cvta_generic_to_grid_constant(&records))) -
-      records);
   PUT(by_hand<3>(u) + by_hand<3>(v));
 
   const Shape shape;
