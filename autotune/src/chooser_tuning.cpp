@@ -112,7 +112,7 @@ Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, cons
 
 Choice Chooser::tune_in_background(const Call& call, const Key& key, const ValidSpace& space,
                                    const std::optional<TableEntry>& earlier) {
-  const Choice meanwhile = borrow(call, key, nullptr);
+  Choice meanwhile = borrow(call, key, nullptr);
   // With no room or no work nothing is remembered, so a later call tries again.
   const std::scoped_lock lock(starting_);
   if (known_.find(key) || !background_has_room() || !has_work(call, space)) return meanwhile;
@@ -144,7 +144,7 @@ Choice Chooser::tune_in_background(const Call& call, const Key& key, const Valid
   job->call = std::make_unique<OwnedCall>(call, *context_.interface,
                                           [](const void* pointer) { return const_cast<void*>(pointer); });
 
-  const Choice remembered = remember(key, meanwhile);
+  Choice remembered = remember(key, meanwhile);
   run_in_background(core_, [this, key, job](const std::stop_token& stop) {
     const auto grid = [&](const Config& values) { return job->grids.at(values); };
     try {

@@ -151,7 +151,7 @@ void Assembler::assemble(Binary& binary) {
     entry = run_ptxas(binary.ptx);
     cache.store(name, *entry);
   }
-  const std::string_view report = entry->c_str();
+  const std::string_view report = std::string_view(*entry).substr(0, entry->find('\0'));
   binary.log += report;
   binary.resources = read_report(report);
   binary.image = entry->substr(report.size() + 1);

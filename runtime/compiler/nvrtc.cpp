@@ -198,11 +198,12 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
 }  // namespace warptune
 
 // The program exports these, so NVRTC calls them in place of the C library's.
-extern "C" [[gnu::visibility("default")]] FILE* fopen(const char* path, const char* mode) {
-  static const auto real = reinterpret_cast<decltype(&fopen)>(dlsym(RTLD_NEXT, "fopen"));
+[[gnu::visibility("default")]] FILE* open_and_note(const char* path, const char* mode) asm("fopen");
+[[gnu::visibility("default"), gnu::alias("fopen")]] FILE* open_and_note_64(const char* path,
+                                                                           const char* mode) asm("fopen64");
+
+FILE* open_and_note(const char* path, const char* mode) {
+  static const auto real = reinterpret_cast<decltype(&open_and_note)>(dlsym(RTLD_NEXT, "fopen"));
   warptune::note_opened(path, mode);
   return real(path, mode);
-}
-extern "C" [[gnu::visibility("default")]] FILE* fopen64(const char* path, const char* mode) {
-  return fopen(path, mode);
 }

@@ -19,7 +19,7 @@ using Shared = std::shared_ptr<const Precompiled>;
 
 /// An entry is the length of the facts on a line, the facts, and then the precompiled header as it is.
 bool load(const Cache& cache, const std::string& name, Precompiled& header) {
-  return cache.find(name, [&](std::string entry) {
+  return cache.find(name, [&](std::string& entry) {
     const std::size_t start = entry.find('\n') + 1;
     const std::size_t length = std::strtoul(entry.c_str(), nullptr, 10);
     static_cast<HeaderFacts&>(header) = decode_header_facts(std::string_view(entry).substr(start, length));

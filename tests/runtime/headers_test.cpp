@@ -63,7 +63,7 @@ TEST_F(Headers, ADefineThatCudasHeadersTestTakesEffect) {
   EXPECT_THAT(compile().ptx, HasSubstr("__assertfail"));
   EXPECT_THAT(compile({{"NDEBUG", 1}}).ptx, Not(HasSubstr("__assertfail")));
   write_kernel("#include <cuda_fp16.h>", "__half2int_rn(__half(x[1]))");
-  EXPECT_NO_THROW(compile());
+  EXPECT_THAT(compile().ptx, HasSubstr("f16"));
   EXPECT_ERROR(CompileError, compile({{"__CUDA_NO_HALF_CONVERSIONS__", 1}}), "__half");
 }
 

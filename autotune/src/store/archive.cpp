@@ -116,7 +116,7 @@ std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
 
 void Archive::list_stored(Table& table) const {
   if (!cache_) return;
-  cache_->for_each([&](TableEntry entry) {
+  cache_->for_each([&](TableEntry& entry) {
     const bool is_ours =
         entry.device == subject_.device && entry.arch == subject_.arch && entry.space == subject_.space;
     if (is_ours && table.find(entry) == nullptr) table.add(std::move(entry));

@@ -59,17 +59,17 @@ std::optional<TableEntry> WinnerStore::find(const Config& key,
   return best;
 }
 
-void WinnerStore::for_each(FunctionRef<bool(TableEntry)> visit) const {
+void WinnerStore::for_each(FunctionRef<bool(TableEntry&)> visit) const {
   for (const std::string& name : Cache::standard().list(folder_)) {
     if (name.find(text_digest_) == std::string::npos) continue;
     std::optional<TableEntry> entry = decode(Cache::standard().load(name).value_or(""));
-    if (entry && !visit(std::move(*entry))) return;
+    if (entry && !visit(*entry)) return;
   }
 }
 
 std::vector<TableEntry> WinnerStore::sample(std::size_t most) const {
   std::vector<TableEntry> entries;
-  for_each([&](TableEntry entry) {
+  for_each([&](TableEntry& entry) {
     entry.candidates = std::vector<Measurement>();
     entry.rejected = std::vector<Rejection>();
     entries.push_back(std::move(entry));

@@ -20,7 +20,7 @@ class WinnerStore {
   [[nodiscard]] std::optional<TableEntry> find(const Config& key,
                                                FunctionRef<bool(const TableEntry&)> is_current) const;
   /// Visits those of every key and every device, while `visit` returns true.
-  void for_each(FunctionRef<bool(TableEntry)> visit) const;
+  void for_each(FunctionRef<bool(TableEntry&)> visit) const;
   /// Up to `most` of those, with only their keys and winners.
   [[nodiscard]] std::vector<TableEntry> sample(std::size_t most) const;
   void store(const TableEntry& entry) const;

@@ -11,10 +11,12 @@ using uint64_t = unsigned long;
 using intptr_t = long;
 using uintptr_t = unsigned long;
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): there is no standard library here
 namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 using ::intptr_t, ::uintptr_t, ::size_t, ::ptrdiff_t;
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #define INFINITY __builtin_huge_valf()
 #define NAN __builtin_nanf("")

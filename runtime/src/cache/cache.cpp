@@ -104,18 +104,18 @@ void Cache::warn_if_vanished() const {
   warn_once("cache", "the cache " + settings_.folder + " has vanished, so what it held has to be made again");
 }
 
-bool Cache::find(const std::string& name, FunctionRef<bool(std::string)> accept) const {
+bool Cache::find(const std::string& name, FunctionRef<bool(std::string&)> accept) const {
   warn_if_vanished();
   return std::ranges::any_of(folders_, [&](const std::string& folder) {
     const bool is_layer = folder != settings_.folder;
     std::optional<std::string> bytes = read_checked(folder, name, is_layer, !is_layer);
-    return bytes && accept(std::move(*bytes));
+    return bytes && accept(*bytes);
   });
 }
 
 std::optional<std::string> Cache::load(const std::string& name) const {
   std::optional<std::string> first;
-  find(name, [&](std::string bytes) { return (first = std::move(bytes)).has_value(); });
+  find(name, [&](std::string& bytes) { return (first = std::move(bytes)).has_value(); });
   return first;
 }
 

@@ -24,7 +24,7 @@ class Cache {
   /// `name` is a relative path, such as "binaries/<digest>".
   [[nodiscard]] std::optional<std::string> load(const std::string& name) const;
   /// Offers the entry of each folder in turn, until `accept` returns true.
-  bool find(const std::string& name, FunctionRef<bool(std::string)> accept) const;
+  bool find(const std::string& name, FunctionRef<bool(std::string&)> accept) const;
   void store(const std::string& name, std::string_view bytes) const;
 
   /// The names of the entries in a subfolder, in all layers.
