@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <sstream>
 #include <warptune/error.hpp>
 #include <warptune/shipped.hpp>
@@ -62,7 +63,9 @@ void CompilerChoices::apply_to(wt::Spec& spec) const {
 
 bool is_source_file(const std::string& input) {
   constexpr std::array extensions{".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp", ".ptx", ".cubin"};
-  return std::ranges::any_of(extensions, [&](const char* extension) { return input.ends_with(extension); });
+  std::string name = input;
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return std::ranges::any_of(extensions, [&](const char* extension) { return name.ends_with(extension); });
 }
 
 wt::Spec load_spec(const std::string& input) {

@@ -13,10 +13,12 @@ constexpr const char* cpu_stands_in_for = "sm_75";
 
 std::vector<std::string> cuda_arguments(const CompileRequest& request) {
   const bool for_cpu = request.arch == "cpu";
+  // Only the back end knows the families, such as sm_100f.
+  const std::string clangs_arch = request.arch.substr(0, request.arch.find('f'));
   std::vector<std::string> arguments{
       "-xcuda",
       "--cuda-device-only",
-      "--cuda-gpu-arch=" + (for_cpu ? cpu_stands_in_for : request.arch),
+      "--cuda-gpu-arch=" + (for_cpu ? cpu_stands_in_for : clangs_arch),
       "--cuda-path=" + request.cuda,
       "-nocudainc",
       "-std=c++20",

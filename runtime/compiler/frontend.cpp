@@ -12,6 +12,7 @@
 #include "clang_run.hpp"
 #include "command_line.hpp"
 #include "dialect.hpp"
+#include "line_breaks.hpp"
 #include "parse_hooks.hpp"
 #include "precompiled.hpp"
 
@@ -61,8 +62,8 @@ void provide_rest(ClangRun& run, const CompileRequest& request, std::size_t cove
   run.instance().getPreprocessorOpts().Includes.emplace_back(defines_path);
 
   const std::string_view done = std::string_view(request.source).substr(0, covered - in_headers);
-  run.provide(request.path, std::string(std::ranges::count(done, '\n'), '\n') +
-                                request.source.substr(done.size()) + instantiation_of(request.name));
+  run.provide(request.path,
+              line_breaks_of(done) + request.source.substr(done.size()) + instantiation_of(request.name));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "compile/cuda_version.hpp"
 #include "flags.hpp"
 #include "kernel_name.hpp"
+#include "line_breaks.hpp"
 #include "nvrtc_headers.hpp"
 #include "register_limit.hpp"
 #include "system/digest.hpp"
@@ -151,8 +152,7 @@ std::string source_for(const CompileRequest& request, std::size_t covered) {
                      request.headers.substr(0, covered) + "#line 1\n" + before + "\n";
   text += request.headers.substr(covered - in_source);
   for (const Define& define : request.defines) text += define.line();
-  return text + "#line " + std::to_string(std::ranges::count(before, '\n') + 1) + "\n" +
-         request.source.substr(in_source);
+  return text + "#line 1\n" + line_breaks_of(before) + request.source.substr(in_source);
 }
 
 /// Sets the directives that stand between the kernel's parameters and its body.

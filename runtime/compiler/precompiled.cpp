@@ -69,7 +69,7 @@ std::string prelude_text(const CompileRequest& request) {
 
 Shared prelude_for(const CompileRequest& request) {
   Digester key;
-  key.add(request.toolchain);
+  key.add(request.toolchain).add(request.arch);
   for (const std::string& argument : cuda_arguments(request)) key.add(argument);
   return find_or_make(request, key, nullptr, [&] {
     check_arch(request);

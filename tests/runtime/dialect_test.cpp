@@ -216,7 +216,7 @@ TEST_F(Llvm, ReportsRegistersSpillsAndSerialisedWgmma) {
 }
 
 TEST_F(Llvm, CompilesForEachArchitectureOfTheToolkit) {
-  for (const std::string arch : {"sm_75", "sm_86", "sm_100a", "sm_110", "sm_120"})
+  for (const std::string arch : {"sm_75", "sm_86", "sm_100f", "sm_110", "sm_120"})
     EXPECT_THAT(compile("__global__ void k(float* x) { *x = sinf(*x); }", {.arch = arch}).ptx,
                 HasSubstr(".target " + arch));
   for (const std::string arch : {"sm_35", "sm_999", "hopper"})

@@ -86,6 +86,8 @@ TEST_F(Headers, DiagnosticsKeepTheirPlace) {
   write("warns.h", "\n#warning mind this\n");
   write_kernel("// A comment.\n#include \"warns.h\"\n", "unknown");
   EXPECT_ERROR(CompileError, compile(), "warns.h:2", "mind this", "k.cu:4:34");
+  write("k.cu", "\r#include \"warns.h\"\r\n\r__global__ void k() { unknown; }");
+  EXPECT_ERROR(CompileError, compile(), "k.cu:4:");
   write("warns.h", "\n\nint broken(;\n");
   EXPECT_ERROR(CompileError, compile(), "k.cu:2", "warns.h:3");
 }

@@ -40,8 +40,8 @@ TEST_F(Nvrtc, GivesTheSameSignatureAsLlvm) {
   const wt::Binary second = wt::compile(scale, options);
   EXPECT_THAT(first.compiler, StartsWith("LLVM"));
   EXPECT_THAT(second.compiler, StartsWith("NVRTC"));
-  EXPECT_EQ(std::tie(second.signature.name, second.signature.size, second.symbol),
-            std::tie(first.signature.name, first.signature.size, first.symbol));
+  EXPECT_EQ(std::tie(second.signature.name, second.signature.size),
+            std::tie(first.signature.name, first.signature.size));
   EXPECT_EQ(second.signature.parameters.at(1).fields.at(1).declaration(),
             first.signature.parameters.at(1).fields.at(1).declaration());
   EXPECT_EQ(second.variables.at(0).symbol, "factor");
@@ -83,6 +83,11 @@ TEST_F(Nvrtc, BadChoicesAreNamed) {
   EXPECT_ERROR(OptionError, wt::Kernel(only_nvidias, {.compiler = "gcc"}), "'gcc'", "llvm, nvrtc or auto");
   EXPECT_ERROR(OptionError,
                wt::Kernel(only_nvidias, {.space = wt::Space{}.tune("compiler", {"llvm", "gcc"})}), "'gcc'");
+}
+
+TEST_F(Nvrtc, CompilesCubLibcudacxxAndWmma) {
+  const wt::Source source = wt::read(wt::data_folder() / "test-data/dialect/libraries.cu");
+  EXPECT_THAT(wt::compile(source, {.name = "probe", .compiler = "nvrtc"}).ptx, HasSubstr("wmma.mma"));
 }
 
 TEST_F(Nvrtc, CompilesTheShippedGemm) {

@@ -1,15 +1,16 @@
 // Precedes every source under NVRTC, which lacks what the C headers give under nvcc and LLVM.
 
+// The same types as libcu++ declares under NVRTC.
 using int8_t = signed char;
 using int16_t = short;
 using int32_t = int;
-using int64_t = long;
+using int64_t = long long;
 using uint8_t = unsigned char;
 using uint16_t = unsigned short;
 using uint32_t = unsigned;
-using uint64_t = unsigned long;
-using intptr_t = long;
-using uintptr_t = unsigned long;
+using uint64_t = unsigned long long;
+using intptr_t = long long;
+using uintptr_t = unsigned long long;
 
 // NOLINTBEGIN(bugprone-std-namespace-modification): there is no standard library here
 namespace std {
