@@ -136,7 +136,7 @@ void ClangRun::provide(const std::string& path, const std::string& text) {
 void ClangRun::start_from(const Precompiled& header) {
   if (header.base) start_from(*header.base);
   if (header.bytes.empty()) return;
-  const std::string path = header.base ? "/warptune/includes.pch" : "/warptune/prelude.pch";
+  const std::string path = header.base ? "/.warptune/includes.pch" : "/.warptune/prelude.pch";
   state_->memory->addFileNoOwn(path, 0, {header.bytes, path});
   clang::PreprocessorOptions& preprocessor = instance().getPreprocessorOpts();
   preprocessor.ImplicitPCHInclude = path;
@@ -180,7 +180,7 @@ clang::CompilerInstance& ClangRun::instance() { return *state_->instance; }
 bool is_users_path(const std::string& path, const CompileRequest& request) {
   const auto lies_in = [&](const std::string& folder) { return path.starts_with(folder); };
   if (!path.starts_with('/') || lies_in(request.cuda) || lies_in(request.resources + "/clang") ||
-      lies_in(request.resources + "/prelude") || lies_in("/warptune"))
+      lies_in(request.resources + "/prelude") || lies_in("/.warptune"))
     return false;
   return std::ranges::any_of(request.include_dirs, lies_in) ||
          std::ranges::none_of(

@@ -19,7 +19,7 @@
 namespace warptune {
 namespace {
 
-constexpr const char* defines_path = "/warptune/defines";
+constexpr const char* defines_path = "/.warptune/defines";
 
 /// Emits IR, and reads the kernel's facts while the AST still stands.
 class TranslateAction : public clang::EmitLLVMOnlyAction {

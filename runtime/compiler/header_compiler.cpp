@@ -180,7 +180,7 @@ std::string leading_directives(const std::string& source) {
 }
 
 Precompiled compile_prelude(const CompileRequest& request, const std::string& text) {
-  const std::string path = "/warptune/prelude";
+  const std::string path = "/.warptune/prelude";
   std::vector<std::string> arguments = cuda_arguments(request);
   arguments.push_back(path);
   ClangRun run(arguments, request);

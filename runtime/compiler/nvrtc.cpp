@@ -182,10 +182,13 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
   program.ask_for(name);
   for (const Variable& variable : binary.variables) program.ask_for(variable.declaration.name);
 
+  const std::vector<std::string> options = options_for(request);
   files_opened = &dependencies;
-  const bool compiled = program.compile(options_for(request));
+  const bool compiled = program.compile(options);
   files_opened = nullptr;
   binary.log = program.text("ProgramLog");
+  // Creating a file can mend this one, so it must not be cached.
+  if (!compiled && binary.log.find("cannot open source file") != std::string::npos) throw Error(binary.log);
   if (!compiled) throw CompileError(binary.log);
 
   binary.compiler = "NVRTC " + library.version;

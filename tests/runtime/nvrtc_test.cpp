@@ -64,6 +64,7 @@ TEST_F(Nvrtc, AHeaderThatOnlyItReadsIsWatchedToo) {
   const auto path =
       write("k.cu", "#ifdef __CUDACC_RTC__\n#include \"v.h\"\n#endif\n__global__ void k(int* x) { *x = V; }");
   const auto compile = [&] { return wt::compile(wt::read(path), {.compiler = "nvrtc"}); };
+  EXPECT_ERROR(CompileError, compile(), "v.h");
   write("v.h", "#define V 111");
   EXPECT_THAT(compile().ptx, HasSubstr("111"));
   EXPECT_FALSE(compile().compiled_now);
