@@ -77,6 +77,12 @@ TEST_F(Nvrtc, ParameterTypesPickAnOverload) {
   EXPECT_EQ(wt::compile(source, {.name = "k(int *, short)", .compiler = "nvrtc"}).symbol, "_Z1kPis");
 }
 
+TEST_F(Nvrtc, ParametersThatDifferFromClangsAreRefused) {
+  const char* source =
+      "#ifdef __CUDACC_RTC__\n#define T long\n#else\n#define T int\n#endif\n__global__ void k(T n) {}";
+  EXPECT_ERROR(CompileError, wt::compile(source, {.compiler = "nvrtc"}), "other sizes");
+}
+
 TEST_F(Nvrtc, BadChoicesAreNamed) {
   EXPECT_ERROR(CompileError, wt::compile("\n__global__ void k() { oops; }", {.compiler = "nvrtc"}),
                "source.cu(2)", "oops");

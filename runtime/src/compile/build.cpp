@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <warptune/error.hpp>
 
@@ -31,6 +32,15 @@ std::string outcome_text(const CompileResponse& response) {
   return response.binary.resources.registers != 0 ? ": " + response.binary.resources.to_string() : "";
 }
 
+/// The signature is Clang's, and a source can show each compiler other types.
+void check_against_ptx(CompileResponse& response) {
+  const std::vector<Parameter>& declared = response.binary.signature.parameters;
+  const Signature compiled = read_ready_made(response.binary.ptx, response.binary.symbol).signature;
+  if (std::ranges::equal(declared, compiled.parameters, {}, &Parameter::size, &Parameter::size)) return;
+  response.error = response.binary.signature.name +
+                   ": NVRTC gives its parameters other sizes than Clang does; declare them alike for both";
+}
+
 Build find_or_compile(const CompileRequest& request, const CompileOptions& options) {
   const std::string name = "binaries/" + digest_of(request);
   const auto start = std::chrono::steady_clock::now();
@@ -41,6 +51,7 @@ Build find_or_compile(const CompileRequest& request, const CompileOptions& optio
     return are_current(response.dependencies);
   });
   if (!is_cached) response = compile_in_helper(request, options.time_limit);
+  if (!is_cached && !request.nvrtc.empty() && response.error.empty()) check_against_ptx(response);
   if (log_enabled()) {
     log(fmt::format(
         "{} {} [{}] for {} with {} in {:.0f} ms{}", is_cached ? "found" : "compiled",
