@@ -37,19 +37,20 @@ std::vector<std::string> list_archs(const CompileRequest& request) {
   return archs;
 }
 
-/// The numbers that stand before each mention of `what`.
-std::vector<int> figures(std::string_view report, std::string_view what) {
-  std::vector<int> found{0};
+/// The largest number that stands before a mention of `what`, or 0.
+int largest_before(std::string_view report, std::string_view what) {
+  int largest = 0;
   for (std::size_t at = report.find(what); at != std::string::npos; at = report.find(what, at + 1)) {
-    const std::size_t start = report.find_last_not_of("0123456789", at - 1) + 1;
-    std::from_chars(&report[start], &report[at], found.emplace_back());
+    int number = 0;
+    std::from_chars(&report[report.find_last_not_of("0123456789", at - 1) + 1], &report[at], number);
+    largest = std::max(largest, number);
   }
-  return found;
+  return largest;
 }
 
 Resources read_report(std::string_view report) {
   // Each function that was not inlined has a line of its own.
-  const auto most = [&](std::string_view what) { return std::ranges::max(figures(report, what)); };
+  const auto most = [&](std::string_view what) { return largest_before(report, what); };
   return {
       .registers = most(" registers"),
       .shared_bytes = most(" bytes smem"),
@@ -96,9 +97,14 @@ void check_arch(const CompileRequest& request) {
   static const std::vector<std::string> archs = list_archs(request);
   if (request.arch == "cpu" || std::ranges::count(archs, request.arch) != 0) return;
   std::string message = "unknown architecture '" + request.arch + "' for CUDA " +
-                        cuda_version_text(cuda_version(request.cuda)) + " in " + request.cuda + ", which has";
+                        cuda_version_text(toolkit_version(request)) + " in " + request.cuda + ", which has";
   for (const std::string& arch : archs) message += " " + arch + ",";
   throw CompileError(message + " and cpu; for another GPU, set CUDA_HOME to a toolkit that has it");
+}
+
+int toolkit_version(const CompileRequest& request) {
+  static const int version = cuda_version(request.cuda);
+  return version;
 }
 
 int cuda_build(const CompileRequest& request) {
@@ -155,9 +161,8 @@ void Assembler::assemble(Binary& binary) {
   binary.log += report;
   binary.resources = read_report(report);
   binary.image = entry->substr(report.size() + 1);
-  static const int version = cuda_version(request.cuda);
-  binary.cuda_version = version;
-  binary.compiler += ", CUDA " + cuda_version_text(version);
+  binary.cuda_version = toolkit_version(request);
+  binary.compiler += ", CUDA " + cuda_version_text(binary.cuda_version);
 }
 
 }  // namespace warptune

@@ -12,6 +12,9 @@ namespace warptune {
 /// Throws a CompileError that lists the architectures, unless ptxas has the request's.
 void check_arch(const CompileRequest& request);
 
+/// Such as 13000. Read once, since a helper serves one toolkit.
+int toolkit_version(const CompileRequest& request);
+
 /// The last part of the toolkit's version: the 88 of 13.0.88.
 int cuda_build(const CompileRequest& request);
 

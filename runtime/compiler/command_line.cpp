@@ -1,6 +1,6 @@
 #include "command_line.hpp"
 
-#include "compile/cuda_version.hpp"
+#include "assembler.hpp"
 #include "flags.hpp"
 
 namespace warptune {
@@ -41,8 +41,7 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
       "-resource-dir=" + request.resources + "/clang",
   };
   // Clang knows no toolkit after 12.9, whose PTX lacks the newest GPUs and instructions.
-  static const int version = cuda_version(request.cuda);
-  if (version >= 13000) arguments.emplace_back("--cuda-feature=+ptx90");
+  if (toolkit_version(request) >= 13000) arguments.emplace_back("--cuda-feature=+ptx90");
   if (for_cpu)
     arguments.insert(arguments.end(), {"-nocudalib", "-isystem" + request.resources + "/prelude/cpu"});
   arguments.insert(arguments.end(),

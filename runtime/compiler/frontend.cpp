@@ -5,16 +5,15 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 
-#include <algorithm>
 #include <warptune/error.hpp>
 
 #include "ast_reader.hpp"
 #include "clang_run.hpp"
 #include "command_line.hpp"
 #include "dialect.hpp"
-#include "line_breaks.hpp"
 #include "parse_hooks.hpp"
 #include "precompiled.hpp"
+#include "split_source.hpp"
 
 namespace warptune {
 namespace {
@@ -53,17 +52,12 @@ class TranslateAction : public clang::EmitLLVMOnlyAction {
   std::string lookup_error_;
 };
 
-/// Gives the run what the precompiled header does not cover. Lines keep their numbers.
+/// Gives the run what the precompiled header does not cover.
 void provide_rest(ClangRun& run, const CompileRequest& request, std::size_t covered) {
-  const std::size_t in_headers = std::min(covered, request.headers.size());
-  std::string defines = request.headers.substr(in_headers);
-  for (const Define& define : request.defines) defines += define.line();
-  run.provide(defines_path, defines);
+  const SplitSource split(request, covered);
+  run.provide(defines_path, split.defines);
   run.instance().getPreprocessorOpts().Includes.emplace_back(defines_path);
-
-  const std::string_view done = std::string_view(request.source).substr(0, covered - in_headers);
-  run.provide(request.path,
-              line_breaks_of(done) + request.source.substr(done.size()) + instantiation_of(request.name));
+  run.provide(request.path, split.rest + instantiation_of(request.name));
 }
 
 }  // namespace

@@ -145,9 +145,10 @@ std::size_t offset_in_main_file(const clang::SourceManager& sources, clang::Sour
 /// Beside the source, so that quoted includes are found alike.
 std::string includes_path(const CompileRequest& request) { return request.path + ".includes"; }
 
-/// Sets `covered`, and the dependencies that it rests on. A user's header is affected by a define whose name
-/// it holds. CUDA's and the system's only if they test it: they use everyday names for their own ends.
-void find_cut(const CompileRequest& request, const Precompiled& prelude, const std::string& directives,
+/// Sets `covered`, and the dependencies that it rests on. False if a header is missing. A user's header is
+/// affected by a define whose name it holds. CUDA's and the system's only if they test it: they use everyday
+/// names for their own ends.
+bool find_cut(const CompileRequest& request, const Precompiled& prelude, const std::string& directives,
               Precompiled& header) {
   ClangRun run(source_arguments(request, includes_path(request)), request);
   run.start_from(prelude);
@@ -165,11 +166,12 @@ void find_cut(const CompileRequest& request, const Precompiled& prelude, const s
       first_affected = std::min(first_affected, offset_in_main_file(sources, where));
   });
   static_cast<void>(run.execute(action));
-  if (run.lacks_a_file()) return;
+  if (run.lacks_a_file()) return false;
   header.dependencies = run.dependencies();
   for (const std::size_t point : cut_points(directives)) {
     if (point <= first_affected) header.covered = point;
   }
+  return true;
 }
 
 }  // namespace
@@ -196,16 +198,16 @@ Precompiled compile_prelude(const CompileRequest& request, const std::string& te
   return header;
 }
 
-Precompiled compile_includes(const CompileRequest& request, const Precompiled& prelude,
-                             const std::string& directives) {
+std::optional<Precompiled> compile_includes(const CompileRequest& request, const Precompiled& prelude,
+                                            const std::string& directives) {
   Precompiled header;
-  find_cut(request, prelude, directives, header);
+  if (!find_cut(request, prelude, directives, header)) return std::nullopt;
   if (header.covered == 0) return header;
   ClangRun run(source_arguments(request, includes_path(request)), request);
   run.start_from(prelude);
   run.provide(includes_path(request), directives.substr(0, header.covered));
   header.bytes = write_header(run, nullptr);
-  if (header.bytes.empty()) return {};
+  if (header.bytes.empty()) return std::nullopt;
   // If a header changed between the two runs, it is listed twice, and so is never current.
   const std::vector<Dependency> read = run.dependencies();
   for (const Dependency& each : read) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "precompiled.hpp"
@@ -11,9 +12,9 @@ std::string leading_directives(const std::string& source);
 
 Precompiled compile_prelude(const CompileRequest& request, const std::string& text);
 
-/// Covers the directives before the first that one of the request's defines could change. After an error,
-/// it covers none and has no dependencies.
-Precompiled compile_includes(const CompileRequest& request, const Precompiled& prelude,
-                             const std::string& directives);
+/// Covers the directives before the first that one of the request's defines could change. Empty after
+/// an error.
+std::optional<Precompiled> compile_includes(const CompileRequest& request, const Precompiled& prelude,
+                                            const std::string& directives);
 
 }  // namespace warptune

@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <warptune/error.hpp>
 
-#include "compile/cuda_version.hpp"
+#include "assembler.hpp"
 #include "flags.hpp"
 #include "kernel_name.hpp"
-#include "line_breaks.hpp"
 #include "nvrtc_headers.hpp"
 #include "register_limit.hpp"
+#include "split_source.hpp"
 #include "system/digest.hpp"
 #include "system/files.hpp"
 
@@ -126,7 +126,7 @@ std::vector<std::string> options_for(const CompileRequest& request) {
   std::vector<std::string> options{"-arch=compute_" + request.arch.substr(3),
                                    "--device-as-default-execution-space", "--device-int128"};
   // Its own cache would initialise CUDA.
-  if (cuda_version(request.cuda) >= 12090) options.emplace_back("--no-cache");
+  if (toolkit_version(request) >= 12090) options.emplace_back("--no-cache");
   if (flags.fast_math) options.emplace_back("--use_fast_math");
   options.insert(options.end(),
                  {"--fmad=" + word(flags.fuse), "--ftz=" + word(flags.flush_denormals),
@@ -146,13 +146,9 @@ std::vector<std::string> options_for(const CompileRequest& request) {
 }
 
 std::string source_for(const CompileRequest& request, std::size_t covered) {
-  const std::size_t in_source = covered - std::min(covered, request.headers.size());
-  const std::string before = request.source.substr(0, in_source);
-  std::string text = "#include \"" + request.resources + "/prelude/nvrtc.cuh\"\n" +
-                     request.headers.substr(0, covered) + "#line 1\n" + before + "\n";
-  text += request.headers.substr(covered - in_source);
-  for (const Define& define : request.defines) text += define.line();
-  return text + "#line 1\n" + line_breaks_of(before) + request.source.substr(in_source);
+  const SplitSource split(request, covered);
+  return "#include \"" + request.resources + "/prelude/nvrtc.cuh\"\n" + split.early_headers + "#line 1\n" +
+         split.early_source + "\n" + split.defines + "#line 1\n" + split.rest;
 }
 
 /// Sets the directives that stand between the kernel's parameters and its body.

@@ -7,7 +7,6 @@
 #include "assembler.hpp"
 #include "cache/cache.hpp"
 #include "command_line.hpp"
-#include "compile/cuda_version.hpp"
 #include "compile/dependencies.hpp"
 #include "header_compiler.hpp"
 #include "system/digest.hpp"
@@ -29,7 +28,7 @@ bool load(const Cache& cache, const std::string& name, Precompiled& header) {
 }
 
 Shared find_or_make(const CompileRequest& request, const Digester& key, const Shared& base,
-                    FunctionRef<Precompiled()> make) {
+                    FunctionRef<std::optional<Precompiled>()> make) {
   constexpr std::size_t most_kept = 6;
   static std::list<std::pair<std::string, Shared>> kept;
   const std::string name = "preludes/" + key.finish();
@@ -42,9 +41,10 @@ Shared find_or_make(const CompileRequest& request, const Digester& key, const Sh
   const Cache cache(request.cache);
   Precompiled header;
   if (!load(cache, name, header)) {
-    header = make();
-    // With no dependencies, it is for a source that failed, which may be mended in any way.
-    if (header.dependencies.empty()) return std::make_shared<const Precompiled>(Precompiled{.base = base});
+    std::optional<Precompiled> made = make();
+    // A source that failed may be mended in any way, so nothing is kept.
+    if (!made) return base;
+    header = std::move(*made);
     const std::string facts = encode(header);
     cache.store(name, std::to_string(facts.size()) + "\n" + facts + header.bytes);
   }
@@ -56,7 +56,7 @@ Shared find_or_make(const CompileRequest& request, const Digester& key, const Sh
 }
 
 std::string prelude_text(const CompileRequest& request) {
-  const int version = cuda_version(request.cuda);
+  const int version = toolkit_version(request);
   std::string arch;
   if (request.arch.ends_with('a')) arch += "#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH_LIST__\n";
   if (request.arch.ends_with('a') || request.arch.ends_with('f'))

@@ -26,8 +26,8 @@ class Gate {
     flags_[0] = flags_[1] = 0;
   }
 
-  /// Where a launch falls in the driver's ring of commands changes its time by up to 0.4 us. Candidates that
-  /// are timed in turn would each keep their place, so a random number of launches shifts it.
+  /// A launch's time varies by up to 0.4 us with its place in the sequence of launches. Candidates that are
+  /// timed in turn would each keep their place, so a random number of launches shifts it.
   void close(NativeStream stream) {
     ++ticket_;
     for (auto left = 1 + (random_() % 4); left != 0; --left)

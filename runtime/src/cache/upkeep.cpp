@@ -69,7 +69,8 @@ void remove(const std::string& folder, const File& file, CacheUsage& removed) {
   if (starts_with_a_digest(path.parent_path().filename())) rmdir(path.parent_path().c_str());
 }
 
-/// One that cannot be opened may only be out of reach for now, or just removed.
+/// One that cannot be opened may only be out of reach for now. It is read twice, since another process may
+/// remove it before the first reading and store it again after.
 bool is_damaged(const std::string& folder, const File& file) {
   return !file.is_draft() && !read_entry(folder, file.name) &&
          access((folder + "/" + file.name).c_str(), R_OK) == 0 && !read_entry(folder, file.name);

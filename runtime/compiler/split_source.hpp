@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <string>
+
+#include "compile/protocol.hpp"
+
+namespace warptune {
+
+/// A request's text, cut where its defines come: after `covered` bytes of its headers and its source.
+struct SplitSource {
+  SplitSource(const CompileRequest& request, std::size_t covered)
+      : early_headers(request.headers.substr(0, covered)),
+        early_source(request.source.substr(0, covered - early_headers.size())),
+        defines(request.headers.substr(early_headers.size())) {
+    for (const Define& define : request.defines) defines += define.line();
+    std::ranges::copy_if(early_source, std::back_inserter(rest),
+                         [](char letter) { return letter == '\n' || letter == '\r'; });
+    rest += request.source.substr(early_source.size());
+  }
+
+  std::string early_headers;
+  std::string early_source;
+  /// After any headers that are not covered.
+  std::string defines;
+  /// Its lines keep their numbers.
+  std::string rest;
+};
+
+}  // namespace warptune
