@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "search/none_agrees.hpp"
 #include "suggest.hpp"
 #include "system/log.hpp"
 
@@ -91,8 +92,17 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
     return choose(call, key, must_tune);
   }
   const char* elsewhere = core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr;
-  return tune(call, key, find_footprint(*context_.interface, extents_, call, elsewhere),
-              earlier ? &*earlier : nullptr, {});
+  try {
+    return tune(call, key, find_footprint(*context_.interface, extents_, call, elsewhere),
+                earlier ? &*earlier : nullptr, {});
+  } catch (const NoneAgrees& error) {
+    if (must_tune || !core_->definition.options.reference.advisory) throw;
+    warn(fmt::format(
+        "{}: {{{}}} stays untuned, since no candidate can be checked on this data. Does it hold NaN or "
+        "infinities? {}",
+        kernel(), key_.named(key).to_string(), error.what()));
+    return remember(key, borrow(call, key, nullptr));
+  }
 }
 
 bool Chooser::has_work(const Call& call, const ValidSpace& space) {

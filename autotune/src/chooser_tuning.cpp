@@ -4,10 +4,10 @@
 
 #include <unordered_map>
 #include <warptune/error.hpp>
-#include <warptune/kernel.hpp>
 
 #include "background.hpp"
 #include "chooser.hpp"
+#include "reference_kernel.hpp"
 #include "search/tuner.hpp"
 #include "system/log.hpp"
 #include "trial/expected.hpp"
@@ -19,41 +19,6 @@ namespace {
 constexpr std::size_t most_starts = 5;
 /// A grid callback has to be asked about every configuration before the call returns.
 constexpr std::size_t most_grids_kept = 4096;
-
-/// Launches the reference kernel as the first stage of the default configuration would be launched.
-Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
-                                const Config& config, const Call& call) {
-  const Options& options = definition.options;
-  const StageDefinition& main = implementation.stages.front();
-  const Config values = complete(implementation, config, definition.label);
-  const Grid block = block_of(main, values, definition.label);
-  Options own{.name = options.reference.kernel,
-              .block = {block.x, block.y, block.z},
-              .grid = main.grid,
-              .shared_bytes = main.shared_bytes,
-              .include_dirs = options.include_dirs,
-              .flags = options.flags,
-              .compiler = options.compiler};
-  for (const auto& [name, value] : values) {
-    if (!is_tunable_option(name)) own.defines.set(name, value);
-  }
-  const Kernel kernel(implementation.source, own);
-  const GridRef grid = main.takes_call_grid ? call.grid : GridRef();
-  return [kernel, grid, values](const ReferenceCall& original) {
-    std::vector<Argument> arguments;
-    for (const Parameter& parameter : kernel.signature(original.stream.device()).parameters)
-      arguments.push_back(original[parameter.name]);
-    // The grid's expressions may read parameters that the reference does not take.
-    std::vector<Hint> hints(original.hints.begin(), original.hints.end());
-    for (const Parameter& parameter : original.signature->parameters)
-      hints.push_back({.name = parameter.name, .value = original[parameter.name]});
-    const Launch launch = grid ? grid.launch_for(values) : Launch();
-    kernel(Call{.stream = original.stream,
-                .grid = grid ? GridRef(launch) : GridRef(),
-                .arguments = arguments,
-                .hints = hints});
-  };
-}
 
 /// All that tuning needs of a call once that has returned.
 struct Detached {
@@ -77,10 +42,10 @@ Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, cons
   call.stream.synchronize();
   std::unique_ptr<Snapshot> expected;
   if (options.check && !options.reference.empty()) {
-    const Reference reference = options.reference.kernel.empty()
-                                    ? options.reference
-                                    : reference_from_kernel(core_->definition, *context_.implementation,
-                                                            space.config(space.list(1).front()), call);
+    const Reference reference = options.reference.is_kernel()
+                                    ? reference_from_kernel(core_->definition, *context_.implementation,
+                                                            space.config(space.list(1).front()), call)
+                                    : options.reference;
     expected = make_expected(reference, *context_.interface, call, footprint);
   }
   std::unique_lock lock(core_->mutex);

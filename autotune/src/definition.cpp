@@ -133,6 +133,9 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   if (!(options.timeout > 0 && options.timeout < 1e6) || !(options.search.seconds >= 0)) {
     throw OptionError(label + ": timeout and search.seconds are positive numbers of seconds");
   }
+  if (options.reference.source.empty() != options.reference.grid.empty())
+    throw OptionError(label +
+                      ": a reference with a source of its own needs a grid of its own, and the reverse");
   for (auto& file : options.reference.files) file.second = std::filesystem::absolute(file.second);
   // The working directory may change before anything is compiled.
   for (auto& folder : options.include_dirs) folder = std::filesystem::absolute(folder);

@@ -27,6 +27,11 @@ Dispatcher::Dispatcher(KernelCore& core, Device device)
   interface_ =
       find_interface(core.definition, branches_.back()->variants, device.info().arch, device_values_);
   parameter_count_ = interface_.parameters.size();
+  const Options& options = core.definition.options;
+  defaults_ = Defaults(options.defaults, {.kernel = interface_.name,
+                                          .constants = &options.defines,
+                                          .parameters = interface_.parameters,
+                                          .device = &device_values_});
 }
 
 /// Not std::call_once, which in some C libraries hangs after an exception.

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "call/defaults.hpp"
 #include "chooser.hpp"
 #include "kernel_core.hpp"
 
@@ -18,6 +19,7 @@ class Dispatcher {
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] const Signature& interface() const { return interface_; }
+  [[nodiscard]] const Defaults& defaults() const { return defaults_; }
 
   /// Checks the number of arguments.
   Chooser& chooser_for(const Call& call) {
@@ -57,6 +59,7 @@ class Dispatcher {
   /// The first implementation's, if that has no guard.
   std::atomic<Chooser*> unguarded_ = nullptr;
   std::size_t parameter_count_ = 0;
+  Defaults defaults_;
   Device device_;
   KernelCore* core_;
   Config device_values_;

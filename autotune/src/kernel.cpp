@@ -30,8 +30,18 @@ struct Kernel::State {
     return found;
   }
 
-  const Launcher& choose(const Call& call, bool must_tune, Result& result) {
+  /// Calls `action` with the call's dispatcher, and with defaults for the arguments that the call leaves out.
+  template <class Action>
+  void dispatch(const Call& call, Action action) {
     Dispatcher& dispatcher = on(call.stream.device());
+    if (dispatcher.defaults().are_needed(call)) [[unlikely]] {
+      dispatcher.defaults().complete(call, [&](const Call& whole) { action(dispatcher, whole); });
+    } else {
+      action(dispatcher, call);
+    }
+  }
+
+  static const Launcher& choose(Dispatcher& dispatcher, const Call& call, bool must_tune, Result& result) {
     Chooser& chooser = dispatcher.chooser_for(call);
     const Choice choice = chooser.choose(call, must_tune);
     if (choice.entry != nullptr) static_cast<Outcome&>(result) = *choice.entry;
@@ -81,23 +91,30 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
 }
 
 [[gnu::flatten]] void Kernel::operator()(const Call& call) const {
-  state_->on(call.stream.device()).chooser_for(call).launch(call);
+  state_->dispatch(
+      call, [](Dispatcher& dispatcher, const Call& whole) { dispatcher.chooser_for(whole).launch(whole); });
 }
 
 Result Kernel::tune(const Call& call) const {
   Result result;
-  state_->choose(call, !state_->core.definition.bundled, result).check(call);
+  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
+    State::choose(dispatcher, whole, !state_->core.definition.bundled, result).check(whole);
+  });
   return result;
 }
 
 Plan Kernel::prepare(const Call& call) const {
   Plan plan;
-  plan.workspace_bytes = state_->choose(call, false, plan).prepare(call);
+  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
+    plan.workspace_bytes = State::choose(dispatcher, whole, false, plan).prepare(whole);
+  });
   return plan;
 }
 
 void Kernel::launch(const Config& config, const Call& call) const {
-  state_->on(call.stream.device()).chooser_for(call).force(config, call).launch(call);
+  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
+    dispatcher.chooser_for(whole).force(config, whole).launch(whole);
+  });
 }
 
 void Kernel::set_value(const std::string& variable, const Argument& value) {

@@ -44,9 +44,10 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
   if (toolkit_version(request) >= 13000) arguments.emplace_back("--cuda-feature=+ptx90");
   if (for_cpu)
     arguments.insert(arguments.end(), {"-nocudalib", "-isystem" + request.resources + "/prelude/cpu"});
-  arguments.insert(arguments.end(),
-                   {"-isystem" + request.cuda + "/include", "-isystem" + request.cuda + "/include/cccl",
-                    "-idirafter" + request.resources + "/prelude/fallback"});
+  arguments.insert(
+      arguments.end(),
+      {"-isystem" + request.cuda + "/include", "-isystem" + request.cuda + "/include/cccl",
+       "-isystem" + request.resources + "/include", "-idirafter" + request.resources + "/prelude/fallback"});
   const Flags flags(request.flags);
   // Not -ffast-math, which assumes that infinities never occur, as nvcc's flag does not.
   if (flags.fast_math) arguments.emplace_back("-fgpu-approx-transcendentals");

@@ -157,7 +157,8 @@ bool find_cut(const CompileRequest& request, const Precompiled& prelude, const s
   for (const Define& define : request.defines) defined.insert(define.name());
   std::size_t first_affected = directives.size();
   WatchNames action([&](llvm::StringRef name, clang::SourceLocation where, bool is_tested) {
-    if (!defined.contains(name)) return;
+    // A header that uses the tile library depends on NUM_WARPS without naming it.
+    if (!defined.contains(name == "warptune" ? "NUM_WARPS" : name)) return;
     const clang::SourceManager& sources = run.instance().getSourceManager();
     const clang::SourceLocation spelled = sources.getSpellingLoc(where);
     const bool is_library =

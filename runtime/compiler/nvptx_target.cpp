@@ -93,6 +93,23 @@ std::uint64_t local_array_bytes(const llvm::Module& module) {
   return total;
 }
 
+/// A function that was passed by its address may become known only after the inliner has run.
+void optimize_and_inline(llvm::Module& module, llvm::TargetMachine& machine,
+                         const std::vector<std::string>& options) {
+  std::vector<std::string> passed;
+  for (const llvm::Function& function : module) {
+    if (function.hasAddressTaken() && !function.hasFnAttribute(llvm::Attribute::NoInline))
+      passed.push_back(function.getName().str());
+  }
+  optimize(module, machine, options);
+  const bool is_called = std::ranges::any_of(passed, [&](const std::string& name) {
+    const llvm::Function* function = module.getFunction(name);
+    return function != nullptr && !function->isDeclaration() && !function->use_empty() &&
+           !function->hasAddressTaken();
+  });
+  if (is_called) optimize(module, machine, options);
+}
+
 /// With no limit, a `#pragma unroll` on a long outer loop keeps ptxas busy for minutes. So the limit is
 /// lifted only if that gets an array out of local memory. Returns null if `module` itself is the one to use.
 std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::TargetMachine& machine,
@@ -101,9 +118,9 @@ std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::T
   constexpr int lifted_limit = 1'000'000;
   constexpr unsigned too_small_to_matter = 500;
   std::unique_ptr<llvm::Module> unrolled = llvm::CloneModule(module);
-  optimize(module, machine, options_like_nvcc(flags, usual_limit));
+  optimize_and_inline(module, machine, options_like_nvcc(flags, usual_limit));
   if (local_array_bytes(module) == 0 || module.getInstructionCount() < too_small_to_matter) return nullptr;
-  optimize(*unrolled, machine, options_like_nvcc(flags, lifted_limit));
+  optimize_and_inline(*unrolled, machine, options_like_nvcc(flags, lifted_limit));
   return local_array_bytes(*unrolled) < local_array_bytes(module) ? std::move(unrolled) : nullptr;
 }
 

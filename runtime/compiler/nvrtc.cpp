@@ -133,7 +133,8 @@ std::vector<std::string> options_for(const CompileRequest& request) {
                   "--prec-div=" + word(flags.precise_division), "--prec-sqrt=" + word(flags.precise_root)});
   if (request.line_info) options.emplace_back("-lineinfo");
   for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
-  options.insert(options.end(), {"-I" + request.cuda + "/include", "-I" + request.cuda + "/include/cccl"});
+  options.insert(options.end(), {"-I" + request.cuda + "/include", "-I" + request.cuda + "/include/cccl",
+                                 "-I" + request.resources + "/include"});
   const auto is_standard = [](const std::string& flag) {
     return flag.starts_with("-std=") || flag.starts_with("--std=");
   };

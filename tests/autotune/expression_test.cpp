@@ -51,6 +51,8 @@ TEST(Expression, HasItsOwnAdditions) {
                                                              {"pow2(M)", 128},
                                                              {"pow2(64)", 64},
                                                              {"pow2(0)", 1},
+                                                             {"alignment(M)", 4},
+                                                             {"min(alignment(0), 16) + alignment(-6)", 18},
                                                              {"M > 1 && !(M > 200) || 0", 1},
                                                              {"aligned(M, 4) + aligned(M, 8)", 1},
                                                              {"exact(M)", 100},

@@ -44,6 +44,45 @@ class Reference : public support::DeviceTest {
 
 TEST_P(Reference, MayBeAnotherKernelOfTheSource) { expect_the_minority_to_win("plain"); }
 
+TEST_P(Reference, MayHaveASourceAndAGridOfItsOwn) {
+  expect_the_minority_to_win(
+      {"#ifndef V\n__global__ void plain(const float* x, float* y) { if (threadIdx.x == 0) "
+       "y[blockIdx.x] += 2 * x[blockIdx.x]; }\n#endif",
+       {"n"}});
+  EXPECT_ERROR(OptionError, make({wt::Source(source), {}, "plain"}), "needs a grid of its own");
+}
+
+TEST_P(Reference, ThatIsAdvisoryLetsACallThroughWhenNothingAgrees) {
+  wt::Reference reference([](const wt::ReferenceCall&) {});
+  const wt::Buffer x(device(), std::vector(300, 1.0F));
+  const wt::Buffer<float> y(device(), 300);
+  EXPECT_ERROR(TuningError, make(reference)(stream(), x, y, 300), "differs from the reference");
+  reference.advisory = true;
+  const wt::Kernel kernel = make(reference);
+  kernel(stream(), x, y, 300);
+  EXPECT_THAT(y.to_host(), Each(3));
+  EXPECT_THAT(warnings(), HasSubstr("stays untuned"));
+  EXPECT_TRUE(kernel.table().entries().empty());
+  EXPECT_ERROR(TuningError, kernel.tune(stream(), x, y, 300), "differs from the reference");
+}
+
+TEST_P(Reference, AllowsErrorsInProportionToTheLargestOutputIfAsked) {
+  const auto rejected = [](double share) {
+    const wt::Kernel kernel(
+        R"(__global__ void fast(float* y) { y[threadIdx.x] = threadIdx.x == 0 ? 1000 : 1e-6f + V; }
+                               __global__ void plain(float* y) { y[threadIdx.x] = threadIdx.x == 0 ? 1000 : 1e-6f; })" +
+            support::fresh("// " + std::to_string(share) + "\n"),
+        {.name = "fast",
+         .space = wt::Space{}.tune("V", {0, 1, 100}),
+         .grid = {1},
+         .reference = "plain",
+         .tolerance = {.of_largest = share}});
+    return kernel.tune(stream(), wt::Buffer<float>(device(), 128)).rejected.size();
+  };
+  EXPECT_EQ(rejected(0), 2);
+  EXPECT_EQ(rejected(0.01), 1);
+}
+
 TEST_P(Reference, MayBeAKernelObject) {
   expect_the_minority_to_win(
       wt::Kernel(source, {.name = "fast", .defines = {{"V", 2}}, .grid = {"cdiv(n, 128)"}}));

@@ -41,6 +41,21 @@ TEST_F(SpecFile, KeepsTheOrderOfTheSpaceAndNarrowsItForADefine) {
   EXPECT_EQ(spec.options.defines, (wt::Config{{"OTHER", 1}}));
 }
 
+TEST_F(SpecFile, ExtendsAnotherByMergingTablesAndReplacingLists) {
+  write("base.toml", "key = ['a', 'b']\ngrid = 1\ndefines = { A = 1, B = 2 }");
+  const wt::Spec spec = load("extends = 'base.toml'\nkey = 'c'\ndefines = { B = 3 }");
+  EXPECT_EQ(std::tuple(spec.options.key.size(), spec.options.grid.size()), std::tuple(1, 1));
+  EXPECT_EQ(spec.options.defines, (wt::Config{{"A", 1}, {"B", 3}}));
+  EXPECT_ERROR(FileError, load("extends = 'k.toml'"), "k.toml:2", "in a circle");
+  EXPECT_ERROR(FileError, load("extends = 'none.toml'"), "k.toml:2", "none.toml");
+}
+
+TEST_F(SpecFile, TellsAReferencesSourceFromAnOutputOfThatName) {
+  EXPECT_TRUE(load("reference = { source = 'k.cu', grid = 1 }").options.reference.is_kernel());
+  EXPECT_EQ(load("reference = { source = 'y.npy' }").options.reference.files.size(), 1);
+  EXPECT_ERROR(FileError, load("reference = { source = 'k.cu' }"), "needs the field 'grid'");
+}
+
 TEST_F(SpecFile, MistakesNameTheirLine) {
   EXPECT_ERROR(FileError, load("\ngird = [1]"), "k.toml:3: unknown field 'gird'");
   EXPECT_ERROR(FileError, load("[[stages]]\nkernel = 'k'\nwhne = 1"), "k.toml:4: unknown field 'whne'");

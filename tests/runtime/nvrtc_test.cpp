@@ -1,4 +1,3 @@
-#include <warptune/shipped.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -97,10 +96,12 @@ TEST_F(Nvrtc, CompilesCubLibcudacxxAndWmma) {
   EXPECT_THAT(wt::compile(source, {.name = "probe", .compiler = "nvrtc"}).ptx, HasSubstr("wmma.mma"));
 }
 
-TEST_F(Nvrtc, CompilesTheShippedGemm) {
-  const wt::Kernel gemm = wt::shipped("gemm").define({{"compiler", "nvrtc"}}).kernel();
-  for (const char* arch : {"sm_90a", "sm_80"})
-    EXPECT_THAT(gemm.compile(arch).at(0).compiler, StartsWith("NVRTC"));
+TEST_F(Nvrtc, HasInfinityAndNaNAsConstants) {
+  const std::string ptx =
+      wt::compile("constexpr float low = -INFINITY; __global__ void k(float* x) { x[0] = low; x[2] = NAN; }",
+                  {.compiler = "nvrtc"})
+          .ptx;
+  EXPECT_THAT(ptx, testing::AllOf(HasSubstr("-8388608"), HasSubstr("2143289344")));
 }
 
 TEST_F(Nvrtc, IsTunedLikeAnyOtherValue) {

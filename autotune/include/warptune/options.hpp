@@ -65,6 +65,8 @@ struct Tolerance {
   std::optional<double> relative{};
   /// Left out, it is `relative` times the output's typical magnitude.
   std::optional<double> absolute{};
+  /// `absolute` is at least this share of the output's largest finite magnitude.
+  double of_largest = 0;
 };
 
 /// What a call does when its key has no winner yet.
@@ -119,6 +121,9 @@ struct Options {
   /// Elements behind a pointer, by parameter name or path ("p.out"). Tuning needs them for raw pointers that
   /// are not to const. Memory of known size is checked against them on every call.
   std::map<std::string, Expression> extents{};
+  /// Values of the last parameters, by name, for a call that leaves them out. Each may read the parameters
+  /// before it. A pointer's is 0.
+  std::map<std::string, Expression> defaults{};
   /// Parameters that the library fills, by name. A call leaves them out.
   std::map<std::string, TensorMap> tensor_maps{};
   std::map<std::string, Workspace> workspaces{};

@@ -7,9 +7,12 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 #include <warptune/call.hpp>
 #include <warptune/export.hpp>
+#include <warptune/expression.hpp>
 #include <warptune/signature.hpp>
+#include <warptune/source.hpp>
 
 namespace warptune {
 
@@ -26,25 +29,34 @@ struct WARPTUNE_API ReferenceCall : Call {
   [[nodiscard]] Value value(std::string_view parameter) const;
 };
 
-/// What says which outputs are right. At most one of its members is set.
+/// What says which outputs are right. It is a function, a kernel or files.
 struct Reference {
   /// Writes the right outputs, on the call's stream. A `Kernel` that declares its grid is such a function.
   std::function<void(const ReferenceCall&)> function{};
   /// Another kernel of the same source. It is compiled and launched as the default configuration is, and its
   /// parameters are filled by name.
   std::string kernel{};
+  /// With a source of its own, the kernel gets no tuned values, and has this grid, in blocks of four warps.
+  Source source{};
+  std::vector<Expression> grid{};
   /// Expected values by parameter name, as .npy files. Other outputs are then not compared.
   std::map<std::string, std::filesystem::path> files{};
+  /// For a kernel that is known to be right. If the data makes every candidate differ, as a NaN can, a call
+  /// warns and launches as `nearest` would. `Kernel::tune` still throws.
+  bool advisory = false;
 
   Reference() = default;
   template <class F>
     requires std::is_invocable_v<F&, const ReferenceCall&>
   Reference(F callable) : function(std::move(callable)) {}
   Reference(const char* kernel_name) : kernel(kernel_name) {}
+  Reference(Source own_source, std::vector<Expression> own_grid, std::string kernel_name = {})
+      : kernel(std::move(kernel_name)), source(std::move(own_source)), grid(std::move(own_grid)) {}
   Reference(std::initializer_list<std::pair<const std::string, std::filesystem::path>> expected)
       : files(expected) {}
 
-  [[nodiscard]] bool empty() const { return !function && kernel.empty() && files.empty(); }
+  [[nodiscard]] bool is_kernel() const { return !kernel.empty() || !source.empty(); }
+  [[nodiscard]] bool empty() const { return !function && !is_kernel() && files.empty(); }
 };
 
 }  // namespace warptune

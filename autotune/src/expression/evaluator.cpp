@@ -80,6 +80,11 @@ class Evaluator {
         return Scalar::of(
             least <= 1 ? 1 : static_cast<Integer>(std::bit_ceil(static_cast<std::uint64_t>(least))));
       }
+      case alignment: {
+        // Zero is a multiple of everything.
+        const Integer bits = (is_integer ? value.integer : whole(real(value))) | (Integer{1} << 62);
+        return Scalar::of(bits & -bits);
+      }
       default: return value;
     }
   }

@@ -60,6 +60,7 @@ struct Function {
 constexpr auto functions = std::to_array<Function>({
     {"cdiv", cdiv, 2},
     {"pow2", pow2, 1},
+    {"alignment", alignment, 1},
     {"min", minimum, 0},
     {"max", maximum, 0},
     {"abs", absolute, 1},

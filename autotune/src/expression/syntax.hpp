@@ -59,6 +59,7 @@ enum class Operation : std::uint8_t {
   to_integer,
   to_real,
   pow2,
+  alignment,
   // Two operands.
   add,
   subtract,

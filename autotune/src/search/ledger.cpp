@@ -1,5 +1,7 @@
 #include "search/ledger.hpp"
 
+#include "search/none_agrees.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -89,6 +91,9 @@ void Ledger::report_all_failed() const {
   }
   if (std::ranges::all_of(rejected_, [](const Rejection& each) { return each.reason == Reason::compile; }))
     throw CompileError(message);
+  if (std::ranges::count(rejected_, Reason::wrong, &Rejection::reason) != 0 &&
+      std::ranges::count(rejected_, Reason::out_of_bounds, &Rejection::reason) == 0)
+    throw NoneAgrees(message);
   throw TuningError(message);
 }
 

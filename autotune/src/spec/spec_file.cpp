@@ -101,6 +101,7 @@ void read(const Item& item, Tolerance& tolerance);
 void read(const Item& item, OnMiss& policy);
 void read(const Item& item, Reference& reference);
 void read(const Item& item, Search& search);
+void read(const Item& item, Config& config) { config.update(item.as<Config>()); }
 
 template <class T>
 void read(const Item& item, T& value) {
@@ -112,6 +113,7 @@ void read(const Item& item, std::optional<T>& value) {
 }
 template <class T>
 void read(const Item& item, std::vector<T>& values) {
+  values.clear();
   for (const Item& element : item.elements()) read(element, values.emplace_back());
 }
 template <class T>
@@ -189,7 +191,11 @@ void read(const Item& item, Workspace& workspace) {
 
 void read(const Item& item, Tolerance& tolerance) {
   if (item.is_table()) {
-    Fields(item).take("relative", tolerance.relative).take("absolute", tolerance.absolute).finish();
+    Fields(item)
+        .take("relative", tolerance.relative)
+        .take("absolute", tolerance.absolute)
+        .take("of_largest", tolerance.of_largest)
+        .finish();
   } else {
     read(item, tolerance.relative);
   }
@@ -204,11 +210,22 @@ void read(const Item& item, OnMiss& policy) {
 }
 
 void read(const Item& item, Reference& reference) {
-  if (item.is_table()) {
-    read(item, reference.files);
-  } else {
+  if (!item.is_table()) {
     read(item, reference.kernel);
+    return;
   }
+  Fields fields(item);
+  // An output may be named `source` too.
+  const Item* source = fields.find("source");
+  if (source == nullptr || source->as<fs::path>().extension() == ".npy") {
+    read(item, reference.files);
+    return;
+  }
+  read(*source, reference.source);
+  fields.take("kernel", reference.kernel)
+      .take("grid", reference.grid)
+      .take("advisory", reference.advisory)
+      .finish({"grid"});
 }
 
 void read(const Item& item, Search& search) {
@@ -312,12 +329,17 @@ toml::table parse(const fs::path& path) {
   }
 }
 
-}  // namespace
-
-Spec Spec::load(const fs::path& path) {
+/// Adds a file's fields to the spec, after those of the file that it extends.
+void read_file_into(Spec& spec, const fs::path& path, int depth) {
   const toml::table document = parse(path);
   Fields fields(Item(document, "the spec", path));
-  Spec spec;
+  if (const Item* base = fields.find("extends")) {
+    constexpr int deepest = 8;
+    if (depth == deepest) base->fail("specs extend each other in a circle, or more than 8 deep");
+    if (std::error_code ignored; !fs::is_regular_file(base->as<fs::path>(), ignored))
+      base->fail("there is no spec " + base->as<fs::path>().string() + " to extend");
+    read_file_into(spec, base->as<fs::path>(), depth + 1);
+  }
   Options& options = spec.options;
   take_implementation(fields, options);
   fields.take("name", options.name)
@@ -326,6 +348,7 @@ Spec Spec::load(const fs::path& path) {
       .take("on_miss", options.on_miss)
       .take("keys_kept", options.keys_kept);
   fields.take("extents", options.extents)
+      .take("defaults", options.defaults)
       .take("specialize", options.specialize)
       .take("implementations", options.implementations);
   fields.take("signature", options.signature)
@@ -346,7 +369,14 @@ Spec Spec::load(const fs::path& path) {
   fields.finish();
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())
     read_argument(argument, spec);
-  if (spec.source.empty() && options.implementations.empty()) {
+}
+
+}  // namespace
+
+Spec Spec::load(const fs::path& path) {
+  Spec spec;
+  read_file_into(spec, path, 0);
+  if (spec.source.empty() && spec.options.implementations.empty()) {
     throw FileError(path.string() +
                     R"(: it names no source; add a line such as source = "kernel.cu" at the top)");
   }

@@ -13,9 +13,14 @@ namespace warptune {
 
 class Workload::State {
  public:
-  State(const Spec& spec, const Signature& signature, Device device, const Config& shape)
+  State(Spec spec, const Signature& signature, Device device, const Config& shape)
       : device_(device), kernel_(signature.name), device_values_(device_values(device.info())) {
     check_names(spec, signature);
+    for (const auto& [name, value] : spec.options.defaults) {
+      const std::optional<Place> place = find_place(signature.parameters, name);
+      if (place && place->part->kind != Parameter::Kind::pointer)
+        spec.arguments.try_emplace(name, ArgumentSpec{.value = value});
+    }
     find_scalars(spec, signature, shape);
     for (const Parameter& parameter : signature.parameters)
       arguments_.push_back(make(spec, parameter, parameter.name));
@@ -95,6 +100,7 @@ class Workload::State {
     if (part.kind == Parameter::Kind::record || part.kind == Parameter::Kind::array)
       return make_struct(spec, part, path);
     if (part.kind == Parameter::Kind::pointer || (is_given && is_buffer(given->second))) {
+      if (!is_given && spec.options.defaults.contains(path)) return nullptr;
       if (!is_given) {
         throw ArgumentError(fmt::format(
             "{}: the spec's [arguments] must say what {} points to, as in {} = {{ size = \"n\" }}", kernel_,

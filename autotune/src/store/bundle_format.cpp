@@ -75,7 +75,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Implementation, name, when, kern
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Options, name, defines, num_warps, block, space, key, grid,
                                                 shared_bytes, cluster, cooperative, pdl, extents, tensor_maps,
                                                 workspaces, specialize, stages, implementations, flags,
-                                                max_registers, compiler, keys_kept)
+                                                max_registers, compiler, keys_kept, defaults)
 
 void to_json(json& out, const ReadyVariant& variant) {
   out = {{"implementation", variant.implementation},

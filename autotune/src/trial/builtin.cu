@@ -51,20 +51,30 @@ __device__ void for_each_index(u64 count, Visit visit) {
 #endif
 }
 
-/// Adds up the biased exponents of the finite values that are not zero, and counts those values.
+/// Biased as a double's. It is 0 for a value that is zero or not finite.
+__device__ u64 exponent_at(const void* data, Type type, int size, u64 index) {
+  const auto exponent =
+      static_cast<u64>(__double_as_longlong(to_real(type, load_bits(data, size, index))) >> 52) & 0x7FF;
+  return exponent == 0x7FF ? 0 : exponent;
+}
+
+/// Adds up the biased exponents of the finite values that are not zero, counts those values, and
+/// keeps the largest exponent.
 __global__ void sum_exponents(const void* data, Type type, int size, u64 count, u64* totals) {
   u64 sum = 0;
   u64 counted = 0;
+  u64 largest = 0;
   for_each_index(count, [&](u64 index) {
-    const auto exponent =
-        static_cast<u64>(__double_as_longlong(to_real(type, load_bits(data, size, index))) >> 52) & 0x7FF;
-    if (exponent == 0 || exponent == 0x7FF) return;
+    const u64 exponent = exponent_at(data, type, size, index);
+    if (exponent == 0) return;
     sum += exponent;
     ++counted;
+    largest = max(largest, exponent);
   });
   if (counted == 0) return;
   atomicAdd(&totals[0], sum);
   atomicAdd(&totals[1], counted);
+  atomicMax(&totals[2], largest);
 }
 
 /// Counts the elements that differ, and keeps the complement of the first one's index.

@@ -25,10 +25,10 @@ Comparer::Comparer(Stream stream)
     : stream_(stream),
       sum_exponents_(stream.device(), "sum_exponents"),
       count_differences_(stream.device(), "count_differences"),
-      totals_(stream, 2 * sizeof(std::uint64_t)) {}
+      totals_(stream, 3 * sizeof(std::uint64_t)) {}
 
 template <class... Args>
-std::array<std::uint64_t, 2> Comparer::run(const BuiltinKernel& kernel, std::size_t count,
+std::array<std::uint64_t, 3> Comparer::run(const BuiltinKernel& kernel, std::size_t count,
                                            Args... args) const {
   const Device device = stream_.device();
   const std::int64_t threads = device.is_cpu() ? 1 : 256;
@@ -36,7 +36,7 @@ std::array<std::uint64_t, 2> Comparer::run(const BuiltinKernel& kernel, std::siz
   const std::int64_t blocks =
       std::clamp<std::int64_t>(cdiv(static_cast<std::int64_t>(count), elements_for_a_block), 1,
                                std::int64_t{8} * device.info().sm_count);
-  std::array<std::uint64_t, 2> totals{};
+  std::array<std::uint64_t, 3> totals{};
   Backend& backend = backend_of(device);
   backend.fill(stream_.native(), totals_.data(), 0, sizeof totals);
   kernel(stream_.native(), blocks, threads, args..., totals_.data());
@@ -49,20 +49,23 @@ Comparer::Bounds Comparer::bounds_for(const void* expected, dtype type, std::siz
                                       const Tolerance& tolerance) const {
   if (!is_floating(type)) return {};
   const double relative = tolerance.relative.value_or(default_relative(type));
-  if (tolerance.absolute) return {.relative = relative, .absolute = *tolerance.absolute};
+  if (tolerance.absolute && tolerance.of_largest == 0)
+    return {.relative = relative, .absolute = *tolerance.absolute};
+  const auto [sum, counted, largest] = run(sum_exponents_, count, expected, type, size_of(type), count);
+  constexpr double bias = 1023 - 0.5;
   // A sum that nearly cancels has an error in proportion to its terms, which its neighbours show. Their
   // geometric mean is used, because a few huge values, such as masks, hardly move it.
-  const auto [sum, counted] = run(sum_exponents_, count, expected, type, size_of(type), count);
-  constexpr double bias = 1023 - 0.5;
   const double typical =
       counted == 0 ? 0 : std::exp2((static_cast<double>(sum) / static_cast<double>(counted)) - bias);
-  return {.relative = relative, .absolute = relative * typical};
+  const double least = tolerance.of_largest * std::exp2(static_cast<double>(largest) - bias);
+  return {.relative = relative, .absolute = std::max(tolerance.absolute.value_or(relative * typical), least)};
 }
 
 Comparer::Differences Comparer::compare(const void* actual, const void* expected, dtype type,
                                         std::size_t count, Bounds bounds) const {
-  const auto [differing, first_complement] = run(count_differences_, count, actual, expected, type,
-                                                 size_of(type), count, bounds.relative, bounds.absolute);
+  const auto [differing, first_complement, unused] =
+      run(count_differences_, count, actual, expected, type, size_of(type), count, bounds.relative,
+          bounds.absolute);
   return {.count = differing, .first = ~first_complement};
 }
 

@@ -30,7 +30,7 @@ class Comparer {
 
  private:
   template <class... Args>
-  std::array<std::uint64_t, 2> run(const BuiltinKernel& kernel, std::size_t count, Args... args) const;
+  std::array<std::uint64_t, 3> run(const BuiltinKernel& kernel, std::size_t count, Args... args) const;
 
   Stream stream_;
   BuiltinKernel sum_exponents_;

@@ -55,7 +55,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, steps, workspaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Region, name, address, bytes, writable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Output, name, address, bytes, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, regions, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, relative, absolute)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, relative, absolute, of_largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner::Settings, check, tolerance, clear_l2)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerRequest, kind, device, footprint, has_expected, settings, id, trial,
                                    count)

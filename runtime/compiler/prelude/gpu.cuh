@@ -8,4 +8,5 @@
 #include "gpu/intrinsics.cuh"
 #include "gpu/atomics.cuh"
 #include "gpu/math.cuh"
+#include "block.cuh"
 // clang-format on

@@ -1,5 +1,7 @@
 // Precedes every source under NVRTC, which lacks what the C headers give under nvcc and LLVM.
 
+#include "block.cuh"
+
 // The same types as libcu++ declares under NVRTC.
 using int8_t = signed char;
 using int16_t = short;
@@ -19,8 +21,8 @@ using ::intptr_t, ::uintptr_t, ::size_t, ::ptrdiff_t;
 }  // namespace std
 // NOLINTEND(bugprone-std-namespace-modification)
 
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7F800000)
+#define NAN __builtin_bit_cast(float, 0x7FC00000)
 #define M_PI 3.14159265358979323846
 #define FLT_MAX 3.40282346638528859812e+38F
 #define FLT_MIN 1.17549435082228750797e-38F

@@ -73,13 +73,14 @@ WARPTUNE_API void store_number(dtype type, double value, void* to);
 /// Host storage for a 16-bit float, with the bits that the device type has.
 template <dtype Type>
 struct SmallFloat {
-  std::uint16_t bits = 0;
+  using Bits = std::conditional_t<size_of(Type) == 1, std::uint8_t, std::uint16_t>;
+  Bits bits = 0;
 
   SmallFloat() = default;
   SmallFloat(float value) { store_number(Type, value, &bits); }
   operator float() const { return static_cast<float>(load_number(Type, &bits)); }
 
-  static constexpr SmallFloat from_bits(std::uint16_t bits) {
+  static constexpr SmallFloat from_bits(Bits bits) {
     SmallFloat result;
     result.bits = bits;
     return result;
@@ -87,6 +88,8 @@ struct SmallFloat {
 };
 using float16 = SmallFloat<dtype::f16>;
 using bfloat16 = SmallFloat<dtype::bf16>;
+using float8_e4m3 = SmallFloat<dtype::f8e4m3>;
+using float8_e5m2 = SmallFloat<dtype::f8e5m2>;
 
 namespace detail {
 
@@ -116,9 +119,9 @@ constexpr dtype find_dtype() {
     return dtype::f16;
   } else if constexpr (is_one_of<T, bfloat16, __nv_bfloat16>) {
     return dtype::bf16;
-  } else if constexpr (std::is_same_v<T, __nv_fp8_e4m3>) {
+  } else if constexpr (is_one_of<T, float8_e4m3, __nv_fp8_e4m3>) {
     return dtype::f8e4m3;
-  } else if constexpr (std::is_same_v<T, __nv_fp8_e5m2>) {
+  } else if constexpr (is_one_of<T, float8_e5m2, __nv_fp8_e5m2>) {
     return dtype::f8e5m2;
   } else {
     return dtype::opaque;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "definition.hpp"
+
+namespace warptune {
+
+/// A function that launches the kernel which the options name as their reference. `config` is the default
+/// configuration. The function borrows the call's grid.
+Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
+                                const Config& config, const Call& call);
+
+}  // namespace warptune
