@@ -1,0 +1,78 @@
+#pragma once
+
+#include "tma.cuh"
+
+namespace warptune::tile {
+
+/// One warp's way out for its rows of an Accumulator, as 16-bit floats. They go through `Slots` buffers of
+/// its own, a box of 16 rows at a time, so warps never wait for each other. The map's box is 16 x
+/// `box_columns`, and its swizzle is twice `box_columns`. The warp calls `wait_for_stores` before it ends.
+template <class Element, int Columns, int Slots = 2>
+class Outbox {
+  static_assert(detail::is_16_bit_float<Element>, "an Outbox sends half or bfloat16");
+  static_assert(Columns % 16 == 0, "an Outbox sends a multiple of 16 columns");
+
+ public:
+  static constexpr int box_columns = Columns >= 64 ? 64 : detail::power_dividing(Columns);
+  /// If the boxes do not divide a row, the last overlaps the one before.
+  static constexpr int boxes_across = cdiv(Columns, box_columns);
+  /// How many boxes a warp's part of a tile makes.
+  template <AnyTile Sums>
+  static constexpr int boxes = Sums::own_rows / 2 * boxes_across;
+
+  /// Sends one of them. `at` is where the tile starts, which may be whole boxes above the tensor, and `box`
+  /// must be a constant once loops are unrolled.
+  template <AnyTile Sums, int Rank>
+  __device__ __forceinline__ void send_box(const CUtensorMap& map, const int (&at)[Rank], const Sums& sums,
+                                           int box, Access how = plain_access) {
+    static_assert(Sums::layout::is_fragments && Sums::layout::warps_across == 1 && Sums::columns == Columns,
+                  "an Outbox takes an Accumulator of its own width, with 16 rows or more for each warp");
+    const int down = box / boxes_across * 2;
+    const int column = detail::least(box % boxes_across * box_columns, Columns - box_columns);
+    const unsigned lane = lane_index();
+    // If the slots do not divide the boxes, the next tile starts in one that was used more recently.
+    constexpr int last_round = ((boxes<Sums> - 1) % Slots) + 1;
+    if (box < last_round) wait_for_stores<last_round - 1>();
+    if (box >= last_round) wait_for_stores<Slots - 1>();
+    __syncwarp();
+    const auto& slot = slots_[box % Slots];
+#pragma unroll
+    for (int piece = 0; piece < box_columns; piece += 16) {
+      const int across = (column + piece) / 4;
+      asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                       detail::shared_address(&slot.at(lane % 16, piece + (lane / 16 * 8)))),
+                   "r"(pair(sums, down, across)), "r"(pair(sums, down + 1, across)),
+                   "r"(pair(sums, down, across + 2)), "r"(pair(sums, down + 1, across + 2))
+                   : "memory");
+    }
+    publish_writes();
+    __syncwarp();
+    int own[Rank];
+#pragma unroll
+    for (int axis = 0; axis < Rank; ++axis) own[axis] = at[axis];
+    own[Rank - 2] += (16 * (warp_index() % Sums::layout::warps_down)) + (down / 2 * Sums::layout::band);
+    own[Rank - 1] += column;
+    if (is_elected() && own[Rank - 2] >= 0) tma_store(map, own, slot, how);
+  }
+
+  template <AnyTile Sums, int Rank>
+  __device__ __forceinline__ void send(const CUtensorMap& map, const int (&at)[Rank], const Sums& sums,
+                                       Access how = plain_access) {
+#pragma unroll
+    for (int box = 0; box < boxes<Sums>; ++box) send_box(map, at, sums, box, how);
+  }
+
+ private:
+  template <class Sums>
+  __device__ __forceinline__ static uint32_t pair(const Sums& sums, int down, int across) {
+    if constexpr (detail::is_same<typename Sums::element, Element>) {
+      return sums.values[down][across / 2];
+    } else {
+      return detail::round_pair<Element>(sums.own(down, across), sums.own(down, across + 1));
+    }
+  }
+
+  SharedTile<Element, 16, box_columns> slots_[Slots];
+};
+
+}  // namespace warptune::tile

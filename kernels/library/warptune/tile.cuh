@@ -1,0 +1,10 @@
+#pragma once
+
+// The tile library. Every function is called by all threads of a tile's team, by default the whole block.
+
+#include "tile/arithmetic.cuh"
+#include "tile/dot.cuh"
+#include "tile/order.cuh"
+#include "tile/reduce.cuh"
+#include "tile/shared.cuh"
+#include "tile/view.cuh"

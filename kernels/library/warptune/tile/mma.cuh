@@ -1,0 +1,108 @@
+#pragma once
+
+// `dot` by mma.sync, where each warp multiplies 16 rows by 8 columns over 32 bytes of depth at a time.
+
+#include "shared.cuh"
+
+#ifndef WARPTUNE_CPU
+namespace warptune::tile::detail {
+
+/// Turing has no bf16, and FP8 came with Ada. ldmatrix transposes only 16-bit values.
+template <class Element, bool IsAlongDepth>
+inline constexpr bool has_mma =
+    is_same<Element, __half> || (__CUDA_ARCH__ >= 800 && is_16_bit_float<Element>) ||
+    (__CUDA_ARCH__ >= 890 && is_8_bit_float<Element> && IsAlongDepth);
+
+template <class Element>
+__device__ __forceinline__ void mma(float* top, float* bottom, const uint32_t (&left)[4],
+                                    const uint32_t (&right)[2]) {
+#define WARPTUNE_MMA(form)                                                                            \
+  asm("mma.sync.aligned." form ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+f"(top[0]), "+f"(top[1]), "+f"(bottom[0]), "+f"(bottom[1])                                  \
+      : "r"(left[0]), "r"(left[1]), "r"(left[2]), "r"(left[3]), "r"(right[0]), "r"(right[1]))
+  if constexpr (__CUDA_ARCH__ < 800) {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, "
+          "%3};"
+          : "+f"(top[0]), "+f"(top[1]), "+f"(bottom[0]), "+f"(bottom[1])
+          : "r"(left[2 * half]), "r"(left[(2 * half) + 1]), "r"(right[half]));
+    }
+  } else if constexpr (is_same<Element, __half>) {
+    WARPTUNE_MMA("m16n8k16.row.col.f32.f16.f16");
+  } else if constexpr (is_same<Element, __nv_bfloat16>) {
+    WARPTUNE_MMA("m16n8k16.row.col.f32.bf16.bf16");
+  } else if constexpr (is_same<Element, __nv_fp8_e4m3>) {
+    WARPTUNE_MMA("m16n8k32.row.col.f32.e4m3.e4m3");
+  } else {
+    WARPTUNE_MMA("m16n8k32.row.col.f32.e5m2.e5m2");
+  }
+#undef WARPTUNE_MMA
+}
+
+/// The four 8 x 8 matrices of a left operand, for own rows `down` and the next.
+template <class Sums, class Left>
+__device__ __forceinline__ void left_fragment(uint32_t (&words)[4], const Left& left, int down, int depth) {
+  if constexpr (is_tile<Left>) {
+#pragma unroll
+    for (int index = 0; index < 4; ++index)
+      words[index] = left.values[down + (index % 2)][(depth / 8) + (index / 2)];
+  } else {
+    constexpr unsigned half = 16 / sizeof(typename Left::element);
+    const unsigned lane = lane_index();
+    const unsigned row = Sums::row(down) - (lane / 4);
+#define WARPTUNE_LDMATRIX(form, element)                                                  \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])           \
+               : "r"(shared_address(&element))                                            \
+               : "memory")
+    if constexpr (Left::is_transposed) {
+      WARPTUNE_LDMATRIX(".trans", left.at(row + (lane & 8), depth + (lane % 8) + (lane / 16 * 8)));
+    } else {
+      WARPTUNE_LDMATRIX("", left.at(row + (lane % 16), depth + (lane / 16 * half)));
+    }
+#undef WARPTUNE_LDMATRIX
+  }
+}
+
+template <class Right>
+__device__ __forceinline__ void right_fragment(uint32_t (&words)[2], const Right& right, int depth,
+                                               unsigned column) {
+  constexpr unsigned half = 16 / sizeof(typename Right::element);
+  const unsigned lane = lane_index();
+#define WARPTUNE_LDMATRIX(form, element)                                          \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x2" form ".shared.b16 {%0, %1}, [%2];" \
+               : "=r"(words[0]), "=r"(words[1])                                   \
+               : "r"(shared_address(&element))                                    \
+               : "memory")
+  if constexpr (Right::is_transposed) {
+    WARPTUNE_LDMATRIX("", right.at(depth + (lane / 8 % 2 * half), column + (lane % 8)));
+  } else {
+    WARPTUNE_LDMATRIX(".trans", right.at(depth + (lane % 16), column));
+  }
+#undef WARPTUNE_LDMATRIX
+}
+
+template <class Sums, class Left, class Right>
+__device__ __forceinline__ void dot_by_mma(Sums& sums, const Left& left, const Right& right) {
+  using Element = typename Right::element;
+#pragma unroll
+  for (int depth = 0; depth < Right::rows; depth += 32 / sizeof(Element)) {
+    uint32_t lefts[Sums::own_rows / 2][4];
+#pragma unroll
+    for (int down = 0; down < Sums::own_rows; down += 2)
+      left_fragment<Sums>(lefts[down / 2], left, down, depth);
+#pragma unroll
+    for (int across = 0; across < Sums::own_columns; across += 2) {
+      if (!Sums::has_column(across)) continue;
+      uint32_t words[2];
+      right_fragment(words, right, depth, Sums::column(across) - (lane_index() % 4 * 2));
+#pragma unroll
+      for (int down = 0; down < Sums::own_rows; down += 2)
+        mma<Element>(&sums.values[down][across], &sums.values[down + 1][across], lefts[down / 2], words);
+    }
+  }
+}
+
+}  // namespace warptune::tile::detail
+#endif

@@ -1,0 +1,218 @@
+#pragma once
+
+// Tiles in shared memory, in the swizzled form that the tensor cores and TMA read without bank conflicts.
+
+#include "view.cuh"
+
+namespace warptune::tile {
+
+/// Names a rectangle of a `SharedTile`, perhaps transposed. Memory is divided into panels, each with `Span`
+/// bytes of every stored row. Within eight rows, pieces of 16 bytes change places by the row's number.
+template <class Element, int Rows, int Columns, int Span, int PanelBytes, bool IsTransposed>
+struct SharedPart {
+  using element = Element;
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr int span = Span;
+  static constexpr int panel_bytes = PanelBytes;
+  static constexpr int panel_columns = Span / sizeof(Element);
+  static constexpr bool is_transposed = IsTransposed;
+
+  unsigned char* origin;
+
+  [[nodiscard]] __device__ SharedPart whole() const { return *this; }
+
+  /// From the origin, before the swizzle.
+  static constexpr unsigned offset(unsigned row, unsigned column) {
+    const unsigned line = IsTransposed ? column : row;
+    const unsigned along = IsTransposed ? row : column;
+    return (along / panel_columns * PanelBytes) + (line * Span) +
+           (along % panel_columns * static_cast<unsigned>(sizeof(Element)));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Element& at(unsigned row, unsigned column) const {
+    const unsigned line = IsTransposed ? column : row;
+    return *reinterpret_cast<Element*>(origin + (offset(row, column) ^ (line % 8 * Span / 128 * 16)));
+  }
+};
+
+/// A matrix to declare `__shared__`, or to put in the struct that `shared_memory` gives.
+template <class Element, int Rows, int Columns>
+struct SharedTile {
+  static_assert(Rows > 0 && Rows % 8 == 0, "a SharedTile's rows are a multiple of 8");
+  static_assert(Columns > 0 && Columns * sizeof(Element) % 32 == 0,
+                "a row of a SharedTile has a multiple of 32 bytes");
+
+  /// The swizzle of a tensor map for this tile, and the width of its box in bytes.
+  static constexpr int span = detail::least(128, detail::power_dividing(Columns * sizeof(Element)));
+
+  alignas(8 * span) mutable unsigned char bytes[Rows * Columns * sizeof(Element)];
+
+  [[nodiscard]] __device__ SharedPart<Element, Rows, Columns, span, Rows * span, false> whole() const {
+    return {bytes};
+  }
+  [[nodiscard]] __device__ Element& at(unsigned row, unsigned column) const {
+    return whole().at(row, column);
+  }
+};
+
+template <class Type>
+concept InShared = requires(const Type& tile) { tile.whole().origin; };
+
+template <InShared Operand>
+__device__ __forceinline__ auto transpose(const Operand& tile) {
+  using From = decltype(tile.whole());
+  return SharedPart<typename From::element, From::columns, From::rows, From::span, From::panel_bytes,
+                    !From::is_transposed>{tile.whole().origin};
+}
+
+/// `row` and `column` are multiples of `Rows` and `Columns`.
+template <int Rows, int Columns, InShared Operand>
+__device__ __forceinline__ auto part(const Operand& tile, unsigned row, unsigned column) {
+  using From = decltype(tile.whole());
+  static_assert(From::rows % Rows == 0 && From::columns % Columns == 0,
+                "a part's shape must divide the tile's");
+  static_assert((From::is_transposed ? Columns : Rows) % 8 == 0 &&
+                    (From::is_transposed ? Rows : Columns) % From::panel_columns == 0,
+                "a part has a multiple of 8 of the stored rows, and a multiple of `span` bytes of each");
+  return SharedPart<typename From::element, Rows, Columns, From::span, From::panel_bytes,
+                    From::is_transposed>{tile.whole().origin + From::offset(row, column)};
+}
+
+/// The block's dynamic shared memory, of which the launch must give `sizeof(Content)` bytes.
+template <class Content>
+__device__ __forceinline__ Content& shared_memory() {
+  static_assert(sizeof(Content) <= 227 * 1024, "this is more shared memory than any GPU gives a block");
+  extern __shared__ __align__(1024) unsigned char warptune_shared_memory[];
+  return *reinterpret_cast<Content*>(warptune_shared_memory);
+}
+
+/// Lets the tensor cores and TMA see what this thread has written to shared memory.
+__device__ __forceinline__ void publish_writes() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
+/// After it, any thread of the team, and `dot`, may read what any has written to shared memory.
+template <class Owners = Block>
+__device__ __forceinline__ void sync() {
+  publish_writes();
+  Owners::sync();
+}
+
+namespace detail {
+
+/// Calls `visit(registers, word)` for each piece of the thread's part that is contiguous in shared memory.
+template <class Held, class Part, class Visit>
+__device__ __forceinline__ void for_each_word(Held& tile, const Part& shared, Visit visit) {
+  static_assert(Held::rows == Part::rows && Held::columns == Part::columns,
+                "the tile in registers and the one in shared memory have different shapes");
+  constexpr int length = Part::is_transposed ? 1 : vector_length<Plain<Held>>;
+  constexpr int size = sizeof(typename Part::element);
+#pragma unroll
+  for (int down = 0; down < Held::own_rows; ++down) {
+#pragma unroll
+    for (int across = 0; across < Held::own_columns; across += length) {
+      if (!Held::has_row(down) || !Held::has_column(across)) continue;
+      visit(reinterpret_cast<char*>(tile.values[down]) + (across * size),
+            reinterpret_cast<Word<length * size>&>(shared.at(Held::row(down), Held::column(across))));
+    }
+  }
+}
+
+/// Copies the first `bytes` of 16, and zeroes the rest.
+template <class Element>
+__device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes, bool is_aligned) {
+#if __CUDA_ARCH__ >= 800
+  if (is_aligned) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
+                 "r"(bytes)
+                 : "memory");
+    return;
+  }
+#else
+  if (is_aligned && bytes == 16) {
+    *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
+    return;
+  }
+#endif
+  constexpr int size = sizeof(Element);
+  Word<size> words[16 / size] = {};
+#pragma unroll
+  for (int index = 0; index < 16 / size; ++index) {
+    if (index * size < bytes) words[index] = reinterpret_cast<const Word<size>*>(from)[index];
+  }
+  *reinterpret_cast<uint4*>(to) = from_bits<uint4>(words);
+}
+
+}  // namespace detail
+
+template <AnyTile Result, InShared Operand>
+__device__ __forceinline__ Result load(const Operand& shared) {
+  typename Result::template Of<typename decltype(shared.whole())::element> tile{};
+  detail::for_each_word(tile, shared.whole(),
+                        [](char* registers, auto word) { memcpy(registers, &word, sizeof word); });
+  return cast<typename Result::element>(tile);
+}
+
+/// Other threads see it after `sync`.
+template <InShared Operand, AnyTile Given>
+__device__ __forceinline__ void store(const Operand& shared, const Given& given) {
+  auto tile = cast<typename decltype(shared.whole())::element>(given);
+  detail::for_each_word(tile, shared.whole(), [](const char* registers, auto& word) {
+    detail::Plain<decltype(word)> bits;
+    memcpy(&bits, registers, sizeof bits);
+    word = bits;
+  });
+}
+
+/// Starts to copy the top left of a view, with zeros for what lies outside it. A view whose rows do not start
+/// at multiples of 16 bytes is copied at once, and more slowly.
+template <class Owners = Block, class Element, int Rows, int Columns, class From>
+__device__ __forceinline__ void copy_async(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
+  static_assert(detail::is_same<Element, detail::Plain<From>>,
+                "copy_async does not convert; load into a Tile and store that");
+  constexpr int run = 16 / sizeof(Element);
+  constexpr unsigned across = Columns / run;
+  const int rows = detail::within(from.rows, Rows);
+  const int columns = detail::within(from.columns, Columns);
+  const auto copy = [&](unsigned turn, bool is_aligned) {
+    const unsigned piece = (turn * Owners::threads) + Owners::thread();
+    // Written apart where it can be, so that all turns share the column's arithmetic.
+    constexpr bool is_even = Owners::threads % across == 0;
+    const int row =
+        is_even ? (turn * (Owners::threads / across)) + (Owners::thread() / across) : piece / across;
+    const int column = (is_even ? Owners::thread() : piece) % across * run;
+    if (Rows * across % Owners::threads != 0 && row >= Rows) return;
+    const int count = row < rows ? detail::most(0, detail::least(run, columns - column)) : 0;
+    detail::copy_piece<Element>(&to.at(row, column), from.data + (row * from.stride) + column,
+                                count * sizeof(Element), is_aligned);
+  };
+  constexpr unsigned turns = cdiv(Rows * across, Owners::threads);
+  if (from.is_aligned(16)) {
+#pragma unroll
+    for (unsigned turn = 0; turn < turns; ++turn) copy(turn, true);
+  } else {
+#pragma unroll 2
+    for (unsigned turn = 0; turn < turns; ++turn) copy(turn, false);
+  }
+}
+
+/// Makes a group of the copies that were started since the last one.
+__device__ __forceinline__ void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits for all groups but the last `Pending`, and then does a `sync`.
+template <int Pending = 0, class Owners = Block>
+__device__ __forceinline__ void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+  sync<Owners>();
+}
+
+}  // namespace warptune::tile
