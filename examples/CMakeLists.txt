@@ -1,11 +1,12 @@
 set(example_files ${PROJECT_BINARY_DIR}/share/warptune/examples)
-foreach(name matmul.cu matmul.toml)
+file(GLOB tile_examples RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS tiles/*)
+foreach(name matmul.cu matmul.toml ${tile_examples})
   configure_file(${name} ${example_files}/${name} COPYONLY)
 endforeach()
 
 # The examples write files, so their tests run in a folder that is not installed.
 configure_file(matmul.cu matmul.cu COPYONLY)
-foreach(name gemm matmul sum)
+foreach(name epilogue gemm matmul sum)
   add_executable(example-${name} ${name}.cpp)
   target_link_libraries(example-${name} PRIVATE warptune)
   install(TARGETS example-${name})

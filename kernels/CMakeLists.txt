@@ -1,9 +1,15 @@
 # These see only the public headers.
-add_library(warptune_kernels OBJECT src/gemm.cpp src/shipped.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(warptune_kernels OBJECT ${sources})
 target_include_directories(warptune_kernels PRIVATE ${public_include_dirs})
 target_link_libraries(warptune_kernels PRIVATE Boost::headers)
 
-file(GLOB device_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/device CONFIGURE_DEPENDS device/*)
-foreach(name IN LISTS device_files)
-  configure_file(device/${name} ${PROJECT_BINARY_DIR}/share/warptune/kernels/${name} COPYONLY)
-endforeach()
+function(copy_to_data from to)
+  file(GLOB_RECURSE names RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${from} CONFIGURE_DEPENDS ${from}/*)
+  foreach(name IN LISTS names)
+    configure_file(${from}/${name} ${PROJECT_BINARY_DIR}/share/warptune/${to}/${name} COPYONLY)
+  endforeach()
+endfunction()
+copy_to_data(device kernels)
+# The compiler searches this folder for every source.
+copy_to_data(library include)

@@ -1,113 +1,173 @@
 #include <cmath>
-#include <random>
 #include <warptune/gemm.hpp>
 #include <warptune/shipped.hpp>
 
-#include "support/fixtures.hpp"
+#include "kernels/array.hpp"
 
 namespace {
 
-/// Matrices of small integers, whose products are exact in fp32, so that one wrong term shows.
-template <class T>
-class Problem {
- public:
-  /// `shift` moves each matrix off its alignment.
-  Problem(wt::Device device, wt::GemmShape shape, std::size_t shift = 0)
-      : shape_(shape),
-        shift_(shift),
-        host_a_(draw(shape.m * shape.k, 1)),
-        host_b_(draw(shape.n * shape.k, 2)),
-        a_(device, converted(host_a_)),
-        b_(device, converted(host_b_)),
-        c_(device, shift + (shape.m * shape.n) + margin) {}
+using support::Array;
+using support::Numbers;
 
-  /// `run` takes a, b, c and the shape.
-  template <class Run>
-  testing::AssertionResult check(Run run) {
-    const T untouched = 12345;
-    c_.from_host(std::vector<T>(c_.size(), untouched));
-    run(a_.span(shift_, shape_.m * shape_.k), b_.span(shift_, shape_.n * shape_.k),
-        c_.span(shift_, shape_.m * shape_.n), shape_);
-    if (wanted_.empty()) find_wanted(untouched);
-    const std::vector<T> got = c_.to_host();
-    for (std::size_t index = 0; index < got.size(); ++index) {
-      if (got[index].bits == wanted_[index].bits || got[index] == wanted_[index]) continue;
-      return testing::AssertionFailure() << shape_.m << "x" << shape_.n << "x" << shape_.k << ": [" << index
-                                         << "] is " << float{got[index]} << ", not " << float{wanted_[index]};
-    }
-    return testing::AssertionSuccess();
-  }
-
- private:
-  static constexpr std::size_t margin = 64;
-
-  [[nodiscard]] std::vector<int> draw(std::int64_t count, unsigned seed) const {
-    std::mt19937 random(seed);
-    std::vector<int> values(shift_ + count);
-    for (int& value : values) value = static_cast<int>(random() % 9) - 4;
-    return values;
-  }
-
-  static std::vector<T> converted(const std::vector<int>& values) {
-    std::vector<T> result(values.size());
-    std::ranges::transform(values, result.begin(), [](int value) { return T(static_cast<float>(value)); });
-    return result;
-  }
-
-  void find_wanted(T untouched) {
-    wanted_.assign(c_.size(), untouched);
-    for (std::int64_t index = 0; index < shape_.m * shape_.n; ++index) {
-      const int* row = host_a_.data() + shift_ + (index / shape_.n * shape_.k);
-      const int* column = host_b_.data() + shift_ + (index % shape_.n * shape_.k);
-      int sum = 0;
-      for (std::int64_t k = 0; k < shape_.k; ++k) sum += row[k] * column[k];
-      wanted_[shift_ + index] = static_cast<float>(sum);
-    }
-  }
-
-  wt::GemmShape shape_;
-  std::size_t shift_;
-  std::vector<int> host_a_;
-  std::vector<int> host_b_;
-  std::vector<T> wanted_;
-  wt::Buffer<T> a_;
-  wt::Buffer<T> b_;
-  wt::Buffer<T> c_;
+struct Case {
+  wt::GemmShape shape;
+  wt::GemmOptions options{};
+  wt::dtype type = wt::dtype::bf16;
+  /// Moves each matrix off its alignment.
+  std::int64_t shift = 0;
+  bool has_bias = false;
+  /// What the activation and the epilogue do, given the index in C with no gaps. `data` holds those indices.
+  std::function<double(double, std::int64_t)> finish{};
 };
 
-class Gemm : public support::DeviceTest {
- protected:
-  template <class T>
-  static void check_shapes() {
-    const auto run = [](auto a, auto b, auto c, const wt::GemmShape& shape) {
-      wt::gemm(stream(), a, b, c, shape);
+struct Matrix {
+  Matrix(const wt::MatrixLayout& layout, std::int64_t lines, std::int64_t depth, std::int64_t batch)
+      : transposed(layout.transposed),
+        stride(layout.stride.value_or(transposed ? lines : depth)),
+        batch_stride(layout.batch_stride.value_or(stride * (transposed ? depth : lines))),
+        size(lines * depth * batch == 0 ? 0 : at(batch - 1, lines - 1, depth - 1) + 1) {}
+
+  [[nodiscard]] std::int64_t at(std::int64_t batch, std::int64_t line, std::int64_t k) const {
+    return (batch * batch_stride) + (transposed ? (k * stride) + line : (line * stride) + k);
+  }
+
+  bool transposed;
+  std::int64_t stride;
+  std::int64_t batch_stride;
+  std::int64_t size;
+};
+
+/// Checks the typed call and every candidate against sums in double precision.
+wt::Result check(wt::Device device, Case given) {
+  const wt::GemmShape& shape = given.shape;
+  wt::GemmOptions& options = given.options;
+  SCOPED_TRACE(testing::Message() << shape.m << "x" << shape.n << "x" << shape.k);
+  const Matrix of_a(options.a, shape.m, shape.k, options.batch);
+  const Matrix of_b(options.b, shape.n, shape.k, options.batch);
+  const Matrix of_c(options.c, shape.m, shape.n, options.batch);
+  const Array a(device, given.type, support::draw_whole(of_a.size, 1), given.shift);
+  const Array b(device, given.type, support::draw_whole(of_b.size, 2), given.shift);
+  const Array bias(device, given.type, support::draw_whole(shape.n, 3), given.shift);
+  Array c(device, given.type, Numbers(of_c.size, 12345), given.shift);
+  Numbers wanted = c.values();
+  Numbers indices(options.batch * shape.m * shape.n);
+  for (std::int64_t index = 0; index < std::ssize(indices); ++index) {
+    const std::int64_t batch = index / (shape.m * shape.n);
+    const std::int64_t row = index / shape.n % shape.m;
+    const std::int64_t column = index % shape.n;
+    const double* left = a.values().data() + of_a.at(batch, row, 0);
+    const double* right = b.values().data() + of_b.at(batch, column, 0);
+    const std::int64_t left_step = of_a.at(0, 0, 1);
+    const std::int64_t right_step = of_b.at(0, 0, 1);
+    double sum = given.has_bias ? bias[column] : 0;
+    for (std::int64_t k = 0; k < shape.k; ++k) sum += left[k * left_step] * right[k * right_step];
+    wanted[of_c.at(batch, row, column)] = given.finish ? given.finish(sum, index) : sum;
+    indices[index] = static_cast<double>(index);
+  }
+  const Array data(device, wt::dtype::i32, options.epilogue.empty() ? Numbers() : indices);
+  if (given.has_bias) options.bias = bias.memory();
+  if (!options.epilogue.empty()) options.data = data.memory();
+
+  const double relative = 1.01 * support::rounding_of(given.type);
+  wt::gemm(device.stream(), a.memory(), b.memory(), c.memory(), shape, options);
+  EXPECT_TRUE(c.holds(wanted, relative, 1e-5));
+  if (indices.empty()) return {};
+  wt::Result tuned = wt::tune_gemm(device.stream(), a.memory(), b.memory(), c.memory(), shape, options);
+  const auto launch = [&](const wt::Config& config) {
+    wt::gemm_kernel(given.type, options)
+        .launch(config, device.stream(), a.memory(), b.memory(), c.memory(), shape.m, shape.n, shape.k,
+                options.batch, of_a.stride, of_b.stride, of_c.stride, of_a.batch_stride, of_b.batch_stride,
+                of_c.batch_stride, options.bias, options.data);
+  };
+  support::expect_all_candidates(tuned, c, launch, wanted, relative, 1e-5);
+  return tuned;
+}
+
+using Gemm = support::DeviceTest;
+
+TEST_P(Gemm, IsRightOnRaggedTinyEmptyAndUnalignedShapes) {
+  for (const wt::dtype type : {wt::dtype::bf16, wt::dtype::f16}) {
+    for (const wt::GemmShape& shape : std::vector<wt::GemmShape>{
+             {1, 1, 1}, {1, 8, 8}, {129, 72, 200}, {67, 131, 33}, {5, 16, 0}, {0, 8, 8}, {3, 0, 8}})
+      check(device(), {.shape = shape, .type = type});
+    check(device(), {.shape = {140, 264, 136}, .type = type, .shift = 1});
+  }
+}
+
+TEST_P(Gemm, TakesTransposesStridesAndBatches) {
+  // Odd strides take the portable kernel on any device.
+  for (const std::int64_t gap : {0, 1}) {
+    const auto layout = [&](bool transposed) {
+      return wt::MatrixLayout{.transposed = transposed, .stride = 152 + gap};
     };
-    for (const wt::GemmShape& shape : std::vector<wt::GemmShape>{{1, 1, 1},
-                                                                 {1, 8, 8},
-                                                                 {129, 72, 200},
-                                                                 {67, 131, 33},
-                                                                 {256, 256, 64},
-                                                                 {5, 16, 0},
-                                                                 {0, 8, 8},
-                                                                 {3, 0, 8}}) {
-      EXPECT_TRUE(Problem<T>(device(), shape).check(run));
-    }
-    EXPECT_TRUE(Problem<T>(device(), {64, 64, 64}, 1).check(run));
+    for (const auto& [a, b] : {std::pair(true, false), {false, true}, {true, true}})
+      check(device(), {.shape = {139, 72, 77},
+                       .options = {.a = layout(a), .b = layout(b), .c = layout(false), .batch = 2}});
   }
-};
+  check(device(), {.shape = {20, 24, 16}, .options = {.b = {.batch_stride = 0}, .batch = 3}});
+  check(device(),
+        {.shape = {20, 24, 16},
+         .options = {.a = {.batch_stride = 0}, .c = {.stride = 72, .batch_stride = 24}, .batch = 3}});
+  check(device(), {.shape = {8, 8, 8}, .options = {.batch = 0}});
+}
 
-TEST_P(Gemm, Bfloat16IsRightOnRaggedTinyEmptyAndUnalignedShapes) { check_shapes<wt::bfloat16>(); }
+TEST_P(Gemm, AddsABiasAndAppliesAnActivation) {
+  using enum wt::Activation;
+  const std::vector<std::pair<wt::Activation, double (*)(double)>> activations{
+      {relu, [](double x) { return std::max(x, 0.0); }},
+      {gelu, [](double x) { return x / 2 * (1 + std::erf(x / std::sqrt(2))); }},
+      {gelu_tanh,
+       [](double x) { return x / 2 * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + (0.044715 * x * x * x)))); }},
+      {silu, [](double x) { return x / (1 + std::exp(-x)); }}};
+  for (const auto& each : activations) {
+    check(device(), {.shape = {70, each.first == relu ? 264 : 43, 8},
+                     .options = {.activation = each.first},
+                     .has_bias = true,
+                     .finish = [&](double x, std::int64_t) { return each.second(x); }});
+  }
+}
 
-TEST_P(Gemm, Float16IsRightOnRaggedTinyEmptyAndUnalignedShapes) { check_shapes<wt::float16>(); }
+TEST_P(Gemm, RunsTheUsersEpilogueOnEachValueWithinC) {
+  for (const std::int64_t shift : {0, 1}) {
+    check(device(),
+          {.shape = {70, 88, 16},
+           .options = {.batch = 2, .epilogue = "2 * x +\n data[(batch * M + row) * N + column] % 31"},
+           .shift = shift,
+           .finish = [](double x, std::int64_t index) { return (2 * x) + static_cast<double>(index % 31); }});
+  }
+}
 
-TEST_P(Gemm, RefusesBuffersThatDoNotFit) {
+TEST_P(Gemm, CarriesHugeValuesAndNaN) {
+  Numbers left(8 * 8, 0x1p60);
+  left[8] = NAN;
+  left[16] = INFINITY;
+  const Array a(device(), wt::dtype::bf16, left);
+  const Array b(device(), wt::dtype::bf16, Numbers(8 * 8, 0x1p60));
+  const Array c(device(), wt::dtype::bf16, Numbers(8 * 8));
+  wt::gemm_kernel(wt::dtype::bf16)(stream(), a.memory(), b.memory(), c.memory(), 8, 8, 8);
+  Numbers wanted(8 * 8, 0x1p123);
+  std::fill_n(&wanted[8], 8, NAN);
+  std::fill_n(&wanted[16], 8, INFINITY);
+  EXPECT_TRUE(c.holds(wanted, 0));
+  EXPECT_EQ(warnings(), "");
+}
+
+TEST_P(Gemm, RefusesWhatDoesNotFit) {
   const wt::Buffer<wt::bfloat16> x(device(), 64);
+  const auto with = [&](const wt::GemmOptions& options) { wt::gemm(stream(), x, x, x, {8, 8, 8}, options); };
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {8, 8, 16}), "gemm", "needs 256 bytes", "has 128");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), wt::Buffer<wt::float16>(device(), 64), x, x, {8, 8, 8}),
                "cannot point to __half");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, wt::Buffer<float>(device(), 64), {8, 8, 8}),
                "bf16 or f16");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {-1, 8, 8}), "negative");
+  EXPECT_ERROR(ArgumentError, with({.a = {.stride = 7}}), "stride cannot be less");
+  EXPECT_ERROR(ArgumentError, with({.c = {.transposed = true}}), "C cannot be transposed");
+  EXPECT_ERROR(ArgumentError, with({.c = {.batch_stride = 0}, .batch = 2}), "cannot overlap");
+  EXPECT_ERROR(ArgumentError, with({.batch = 2}), "needs 256 bytes");
+  EXPECT_ERROR(ArgumentError, with({.bias = x.span(0, 7)}), "bias", "needs 16 bytes");
+  EXPECT_ERROR(ArgumentError, with({.epilogue = "x // twice\n * 2"}), "comments");
+  EXPECT_ERROR(CompileError, with({.epilogue = "y"}), "undeclared identifier 'y'");
 }
 
 ON_EACH_DEVICE(Gemm);
@@ -115,35 +175,19 @@ ON_EACH_DEVICE(Gemm);
 using HopperGemm = support::HopperTest;
 
 TEST_F(HopperGemm, EveryConfigurationIsRight) {
-  const wt::Kernel kernel = wt::gemm_kernel(wt::dtype::bf16);
-  // More tiles than blocks, more steps than stages, and edges in every direction.
-  for (const wt::GemmShape& shape :
-       std::vector<wt::GemmShape>{{2305, 2312, 72}, {130, 264, 1608}, {1, 8, 8}}) {
-    Problem<wt::bfloat16> problem(device(), shape);
-    wt::Result result;
-    EXPECT_TRUE(problem.check([&](auto a, auto b, auto c, auto) {
-      result = wt::tune_gemm(stream(), a, b, c, shape);
-      wt::gemm(stream(), a, b, c, shape);
-    }));
-    EXPECT_EQ(result.implementation, "hopper");
-    EXPECT_EQ(result.candidates.size(), 32);
-    for (const wt::Measurement& each : result.candidates) {
-      EXPECT_TRUE(problem.check([&](auto a, auto b, auto c, auto) {
-        kernel.launch(each.config, stream(), a, b, c, shape.m, shape.n, shape.k);
-      })) << each.config.to_string();
-    }
+  // More tiles than blocks, with fewer steps than a tile has boxes and with more.
+  for (const std::int64_t depth : {8, 264}) {
+    const wt::Result result = check(device(), {.shape = {1090, depth == 8 ? 4104 : 264, depth},
+                                               .options = {.batch = depth == 8 ? 1 : 8},
+                                               .has_bias = true});
+    EXPECT_EQ(std::tuple(result.implementation, result.candidates.size()), std::tuple("hopper", 32));
   }
-}
-
-TEST(GemmCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
-  for (const wt::dtype type : {wt::dtype::bf16, wt::dtype::f16}) {
-    const wt::Binary binary = wt::shipped("gemm").define({{"TYPE", type}}).kernel().compile("sm_90a").front();
-    EXPECT_THAT(binary.ptx, testing::HasSubstr("wgmma.mma_async.sync.aligned.m64n256k16.f32." +
-                                               std::string(to_string(type))));
-    EXPECT_THAT(binary.log, testing::HasSubstr(" 0 bytes stack frame"));
-    EXPECT_THAT(binary.log, testing::Not(testing::HasSubstr("C75")));
-  }
-  EXPECT_EQ(wt::shipped("gemm").kernel().compile("sm_80").front().signature.name, "gemm_portable");
+  // Deep enough for every split.
+  EXPECT_EQ(check(device(), {.shape = {130, 136, 2104}, .has_bias = true}).candidates.size(), 42);
+  EXPECT_EQ(check(device(),
+                  {.shape = {3, 136, 2104}, .options = {.b = {.transposed = true}}, .type = wt::dtype::f16})
+                .candidates.size(),
+            42);
 }
 
 }  // namespace

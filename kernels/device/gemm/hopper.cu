@@ -1,203 +1,120 @@
-// C = A * transpose(B) on Hopper. Each block stays on its multiprocessor and works through BM x BN tiles of
-// C. One warp group has TMA fill a ring of stages, and one or two others multiply what has arrived. The
-// blocks of a cluster take tiles below each other, so each loads a share of B for all of them.
+// The GEMM on Hopper. A finished tile waits in registers, already rounded, and leaves a box at a time while
+// the next is being multiplied. So the tensor cores hardly pause, and the blocks' stores do not come in one
+// burst.
 
-#include "hopper.cuh"
-#include "wgmma.cuh"
+#include <warptune/hopper.cuh>
 
-using namespace hopper;
+#include "hopper_plan.cuh"
+#include "operands.cuh"
+#include "tile_epilogue.cuh"
 
-constexpr int depth = 64;  // A row of 128 bytes, which is one span of the swizzle.
-constexpr int row_bytes = depth * sizeof(TYPE);
-constexpr int consumers = (NUM_WARPS / 4) - 1;
-constexpr int slabs = BM / consumers / 64;  // A consumer's 64-row products.
-constexpr int a_bytes = BM * row_bytes;
-constexpr int stage_bytes = (BM + BN) * row_bytes;
+constexpr int depth = 64;
 
-// Each consumer warp sends its rows of C out through two small buffers of its own, so warps never wait for
-// each other between tiles.
-constexpr int box_columns = BN % 64 == 0 ? 64 : 32;
-constexpr int box_bytes = 16 * 64 * sizeof(TYPE);
-constexpr int outbox_bytes = 4 * consumers * 2 * box_bytes;
-
-constexpr int most_stages = 12;
-constexpr int stages_that_fit = ((227 * 1024) - outbox_bytes - (16 * most_stages)) / stage_bytes;
-constexpr int stages = stages_that_fit < most_stages ? stages_that_fit : most_stages;
-
-/// A position in the ring. A stage is full when its loads have landed, and free when every warp of the
-/// cluster has read it.
-struct Ring {
-  uint32_t base;
-  uint32_t stage = 0;
-  uint32_t lap = 0;
-
-  [[nodiscard]] __device__ uint32_t a() const { return base + (stage * stage_bytes); }
-  [[nodiscard]] __device__ uint32_t b() const { return a() + a_bytes; }
-  [[nodiscard]] __device__ uint32_t outboxes() const { return base + (stages * stage_bytes); }
-  [[nodiscard]] __device__ uint32_t full() const { return outboxes() + outbox_bytes + (16 * stage); }
-  [[nodiscard]] __device__ uint32_t free() const { return full() + 8; }
-
-  __device__ void advance() {
-    if (++stage < stages) return;
-    stage = 0;
-    lap ^= 1;
-  }
+struct Stage {
+  Operand<BM, depth, TRANSPOSE_A> a;
+  Operand<BN, depth, TRANSPOSE_B> b;
 };
 
-/// Calls `visit(row, column)` for this block's tiles. Clusters go down bands of 2048 rows, column by column,
-/// so that the tiles at work at one time share most of their inputs in L2.
-template <class Visit>
-__device__ __forceinline__ void for_each_tile(int rows, int columns, Visit visit) {
-  constexpr unsigned band = 2048 / (BM * CLUSTER);
-  const unsigned down = (rows + (BM * CLUSTER) - 1) / (BM * CLUSTER);
-  const unsigned across = (columns + BN - 1) / BN;
-  for (unsigned tile = blockIdx.x / CLUSTER; tile < down * across; tile += gridDim.x / CLUSTER) {
-    const unsigned top = tile / (band * across) * band;
-    const unsigned height = min(band, down - top);
-    const unsigned within = tile - (top * across);
-    visit(static_cast<int>((((top + (within % height)) * CLUSTER) + (blockIdx.x % CLUSTER)) * BM),
-          static_cast<int>(within / height * BN));
-  }
+using Outbox = tl::Outbox<TYPE, BN>;
+using Ring = tl::Ring<Stage, tl::stages_that_fit<Stage>(consumer_warps * sizeof(Outbox)), sharers>;
+constexpr int boxes = Outbox::boxes<Sums>;
+constexpr bool has_room_to_wait = SPLIT == 1 && own_rows * BN <= (consumers > 2 ? 64 * 160 : 64 * 256);
+
+struct Memory {
+  Outbox outboxes[consumer_warps];
+  Ring ring;
+};
+
+/// Where an operand's map has the same matrix for all batches, its stride is 0.
+struct Source {
+  const CUtensorMap& map;
+  bool has_batches;
+  unsigned share;
+  uint16_t sharers;
+  tl::Access how;
+};
+
+template <int Blocks, bool IsTransposed, class Tile>
+__device__ __forceinline__ void load(const Tile& tile, const Source& source, int batch, int line, int k,
+                                     tl::Barrier& full) {
+  tl::tma_multicast<Blocks>(
+      tile, source.map, {source.has_batches ? batch : 0, IsTransposed ? k : line, IsTransposed ? line : k},
+      full, source.share, source.sharers, source.how);
 }
 
-__device__ __forceinline__ void produce(Ring& ring, const CUtensorMap& a_map, const CUtensorMap& b_map,
-                                        int row, int column, int k) {
-  for (int first = 0; first < k; first += depth, ring.advance()) {
-    barrier_wait(ring.free(), ring.lap ^ 1);
-    barrier_arrive_expecting(ring.full(), stage_bytes);
-    load_box(ring.a(), a_map, row, first, ring.full());
-    if constexpr (CLUSTER == 1) {
-      load_box(ring.b(), b_map, column, first, ring.full());
-    } else {
-      const int share = static_cast<int>(blockIdx.x % CLUSTER) * (BN / CLUSTER);
-      multicast_box(ring.b() + (share * row_bytes), b_map, column + share, first, ring.full(),
-                    (1 << CLUSTER) - 1);
-    }
-  }
-}
-
-__device__ __forceinline__ void release(uint32_t barrier) {
-  const unsigned lane = threadIdx.x % 32;
-  if (lane >= CLUSTER) return;
-  if constexpr (CLUSTER == 1) {
-    barrier_arrive(barrier);
-  } else {
-    barrier_arrive_at(barrier, lane);
-  }
-}
-
-__device__ __forceinline__ void issue_stage(const Ring& ring, int first_row, float (&sums)[slabs][BN / 2],
-                                            bool keep) {
-  barrier_wait(ring.full(), ring.lap);
-  const uint64_t a = operand_at(ring.a() + (first_row * row_bytes));
-  const uint64_t b = operand_at(ring.b());
-  wgmma_begin();
-#pragma unroll
-  for (int step = 0; step < depth / 16; ++step) {
-#pragma unroll
-    for (int slab = 0; slab < slabs; ++slab) {
-      // An operand counts in units of 16 bytes.
-      const int along = step * 16 * static_cast<int>(sizeof(TYPE)) / 16;
-      wgmma<TYPE>(sums[slab], a + (slab * 64 * row_bytes / 16) + along, b + along, keep || step > 0);
-    }
-  }
-  wgmma_commit();
-}
-
-/// A stage is released one step late, so that the tensor cores always have the next product queued.
-__device__ __forceinline__ void multiply(Ring& ring, int first_row, int k, float (&sums)[slabs][BN / 2]) {
-  uint32_t previous = 0;
+__device__ __forceinline__ void produce(Ring& ring, const Plan& plan, const Source& a, const Source& b) {
+  Ring::Writer writer(ring);
+  for (const unsigned tile : plan.tiles()) {
+    const Place at = plan.place(tile);
 #pragma unroll 1
-  for (int first = 0; first < k; first += depth, ring.advance()) {
-    issue_stage(ring, first_row, sums, first > 0);
-    wgmma_wait<1>();
-    if (first > 0) release(previous);
-    previous = ring.free();
-  }
-  wgmma_wait<0>();
-  release(previous);
-#pragma unroll
-  for (auto& slab : sums) pin(slab);
-}
-
-__device__ __forceinline__ uint32_t round_pair(float low, float high) {
-  uint32_t pair = 0;
-  if constexpr (is_half<TYPE>) {
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  } else {
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  }
-  return pair;
-}
-
-/// Stores a warp's 16 rows of a slab, a box at a time. TMA leaves out what lies outside C.
-__device__ __forceinline__ void store(const CUtensorMap& c_map, int row, int column,
-                                      const float (&sums)[BN / 2], uint32_t outboxes, uint32_t& turn) {
-  const unsigned lane = threadIdx.x % 32;
-  const unsigned line = lane % 16;
-  const unsigned swizzle = box_columns == 64 ? line % 8 : line / 2 % 4;
-#pragma unroll
-  for (int first = 0; first < BN; first += box_columns) {
-    const uint32_t outbox = outboxes + (turn++ % 2 * box_bytes);
-    if (lane == 0) wait_for_stores<1>();
-    __syncwarp();
-#pragma unroll
-    for (int piece = 0; piece < box_columns / 16; ++piece) {
-      const float* own = &sums[(first / 2) + (8 * piece)];
-      store_matrices(
-          outbox + (line * box_columns * sizeof(TYPE)) + (16 * (((2 * piece) + (lane / 16)) ^ swizzle)),
-          {round_pair(own[0], own[1]), round_pair(own[2], own[3]), round_pair(own[4], own[5]),
-           round_pair(own[6], own[7])});
+    for (int step = plan.first_step(); step < plan.first_step() + plan.steps(); ++step) {
+      const auto [stage, full] = writer.next();
+      full.arrive_expecting(sizeof stage.b + (sizeof stage.a / BM * (TRANSPOSE_A ? BM : plan.a_rows())));
+      load<CLUSTER_N, TRANSPOSE_A>(stage.a, a, at.batch, at.row, step * depth, full);
+      load<CLUSTER_M, TRANSPOSE_B>(stage.b, b, at.batch, at.column, step * depth, full);
     }
-    fence_for_copy();
-    __syncwarp();
-    if (lane == 0) store_box(c_map, row, column + first, outbox);
   }
 }
 
-__global__ void __launch_bounds__(32 * NUM_WARPS, 1) __cluster_dims__(CLUSTER, 1, 1)
-    gemm_hopper(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
-                const __grid_constant__ CUtensorMap c_map, int M, int N, int K) {
-  extern __shared__ __align__(1024) unsigned char memory[];
-  Ring ring{shared_address(memory)};
-  // Through a shuffle, so that ptxas knows it to be the same across the warp.
-  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
-
-  if (threadIdx.x < stages) {
-    const Ring own{ring.base, threadIdx.x};
-    barrier_init(own.full(), 1);
-    barrier_init(own.free(), 4 * consumers * CLUSTER);
-    barrier_init_fence();
-  } else if (threadIdx.x == 32) {
-    prefetch_map(a_map);
-    prefetch_map(b_map);
-    prefetch_map(c_map);
-  }
-  if constexpr (CLUSTER == 1) {
-    __syncthreads();
-  } else {
-    cluster_sync();
-  }
-
-  if (warp < 4) {
-    if constexpr (consumers > 1) give_up_registers<40>();
-    if (threadIdx.x == 0)
-      for_each_tile(M, N, [&](int row, int column) { produce(ring, a_map, b_map, row, column, K); });
-  } else {
-    if constexpr (consumers > 1) claim_registers<232>();
-    const int first_row = ((warp / 4) - 1) * slabs * 64;
-    uint32_t turn = 0;
-    float sums[slabs][BN / 2] = {};
-    for_each_tile(M, N, [&](int row, int column) __attribute__((always_inline)) {
-      multiply(ring, first_row, K, sums);
+__device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int first_row,
+                                        const CUtensorMap& c_map, const Epilogue& epilogue) {
+  Ring::Reader reader(memory.ring);
+  Outbox& outbox = memory.outboxes[tl::warp_index()];
+  // In turn, the groups finish a tile at different times, and one has the tensor cores while another rounds
+  // its sums.
+  const tl::Turns<consumers> turns(first_row / own_rows);
+  Sums sums{};
+  Sums::Of<TYPE> waiting{};
+  int waiting_boxes = 0;
+  Place at{};
+  const tl::Persistent tiles = plan.tiles();
+  for (const unsigned tile : tiles) {
+#pragma unroll 1
+    for (int step = 0; step < plan.steps(); ++step) {
+      const Stage& stage = reader.next();
+      turns.wait();
+      tl::dot_async(sums, tl::part<own_rows, depth>(transpose_if<TRANSPOSE_A>(stage.a), first_row, 0),
+                    transpose_if<!TRANSPOSE_B>(stage.b), step > 0);
+      turns.pass();
+      // A stage is released one step late, so that the next product is always queued.
+      tl::wait_for_dots<1>();
+      if (step > 0) reader.release();
+      if (!has_room_to_wait || step >= waiting_boxes) continue;
 #pragma unroll
-      for (int slab = 0; slab < slabs; ++slab) {
-        store(c_map, row + first_row + (64 * slab) + (16 * (warp % 4)), column, sums[slab],
-              ring.outboxes() + ((warp - 4) * 2 * box_bytes), turn);
+      for (int box = 0; box < boxes; ++box) {
+        if (box == step) outbox.send_box(c_map, {at.batch, at.row, at.column}, waiting, box);
       }
-    });
-    if (threadIdx.x % 32 == 0) wait_for_stores<0>();
+    }
+    at = plan.place(tile);
+    at.row += first_row;
+    const auto bias = load_bias<Sums>(epilogue, at.column);
+    tl::wait_for_dots(sums);
+    reader.release();
+    if (!gather_split(sums, memory.ring, static_cast<int>(epilogue.M) - at.row)) break;
+    apply(epilogue, sums, bias, at.batch, at.row, at.column);
+    if (has_room_to_wait) waiting = tl::cast<TYPE>(sums);
+    waiting_boxes = has_room_to_wait && plan.steps() >= boxes && !tiles.is_last(tile) ? boxes : 0;
+    if (waiting_boxes == 0) outbox.send(c_map, {at.batch, at.row, at.column}, sums);
   }
-  // A block's barriers must outlive the other block's last arrivals at them.
-  if constexpr (CLUSTER > 1) cluster_sync();
+  tl::wait_for_stores();
+  finish();
+}
+
+__global__ void __launch_bounds__(32 * NUM_WARPS, 1)
+    gemm_hopper(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
+                const __grid_constant__ CUtensorMap c_map, int M, int N, int K, int batch,
+                int64_t a_batch_stride, int64_t b_batch_stride, const TYPE* bias, const DATA_TYPE* data) {
+  auto& memory = tl::shared_memory<Memory>();
+  const Plan plan(M, N, tl::cdiv(K, depth), batch);
+  start(memory.ring, 1, a_map, b_map, c_map);
+  tl::run_roles(
+      [&] {
+        if (tl::warp_index() != consumer_warps || !tl::is_elected()) return;
+        produce(memory.ring, plan,
+                {a_map, a_batch_stride != 0, Plan::a_share(), Plan::a_sharers(), plan.a_access()},
+                {b_map, b_batch_stride != 0, Plan::b_share(), Plan::b_sharers(), plan.b_access()});
+      },
+      [&](unsigned group) {
+        consume(memory, plan, static_cast<int>(group) * own_rows, c_map, {bias, data, M, N});
+      });
 }

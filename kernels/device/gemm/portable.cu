@@ -1,56 +1,55 @@
-// C = A * transpose(B) in plain CUDA, for any device, shape and alignment.
-// A block makes a BM x BN tile of C, and each thread keeps 8 x 8 of its sums in registers.
+// The GEMM for any device, shape and alignment. A block makes one tile of C, and copies the operands of later
+// steps while it multiplies.
 
-constexpr int threads = 32 * NUM_WARPS;
-constexpr int depth = 16;
-constexpr int part = 8;
-static_assert(threads * part * part == BM * BN, "each thread makes 8 x 8 values");
+#include <warptune/tile.cuh>
 
-/// Stores a slab transposed, so that the products read along rows. What lies outside the matrix is zero.
-template <int Rows>
-__device__ void load_slab(float (&slab)[depth][Rows + 4], const TYPE* matrix, int64_t rows, int64_t columns,
-                          int64_t first_row, int64_t first_column) {
-  for (int index = static_cast<int>(threadIdx.x); index < Rows * depth; index += threads) {
-    const int64_t row = first_row + (index / depth);
-    const int64_t column = first_column + (index % depth);
-    slab[index % depth][index / depth] =
-        row < rows && column < columns ? static_cast<float>(matrix[(row * columns) + column]) : 0.0F;
-  }
+#include "operands.cuh"
+#include "tile_epilogue.cuh"
+
+constexpr int stages = 3;
+
+struct Stage {
+  Operand<BM, BK, TRANSPOSE_A> a;
+  Operand<BN, BK, TRANSPOSE_B> b;
+};
+
+template <bool IsTransposed>
+__device__ tl::View<const TYPE> slab_of(const TYPE* matrix, int64_t lines, int64_t depth, int64_t stride,
+                                        int64_t line, int64_t k) {
+  return IsTransposed ? tl::View(matrix, depth, lines, stride).from(k, line)
+                      : tl::View(matrix, lines, depth, stride).from(line, k);
 }
 
-__global__ void __launch_bounds__(threads)
-    gemm_portable(const TYPE* a, const TYPE* b, TYPE* c, int64_t M, int64_t N, int64_t K) {
-  __shared__ __align__(16) float a_slab[depth][BM + 4];
-  __shared__ __align__(16) float b_slab[depth][BN + 4];
-  const int64_t tiles_across = (N + BN - 1) / BN;
-  const int64_t tile_row = blockIdx.x / tiles_across * BM;
-  const int64_t tile_column = blockIdx.x % tiles_across * BN;
-  const unsigned own_row = threadIdx.x / (BN / part) * part;
-  const unsigned own_column = threadIdx.x % (BN / part) * part;
+__global__ void __launch_bounds__(32 * NUM_WARPS)
+    gemm_portable(const TYPE* a, const TYPE* b, TYPE* c, int64_t M, int64_t N, int64_t K, int64_t lda,
+                  int64_t ldb, int64_t ldc, int64_t a_batch_stride, int64_t b_batch_stride,
+                  int64_t c_batch_stride, const TYPE* bias, const DATA_TYPE* data) {
+  auto& ring = tl::shared_memory<Stage[stages]>();
+  const unsigned down = tl::cdiv(M, BM);
+  const unsigned across = tl::cdiv(N, BN);
+  const int64_t batch = blockIdx.x / (down * across);
+  const tl::Position tile = tl::banded(blockIdx.x % (down * across), down, across, 1024 / BM);
+  const int64_t row = int64_t{tile.row} * BM;
+  const int64_t column = int64_t{tile.column} * BN;
 
-  float sums[part][part] = {};
-  for (int64_t first = 0; first < K; first += depth) {
-    load_slab<BM>(a_slab, a, M, K, tile_row, first);
-    load_slab<BN>(b_slab, b, N, K, tile_column, first);
-    __syncthreads();
-#pragma unroll 4
-    for (int k = 0; k < depth; ++k) {
-#pragma unroll
-      for (int i = 0; i < part; ++i) {
-#pragma unroll
-        for (int j = 0; j < part; ++j) sums[i][j] += a_slab[k][own_row + i] * b_slab[k][own_column + j];
-      }
+  using Sums = tl::Accumulator<BM, BN>;
+  Sums sums{};
+  int slot = 0;
+  // The first turns only start copies.
+#pragma unroll 1
+  for (int64_t k = (1 - stages) * BK; k < K; k += BK) {
+    tl::wait_for_copies<stages - 2>();
+    if (const int64_t ahead = k + ((stages - 1) * BK); ahead < K) {
+      tl::copy_async(ring[slot].a, slab_of<TRANSPOSE_A>(a + (batch * a_batch_stride), M, K, lda, row, ahead));
+      tl::copy_async(ring[slot].b,
+                     slab_of<TRANSPOSE_B>(b + (batch * b_batch_stride), N, K, ldb, column, ahead));
     }
-    __syncthreads();
+    tl::commit_copies();
+    slot = (slot + 1) % stages;
+    if (k >= 0)
+      tl::dot(sums, transpose_if<TRANSPOSE_A>(ring[slot].a), transpose_if<!TRANSPOSE_B>(ring[slot].b));
   }
-
-#pragma unroll
-  for (int i = 0; i < part; ++i) {
-#pragma unroll
-    for (int j = 0; j < part; ++j) {
-      const int64_t row = tile_row + own_row + i;
-      const int64_t column = tile_column + own_column + j;
-      if (row < M && column < N) c[(row * N) + column] = static_cast<TYPE>(sums[i][j]);
-    }
-  }
+  const Epilogue epilogue{bias, data, M, N};
+  apply(epilogue, sums, load_bias<Sums>(epilogue, column), batch, row, column);
+  tl::store(tl::View(c + (batch * c_batch_stride), M, N, ldc).from(row, column), sums);
 }

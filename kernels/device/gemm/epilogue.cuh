@@ -1,0 +1,32 @@
+#pragma once
+
+// What happens to a sum before it is stored: bias, then ACTIVATION, then the user's EPILOGUE.
+
+namespace activations {
+
+__device__ inline float none(float x) { return x; }
+__device__ inline float relu(float x) { return x < 0 ? 0 : x; }
+__device__ inline float gelu(float x) { return 0.5F * x * (1 + erff(x * 0.70710678F)); }
+__device__ inline float silu(float x) { return __fdividef(x, 1 + __expf(-x)); }
+__device__ inline float gelu_tanh(float x) {
+  return __fdividef(x, 1 + __expf(-1.59576912F * x * (1 + (0.044715F * x * x))));
+}
+
+}  // namespace activations
+
+struct Epilogue {
+  const TYPE* bias;
+  const DATA_TYPE* data;
+  int64_t M;
+  int64_t N;
+
+  /// `x` has its bias already.
+  __device__ __forceinline__ float operator()(float x, int64_t batch, int64_t row, int64_t column) const {
+    x = activations::ACTIVATION(x);
+#ifdef EPILOGUE
+    // It may read `data` by row and column, so it must not run past the edges.
+    if (row < M && column < N) return (EPILOGUE);
+#endif
+    return x;
+  }
+};

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <warptune/tile.cuh>
+
+namespace tl = warptune::tile;
+
+/// `Depth` values of each of `Lines` rows of A, or columns of the product, stored as global memory has them.
+template <int Lines, int Depth, bool IsTransposed>
+using Operand = tl::SharedTile<TYPE, IsTransposed ? Depth : Lines, IsTransposed ? Lines : Depth>;
+
+template <bool Condition, class Tile>
+__device__ __forceinline__ auto transpose_if(const Tile& tile) {
+  if constexpr (Condition) {
+    return tl::transpose(tile);
+  } else {
+    return tile.whole();
+  }
+}

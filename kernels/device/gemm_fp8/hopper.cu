@@ -1,0 +1,176 @@
+// The FP8 GEMM on Hopper. The tensor cores sum 128 terms at a time, and each such sum is scaled and added in
+// fp32. While one warp group does that, the others have the tensor cores.
+
+#include <cuda_fp8.h>
+#include <warptune/hopper.cuh>
+
+#include "../gemm/hopper_plan.cuh"
+
+constexpr int depth = 128;
+/// A tile's columns have the same scale in runs of this many.
+constexpr int granule = (BN & -BN) < 128 ? BN & -BN : 128;
+/// The columns of one unscaled sum, which has registers beside the tile's.
+constexpr int width = BN > 192 ? BN / 2 : BN;
+
+/// With one or two warp groups, the time between one's products has to be short, so it waits for the next
+/// stage while the last of them runs. With three, that only delays the release of a stage.
+constexpr bool waits_early = consumers < 3;
+
+struct Stage {
+  tl::SharedTile<__nv_fp8_e4m3, BM, depth> a;
+  tl::SharedTile<__nv_fp8_e4m3, BN, depth> b;
+};
+
+/// Apart from the stages, whose size is a multiple of 1 KiB.
+struct alignas(16) Scales {
+  float b[tl::cdiv(BN / granule, 4) * 4];
+  float a[BM];
+};
+
+// The largest tiles need the room for a fourth stage.
+using Outbox = tl::Outbox < __nv_bfloat16, BN, BM* BN<128 * 256 ? 2 : 1>;
+constexpr int stages =
+    tl::stages_that_fit<char[sizeof(Stage) + sizeof(Scales)]>(consumer_warps * sizeof(Outbox));
+using Ring = tl::Ring<Stage, stages, sharers>;
+
+struct Memory {
+  Outbox outboxes[consumer_warps];
+  Ring ring;
+  Scales scales[stages];
+
+  __device__ Scales& scales_of(const Stage& stage) { return scales[&stage - ring.stages]; }
+};
+
+__device__ __forceinline__ void load_operands(Ring& ring, const Plan& plan, const CUtensorMap& a_map,
+                                              const CUtensorMap& b_map) {
+  Ring::Writer writer(ring);
+  for (const unsigned tile : plan.tiles()) {
+    const Place at = plan.place(tile);
+#pragma unroll 1
+    for (int step = plan.first_step(); step < plan.first_step() + plan.steps(); ++step) {
+      const auto [stage, full] = writer.next();
+      full.arrive_expecting((plan.a_rows() + BN) * depth);
+      tl::tma_multicast<CLUSTER_N>(stage.a, a_map, {at.row, step * depth}, full, Plan::a_share(),
+                                   Plan::a_sharers(), plan.a_access());
+      tl::tma_multicast<CLUSTER_M>(stage.b, b_map, {at.column, step * depth}, full, Plan::b_share(),
+                                   Plan::b_sharers(), plan.b_access());
+    }
+  }
+}
+
+/// A warp copies the scales, since TMA would need them aligned. Those past the edges scale sums that are not
+/// stored.
+__device__ __forceinline__ void load_scales(Memory& memory, const Plan& plan, const float* a_scales,
+                                            const float* b_scales, int rows, int columns, int all_steps) {
+  Ring::Writer writer(memory.ring);
+  const int lane = static_cast<int>(tl::lane_index());
+  const int64_t row_stride = TRANSPOSE_A_SCALES ? 1 : all_steps;
+  const int64_t step_stride = TRANSPOSE_A_SCALES ? rows : 1;
+  for (const unsigned tile : plan.tiles()) {
+    const Place at = plan.place(tile);
+    const float* a_own = a_scales + ((at.row + lane) * row_stride);
+    const float* b_own =
+        b_scales + (int64_t{min(at.column + (lane * granule), columns - 1) / 128} * all_steps);
+#pragma unroll 1
+    for (int step = 0; step < plan.steps(); ++step) {
+      const int index = plan.first_step() + step;
+      const auto [stage, full] = writer.next();
+      Scales& scales = memory.scales_of(stage);
+#pragma unroll
+      for (int first = 0; first < BM; first += 32) {
+        if (at.row + lane + first < rows)
+          tl::copy_async(scales.a[first + lane], a_own + (index * step_stride) + (first * row_stride));
+      }
+      if (lane < BN / granule) tl::copy_async(scales.b[lane], b_own + index);
+      full.arrive_after_copies();
+    }
+  }
+  // The arrivals are still to come, and need their thread.
+  tl::commit_copies();
+  tl::wait_for_copies<0, tl::Warp>();
+}
+
+/// A full stage, with the products of this thread's scales for it.
+struct Step {
+  const Stage* stage;
+  float factors[Sums::own_rows][BN / granule];
+};
+
+__device__ __forceinline__ Step take_step(Ring::Reader& reader, Memory& memory, int first_row) {
+  Step step{.stage = &reader.next(), .factors = {}};
+  const Scales& scales = memory.scales_of(*step.stage);
+#pragma unroll
+  for (int down = 0; down < Sums::own_rows; ++down) {
+#pragma unroll
+    for (int run = 0; run < BN / granule; ++run)
+      step.factors[down][run] = scales.a[first_row + Sums::row(down)] * scales.b[run];
+  }
+  return step;
+}
+
+/// Adds a step's products to the sums. `meanwhile` is called while the last of them runs.
+template <class Meanwhile>
+__device__ __forceinline__ void add_step(Sums& sums, const Step step, Ring::Reader& reader, int first_row,
+                                         Meanwhile meanwhile) {
+  using Partial = tl::Accumulator<64, width, tl::WarpGroup>;
+  constexpr int pieces = own_rows / 64 * (BN / width);
+#pragma unroll
+  for (int piece = 0; piece < pieces; ++piece) {
+    const int slab = piece / (BN / width);
+    const int column = piece % (BN / width) * width;
+    Partial partial;
+    tl::dot_async(partial, tl::part<64, depth>(step.stage->a, first_row + (64 * slab), 0),
+                  tl::transpose(tl::part<width, depth>(step.stage->b, column, 0)), false);
+    if (piece == pieces - 1) meanwhile();
+    tl::wait_for_dots(partial);
+    if (piece == pieces - 1) reader.release();
+#pragma unroll
+    for (int index = 0; index < 2 * Partial::own_columns; ++index) {
+      const int down = (2 * slab) + (index % 2);
+      const int across = (column / 4) + (index / 2);
+      sums.values[down][across] +=
+          partial.values[index % 2][index / 2] * step.factors[down][4 * across / granule];
+    }
+    tl::pin(sums);
+  }
+}
+
+__device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int first_row,
+                                        const CUtensorMap& c_map, int rows) {
+  Ring::Reader reader(memory.ring);
+  Outbox& outbox = memory.outboxes[tl::warp_index()];
+  for (const unsigned tile : plan.tiles()) {
+    const Place at = plan.place(tile);
+    Sums sums{};
+    Step step{};
+    if (waits_early) step = take_step(reader, memory, first_row);
+#pragma unroll 1
+    for (int left = plan.steps(); left > 0; --left) {
+      if (!waits_early) step = take_step(reader, memory, first_row);
+      add_step(sums, step, reader, first_row, [&] {
+        if (waits_early && left > 1) step = take_step(reader, memory, first_row);
+      });
+    }
+    if (!gather_split(sums, memory.ring, rows - at.row - first_row)) break;
+    outbox.send(c_map, {at.row + first_row, at.column}, sums);
+  }
+  tl::wait_for_stores();
+  finish();
+}
+
+__global__ void __launch_bounds__(32 * NUM_WARPS, 1)
+    gemm_fp8_hopper(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
+                    const __grid_constant__ CUtensorMap c_map, const float* a_scales, const float* b_scales,
+                    int M, int N, int K) {
+  static_assert(width == BN || width % granule == 0, "a half of this tile would split a run of equal scales");
+  auto& memory = tl::shared_memory<Memory>();
+  const Plan plan(M, N, tl::cdiv(K, depth), 1);
+  start(memory.ring, 1 + 32, a_map, b_map, c_map);
+  tl::run_roles(
+      [&] {
+        const unsigned warp = tl::warp_index() % 4;
+        if (warp == 0 && tl::is_elected()) load_operands(memory.ring, plan, a_map, b_map);
+        if (warp == 1) load_scales(memory, plan, a_scales, b_scales, M, N, tl::cdiv(K, depth));
+      },
+      [&](unsigned group) { consume(memory, plan, static_cast<int>(group) * own_rows, c_map, M); });
+}

@@ -1,0 +1,89 @@
+#pragma once
+
+// The warps of a CLUSTER of blocks take the chunks of ROWS rows in turn. Each sums up its own, all swap their
+// summaries, and each writes its own. If KEEPS is set, the chunks wait in shared memory and are read only
+// once.
+
+#if __CUDA_ARCH__ >= 900
+#include <warptune/hopper.cuh>
+#endif
+
+#include "exchange.cuh"
+
+/// A warp's chunks.
+class Chunks {
+ public:
+  __device__ explicit Chunks(tl::View<const TYPE> rows) : rows_(rows), warp_(tl::warp_index()) {}
+
+  [[nodiscard]] __device__ unsigned part() const { return (blockIdx.x % CLUSTER * NUM_WARPS) + warp_; }
+  [[nodiscard]] __device__ int64_t column(int turn) const {
+    return ((int64_t{turn} * parts) + part()) * CHUNK;
+  }
+  [[nodiscard]] __device__ bool has(int turn) const { return column(turn) < rows_.columns; }
+  [[nodiscard]] __device__ int columns(int turn) const {
+    return static_cast<int>(min(rows_.columns - column(turn), int64_t{CHUNK}));
+  }
+
+  [[nodiscard]] __device__ tl::View<const TYPE> source(int turn) const { return rows_.from(0, column(turn)); }
+  [[nodiscard]] __device__ tl::View<TYPE> kept(int turn) const {
+    return {&tl::shared_memory<TYPE>() + (((turn * NUM_WARPS) + warp_) * ROWS * CHUNK), rows_.rows,
+            columns(turn), CHUNK};
+  }
+
+  /// Brings all of them to shared memory at once, if TMA can.
+  [[nodiscard]] __device__ __forceinline__ bool fetch() const {
+#if __CUDA_ARCH__ >= 900
+    if constexpr (KEEPS && RUN * sizeof(TYPE) == 16) {
+      __shared__ tl::Barrier barriers[NUM_WARPS];
+      tl::Barrier& landed = barriers[warp_];
+      if (tl::is_elected()) {
+        landed.init(1);
+        tl::publish_barriers();
+        unsigned all_bytes = 0;
+        for (int turn = 0; has(turn); ++turn) {
+          const unsigned bytes = columns(turn) * sizeof(TYPE);
+          for (int row = 0; row < ROWS && row < rows_.rows; ++row, all_bytes += bytes)
+            tl::tma_load(kept(turn).from(row, 0).data, source(turn).from(row, 0).data, bytes, landed);
+        }
+        landed.arrive_expecting(all_bytes);
+      }
+      __syncwarp();
+      landed.wait(0);
+      return true;
+    }
+#endif
+    return false;
+  }
+
+ private:
+  tl::View<const TYPE> rows_;
+  unsigned warp_;
+};
+
+template <class Operation>
+__device__ __forceinline__ void run_rows(tl::View<const TYPE> x, const Operation& operation) {
+  using Summaries = decltype(Operation::summarise(Values{}, 0));
+  __shared__ Exchange<Summaries> exchange;
+  exchange.open();
+  const int64_t row = int64_t{blockIdx.x / CLUSTER} * ROWS;
+  const Chunks chunks(x.from(row, 0));
+  const auto load = [](const auto& view) {
+    return tl::load<Values, tl::in_whole_runs>(view, Operation::padding);
+  };
+
+  const bool is_fetched = chunks.fetch();
+  Summaries summaries = tl::full<Summaries>(Operation::nothing());
+#pragma unroll 1
+  for (int turn = 0; chunks.has(turn); ++turn) {
+    const Values values = is_fetched ? load(chunks.kept(turn)) : load(chunks.source(turn));
+    if (KEEPS && !is_fetched) tl::store<tl::in_whole_runs>(chunks.kept(turn), values);
+    summaries = tl::map(Merge(), summaries, Operation::summarise(values, chunks.columns(turn)));
+  }
+  summaries = exchange.swap(summaries, chunks.part(), Operation::nothing());
+#pragma unroll 1
+  for (int turn = 0; chunks.has(turn); ++turn) {
+    const Parameters parameters = load_parameters(operation, chunks.column(turn));
+    operation.write(KEEPS ? load(chunks.kept(turn)) : load(chunks.source(turn)), summaries, parameters, row,
+                    chunks.column(turn));
+  }
+}

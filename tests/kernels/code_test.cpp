@@ -1,0 +1,55 @@
+// What the shipped kernels compile to, which needs no GPU.
+
+#include <warptune/shipped.hpp>
+
+#include "support/fixtures.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+
+wt::Binary compiled(const std::string& name, const std::string& arch, const wt::Config& config = {},
+                    const char* compiler = "llvm") {
+  return wt::shipped(name).define({{"compiler", compiler}}).kernel().compile(arch, config).front();
+}
+
+TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
+  const std::vector<std::tuple<const char*, wt::Config, const char*>> cases{
+      {"gemm", {{"BIAS", 0}}, "m64n256k16.f32.bf16"},
+      {"gemm_fp8", {}, "m64n128k32.f32.e4m3"},
+      {"attention", {}, "m64n128k16.f32.bf16"},
+      {"attention", {{"BM", 192}, {"WIDE", 0}}, "m64n64k16.f32.bf16"}};
+  for (const auto& [name, config, instruction] : cases) {
+    const wt::Binary binary = compiled(name, "sm_90a", config);
+    EXPECT_THAT(binary.ptx, HasSubstr(std::string("wgmma.mma_async.sync.aligned.") + instruction));
+    EXPECT_EQ(binary.resources.stack_bytes, 0) << name;
+    EXPECT_FALSE(binary.resources.serialized_wgmma) << name;
+  }
+}
+
+TEST(ShippedCode, UsesTheTensorCoresOfOtherGpus) {
+  EXPECT_THAT(compiled("gemm", "sm_80").ptx, HasSubstr("mma.sync.aligned.m16n8k16"));
+  EXPECT_THAT(compiled("attention", "sm_120").ptx, HasSubstr("mma.sync.aligned.m16n8k16"));
+  EXPECT_THAT(compiled("gemm_fp8", "sm_89").ptx, HasSubstr("mma.sync.aligned.m16n8k32"));
+  EXPECT_THAT(wt::shipped("gemm").define({{"TYPE", wt::dtype::f16}}).kernel().compile("sm_75").front().ptx,
+              HasSubstr("mma.sync.aligned.m16n8k8"));
+}
+
+TEST(ShippedCode, CompilesUnderNvrtc) {
+  ASSERT_THAT(wt::shipped_names(), testing::ElementsAre("attention", "cross_entropy", "gemm", "gemm_fp8",
+                                                        "layer_norm", "rms_norm", "softmax"));
+  for (const std::string& name : wt::shipped_names())
+    EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));
+  EXPECT_THAT(compiled("gemm", "sm_80", {}, "nvrtc").ptx, HasSubstr("mma.sync"));
+}
+
+TEST(ShippedCode, WideRowsCompileForClustersUnderBothCompilers) {
+  for (const char* compiler : {"llvm", "nvrtc"}) {
+    wt::Spec spec = wt::shipped("layer_norm").define({{"compiler", compiler}});
+    spec.options.implementations.erase(spec.options.implementations.begin());
+    const wt::Binary binary = spec.kernel().compile("sm_90a", {{"CLUSTER", 8}, {"RUN", 8}}).front();
+    EXPECT_THAT(binary.ptx, testing::AllOf(HasSubstr("st.async"), HasSubstr("cp.async.bulk")));
+  }
+}
+
+}  // namespace
