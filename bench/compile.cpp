@@ -73,13 +73,24 @@ Case with_cub() {
 }
 
 Case gemm() {
-  const std::filesystem::path folder = wt::data_folder() / "kernels";
-  const std::string text = wt::read(folder / "gemm_hopper.cu").text();
-  const std::size_t cut = text.find('\n', text.rfind("#include")) + 1;
+  const std::filesystem::path folder = wt::data_folder() / "kernels/gemm";
+  const std::string text = wt::read(folder / "hopper.cu").text();
+  const std::size_t cut = text.find("#include \"");
   return {.head = "#include <cuda_bf16.h>\n" + text.substr(0, cut),
           .body = text.substr(cut),
           .kernel = "gemm_hopper",
-          .defines = {{"TYPE", wt::dtype::bf16}, {"BM", 128}, {"BN", 256}, {"CLUSTER", 2}, {"NUM_WARPS", 12}},
+          .defines = {{"TYPE", wt::dtype::bf16},
+                      {"BM", 128},
+                      {"BN", 256},
+                      {"CLUSTER_M", 2},
+                      {"CLUSTER_N", 1},
+                      {"SPLIT", 1},
+                      {"TRANSPOSE_A", 0},
+                      {"TRANSPOSE_B", 0},
+                      {"BIAS", 0},
+                      {"ACTIVATION", "none"},
+                      {"DATA_TYPE", "float"},
+                      {"NUM_WARPS", 12}},
           .folder = folder};
 }
 
@@ -103,7 +114,13 @@ void run(benchmark::State& state, const Case& subject) {
   const auto peer = [&](bool precompiles, const wt::Config& defines) {
     std::string source = subject.head + "namespace end_of_includes {}\n";
     for (const auto& [name, value] : defines) source += "#define " + name + " " + value.to_string() + "\n";
-    std::vector<std::string> options{"-I" + subject.folder.string()};
+    if (defines.contains("NUM_WARPS")) {
+      // What the tile library expects of its compiler.
+      source = "#include \"" + (wt::data_folder() / "prelude/nvrtc.cuh").string() + "\"\n" + source +
+               "template <> struct __warptune_block<void> { enum { __warps = NUM_WARPS }; };\n";
+    }
+    std::vector<std::string> options{"-I" + subject.folder.string(),
+                                     "-I" + (wt::data_folder() / "include").string()};
     if (precompiles) options.insert(options.end(), {"-pch", "-pch-dir=" + precompiled.path()});
     return nvrtc_cubin(source + subject.body, "source.cu", options);
   };

@@ -1,20 +1,15 @@
-// The shipped GEMM, tuned, beside cuBLAS.
+// The shipped GEMMs, tuned, beside cuBLASLt's fastest algorithm.
 
 #include <array>
 #include <cmath>
-#include <warptune/gemm.hpp>
-#include <warptune/warptune.hpp>
 
-#include "cublas.hpp"
+#include "cublaslt.hpp"
 #include "harness.hpp"
 
 namespace bench {
 namespace {
 
-namespace wt = warptune;
-using Matrix = wt::Buffer<wt::bfloat16>;
-
-constexpr auto shapes = std::to_array<wt::GemmShape>({
+constexpr auto bf16_shapes = std::to_array<wt::GemmShape>({
     {1024, 1024, 1024},
     {2048, 2048, 2048},
     {4096, 4096, 4096},
@@ -25,91 +20,68 @@ constexpr auto shapes = std::to_array<wt::GemmShape>({
     {128, 14336, 4096},
     {3000, 5000, 1000},
 });
-constexpr int iterations = 50;
+constexpr auto fp8_weights = std::to_array<wt::GemmShape>({
+    {.n = 4096, .k = 7168},
+    {.n = 7168, .k = 2048},
+    {.n = 24576, .k = 1536},
+    {.n = 7168, .k = 16384},
+});
 
-constexpr const char* helpers = R"(
-#include <cuda_bf16.h>
-
-__device__ float uniform(uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return (((bits ^ (bits >> 31)) >> 40) + 1) * 0x1p-24f;
+/// `tune` and `multiply` take C.
+template <class Tune, class Multiply>
+void compare(benchmark::State& state, Comparison& comparison, const wt::ScaledMatrix& a,
+             const wt::ScaledMatrix& b, const wt::GemmShape& shape, Tune tune, Multiply multiply) {
+  const auto ours = comparison.random<wt::bfloat16>(shape.m * shape.n);
+  const auto peers = comparison.random<wt::bfloat16>(shape.m * shape.n);
+  const wt::Result tuned = tune(ours);
+  const Launch peer = comparison.fastest(cublaslt_gemms(comparison.stream(), a, b, peers.data(), shape));
+  multiply(ours);
+  peer();
+  // The values have a deviation of about sqrt(k).
+  comparison.require_close(ours, peers, 0.01 * std::sqrt(shape.k));
+  comparison.report(
+      state, tuned, [&] { multiply(ours); }, peer, "tflops",
+      2e-6 * static_cast<double>(shape.m * shape.n * shape.k));
 }
 
-__global__ void fill_normal(__nv_bfloat16* x, int64_t n, uint64_t seed) {
-  const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
-  const uint64_t counter = ((seed << 40) + 2 * i) * 0x9E3779B97F4A7C15;
-  if (i < n) x[i] = sqrtf(-2 * logf(uniform(counter))) * cospif(2 * uniform(counter + 0x9E3779B97F4A7C15));
+void run_bf16(benchmark::State& state, wt::Device device, const wt::GemmShape& shape) {
+  Comparison comparison(device);
+  const wt::Stream stream = comparison.stream();
+  const auto a = comparison.random<wt::bfloat16>(shape.m * shape.k);
+  const auto b = comparison.random<wt::bfloat16>(shape.n * shape.k);
+  compare(
+      state, comparison, {a}, {b}, shape,
+      [&](const wt::Memory& c) { return wt::tune_gemm(stream, a, b, c, shape); },
+      [&](const wt::Memory& c) { wt::gemm(stream, a, b, c, shape); });
 }
 
-__global__ void count_wrong(const __nv_bfloat16* x, const __nv_bfloat16* expected, int64_t n, float slack, int* wrong) {
-  const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
-  if (i < n && !(fabsf(float(x[i]) - float(expected[i])) <= slack + 0.01f * fabsf(expected[i]))) atomicAdd(wrong, 1);
-})";
-
-wt::Kernel helper(const char* name) { return wt::Kernel(helpers, {.name = name, .grid = {"cdiv(n, 128)"}}); }
-
-Matrix random_matrix(wt::Stream stream, std::int64_t count, int seed) {
-  Matrix matrix(stream.device(), count);
-  helper("fill_normal")(stream, matrix, count, seed);
-  return matrix;
+void run_fp8(benchmark::State& state, wt::Device device, const wt::GemmShape& shape) {
+  Comparison comparison(device);
+  const wt::Stream stream = comparison.stream();
+  const auto a_values = comparison.random<wt::float8_e4m3>(shape.m * shape.k);
+  const auto b_values = comparison.random<wt::float8_e4m3>(shape.n * shape.k);
+  const auto a_scales = comparison.random<float>(shape.m * shape.k / 128, 1, 0.1F);
+  const auto b_scales = comparison.random<float>(shape.n / 128 * shape.k / 128, 1, 0.1F);
+  const wt::ScaledMatrix a{a_values, a_scales};
+  const wt::ScaledMatrix b{b_values, b_scales};
+  const wt::GemmFp8Options options{.transposed_a_scales = true};
+  compare(
+      state, comparison, a, b, shape,
+      [&](const wt::Memory& c) { return wt::tune_gemm_fp8(stream, a, b, c, shape, options); },
+      [&](const wt::Memory& c) { wt::gemm_fp8(stream, a, b, c, shape, options); });
 }
 
-void check(wt::Stream stream, const Matrix& ours, const Matrix& peers, std::int64_t depth) {
-  const wt::Buffer<int> wrong(stream.device(), 1);
-  // The values have a deviation of sqrt(depth).
-  helper("count_wrong")(stream, ours, peers, ours.size(), 0.005 * std::sqrt(depth), wrong);
-  const int count = wrong.to_host()[0];
-  if (count != 0) throw std::runtime_error(std::to_string(count) + " values differ from cuBLAS's");
-}
-
-void run(benchmark::State& state, wt::Device device, const wt::GemmShape& shape) {
-  wt::Timer timer(device);
-  const wt::Stream stream = timer.stream();
-  const Cublas cublas(stream);
-  const Matrix a = random_matrix(stream, shape.m * shape.k, 1);
-  const Matrix b = random_matrix(stream, shape.n * shape.k, 2);
-  const Matrix ours = random_matrix(stream, shape.m * shape.n, 3);
-  const Matrix peers = random_matrix(stream, shape.m * shape.n, 4);
-  const auto launch = [&](bool is_ours) {
-    if (is_ours) {
-      wt::gemm(stream, a, b, ours, shape);
-    } else {
-      cublas.gemm(a.data(), b.data(), peers.data(), shape);
-    }
-  };
-  const wt::Result tuned = wt::tune_gemm(stream, a, b, ours, shape);
-  launch(true);
-  launch(false);
-  check(stream, ours, peers, shape.k);
-
-  std::vector<double> our_times;
-  std::vector<double> peer_times;
-  while (state.KeepRunning()) {
-    // Each takes the outer two places of four in every other round, so neither gains from the order.
-    const bool ours_outside = our_times.size() % 4 == 0;
-    const auto is_ours = [&](std::size_t place) { return (place == 0 || place == 3) == ours_outside; };
-    const std::vector<double> times =
-        timer.time(4, [](std::size_t) {}, [&](std::size_t place) { launch(is_ours(place)); });
-    for (std::size_t place = 0; place < times.size(); ++place)
-      (is_ours(place) ? our_times : peer_times).push_back(times[place]);
-    state.SetIterationTime(our_times.back() * 1e-6);
-  }
-  const double megaflop = 2e-6 * static_cast<double>(shape.m * shape.n * shape.k);
-  state.counters["vs_peer"] = median(peer_times) / median(our_times);
-  state.counters["tflops"] = megaflop / median(our_times);
-  state.counters["peer_tflops"] = megaflop / median(peer_times);
-  state.SetLabel(tuned.config.to_string());
+void add(const std::string& family, const wt::GemmShape& shape, decltype(run_bf16)* run) {
+  add_gpu_case(family + "/" + shape_name({shape.m, shape.n, shape.k}), Comparison::iterations,
+               [=](benchmark::State& state, wt::Device device) { run(state, device, shape); });
 }
 
 }  // namespace
 
-void add_gemm_family() {
-  for (const wt::GemmShape& shape : shapes) {
-    add_gpu_case("gemm_bf16/" + std::to_string(shape.m) + "x" + std::to_string(shape.n) + "x" +
-                     std::to_string(shape.k),
-                 iterations,
-                 [shape](benchmark::State& state, wt::Device device) { run(state, device, shape); });
+void add_gemm_families() {
+  for (const wt::GemmShape& shape : bf16_shapes) add("gemm_bf16", shape, run_bf16);
+  for (const std::int64_t rows : {128, 4096}) {
+    for (const wt::GemmShape& weights : fp8_weights) add("gemm_fp8", {rows, weights.n, weights.k}, run_fp8);
   }
 }
 

@@ -23,7 +23,9 @@ double seconds_for(const std::function<void()>& work);
 double median(std::vector<double> values);
 
 void add_launch_family();
-void add_gemm_family();
+void add_gemm_families();
+void add_row_families();
+void add_attention_family();
 void add_tuning_family();
 void add_compile_family();
 void add_start_family();

@@ -6,7 +6,11 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_launch_family();
 #ifdef WARPTUNE_HAS_CUBLAS
-  bench::add_gemm_family();
+  bench::add_gemm_families();
+#endif
+  bench::add_row_families();
+#ifdef WARPTUNE_HAS_CUDNN
+  bench::add_attention_family();
 #endif
   bench::add_tuning_family();
   bench::add_compile_family();

@@ -49,7 +49,7 @@ std::string nvrtc_cubin(const std::string& source, const std::string& path,
   for (const std::string& option : options) words.push_back(option.c_str());
   const std::array names{"stdint.h", "stdlib.h"};
   const std::array texts{
-      "using uint32_t = unsigned; using uint64_t = unsigned long; using uint16_t = unsigned short;", ""};
+      "using uint32_t = unsigned; using uint64_t = unsigned long long; using uint16_t = unsigned short;", ""};
 
   void* program = nullptr;
   call("nvrtcCreateProgram", &program, source.c_str(), path.c_str(), static_cast<int>(names.size()),

@@ -29,9 +29,11 @@ def gemm(
     BN: tl.constexpr,
     BK: tl.constexpr,
 ) -> None:
-    """C = A * transpose(B), for sizes that the tiles divide."""
-    rows = tl.program_id(0) * BM + tl.arange(0, BM)
-    columns = tl.program_id(1) * BN + tl.arange(0, BN)
+    """C = A * transpose(B), for sizes that the tiles and their bands divide."""
+    # Bands of eight tiles keep the inputs in L2.
+    band, within = tl.program_id(0) // (8 * (N // BN)), tl.program_id(0) % (8 * (N // BN))
+    rows = (8 * band + within % 8) * BM + tl.arange(0, BM)
+    columns = within // 8 * BN + tl.arange(0, BN)
     depth = tl.arange(0, BK)
     sums = tl.zeros((BM, BN), tl.float32)
     for first in range(0, K, BK):
@@ -41,11 +43,16 @@ def gemm(
     tl.store(c + rows[:, None] * N + columns[None, :], sums.to(tl.bfloat16))
 
 
+def multiply(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
+    size = len(a)
+    gemm[lambda config: (size // config["BM"] * (size // config["BN"]),)](a, b, c, size, size, size)
+
+
 def seconds_for_first_call(size: int) -> float:
     a, b, c = (torch.randn(size, size, device="cuda", dtype=torch.bfloat16) for _ in range(3))
     torch.cuda.synchronize()
     start = time.perf_counter()
-    gemm[lambda config: (size // config["BM"], size // config["BN"])](a, b, c, size, size, size)
+    multiply(a, b, c)
     torch.cuda.synchronize()
     seconds = time.perf_counter() - start
     torch.testing.assert_close(c, a @ b.T, atol=0.5, rtol=0.02)
