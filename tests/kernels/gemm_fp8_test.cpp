@@ -102,7 +102,7 @@ using HopperGemmFp8 = support::HopperTest;
 TEST_F(HopperGemmFp8, EveryConfigurationIsRight) {
   const wt::Result many = check(device(), {.shape = {1090, 4104, 16}, .transposed_scales = true});
   EXPECT_EQ(std::tuple(many.implementation, many.candidates.size()), std::tuple("hopper", 22));
-  EXPECT_EQ(check(device(), {.shape = {67, 392, 4112}}).candidates.size(), 29);
+  EXPECT_EQ(check(device(), {.shape = {67, 248, 4112}}).candidates.size(), 29);
 }
 
 }  // namespace

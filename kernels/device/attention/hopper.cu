@@ -75,7 +75,8 @@ class Consumer {
 
   __device__ __forceinline__ void run(const CUtensorMap& out_map) {
     Schedule schedule(lengths_);
-    schedule.next(work_);
+    // Pairing tiles can leave a block with none.
+    if (!schedule.next(work_)) return;
     take_queries();
     turns_.wait();
     start_scores(k_.next());
