@@ -20,6 +20,8 @@ target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${
                                              nlohmann_json::nlohmann_json)
 # The time goes into the library and the kernels, so optimising the tests would only slow the build.
 target_compile_options(warptune-tests PRIVATE -O0)
+# But for these, whose references are sums of a billion terms.
+set_source_files_properties(kernels/array.cpp kernels/attention_test.cpp kernels/gemm_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 install(TARGETS warptune-tests)
 
 file(GLOB_RECURSE data RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data CONFIGURE_DEPENDS data/*)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "reference_kernel.hpp"
 #include "search/none_agrees.hpp"
 #include "suggest.hpp"
 #include "system/log.hpp"
@@ -106,7 +107,10 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
 }
 
 bool Chooser::has_work(const Call& call, const ValidSpace& space) {
-  const auto first = launchers_->variants().get(space.config(space.list(1).front()));
+  const Config config = space.config(space.list(1).front());
+  const std::jthread ahead =
+      compile_reference_ahead(core_->definition, *context_.implementation, config, context_.device->arch);
+  const auto first = launchers_->variants().get(config);
   try {
     return !first->error.empty() || !launchers_->make_trial(first, call).steps.empty();
   } catch (const LaunchError&) {

@@ -4,13 +4,13 @@
 #include <warptune/kernel.hpp>
 
 namespace warptune {
+namespace {
 
-Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
-                                const Config& config, const Call& call) {
+Kernel kernel_for(const Definition& definition, const ImplementationDefinition& implementation,
+                  const Config& values) {
   const Options& options = definition.options;
   const bool stands_alone = !options.reference.source.empty();
   const StageDefinition& main = implementation.stages.front();
-  const Config values = complete(implementation, config, definition.label);
   Options own{.name = options.reference.kernel,
               .grid = options.reference.grid,
               .include_dirs = options.include_dirs,
@@ -27,8 +27,32 @@ Reference reference_from_kernel(const Definition& definition, const Implementati
     const bool is_withheld = stands_alone && std::ranges::count(tuned, name) != 0;
     if (!is_withheld && !is_tunable_option(name)) own.defines.set(name, value);
   }
-  const Kernel kernel(stands_alone ? options.reference.source : implementation.source, own);
-  const GridRef grid = !stands_alone && main.takes_call_grid ? call.grid : GridRef();
+  return Kernel(stands_alone ? options.reference.source : implementation.source, own);
+}
+
+}  // namespace
+
+std::jthread compile_reference_ahead(const Definition& definition,
+                                     const ImplementationDefinition& implementation, const Config& config,
+                                     const std::string& arch) {
+  if (!definition.options.check || !definition.options.reference.is_kernel()) return {};
+  return std::jthread(
+      [kernel = kernel_for(definition, implementation, complete(implementation, config, definition.label)),
+       arch] {
+        try {
+          static_cast<void>(kernel.compile(arch));
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its launch will tell
+        }
+      });
+}
+
+Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
+                                const Config& config, const Call& call) {
+  const Config values = complete(implementation, config, definition.label);
+  const Kernel kernel = kernel_for(definition, implementation, values);
+  const bool takes_call_grid =
+      definition.options.reference.source.empty() && implementation.stages.front().takes_call_grid;
+  const GridRef grid = takes_call_grid ? call.grid : GridRef();
   return [kernel, grid, values](const ReferenceCall& original) {
     std::vector<Argument> arguments;
     for (const Parameter& parameter : kernel.signature(original.stream.device()).parameters)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thread>
+
 #include "definition.hpp"
 
 namespace warptune {
@@ -8,5 +10,10 @@ namespace warptune {
 /// configuration. The function borrows the call's grid.
 Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
                                 const Config& config, const Call& call);
+
+/// Brings that kernel, if there is one, into the cache while the caller compiles something else.
+std::jthread compile_reference_ahead(const Definition& definition,
+                                     const ImplementationDefinition& implementation, const Config& config,
+                                     const std::string& arch);
 
 }  // namespace warptune

@@ -15,6 +15,12 @@ __device__ inline float gelu_tanh(float x) {
 }  // namespace activations
 
 struct Epilogue {
+#ifdef EPILOGUE
+  static constexpr bool changes_values = true;
+#else
+  static constexpr bool changes_values = &activations::ACTIVATION != &activations::none;
+#endif
+
   const TYPE* bias;
   const DATA_TYPE* data;
   int64_t M;
@@ -24,9 +30,13 @@ struct Epilogue {
   __device__ __forceinline__ float operator()(float x, int64_t batch, int64_t row, int64_t column) const {
     x = activations::ACTIVATION(x);
 #ifdef EPILOGUE
-    // It may read `data` by row and column, so it must not run past the edges.
-    if (row < M && column < N) return (EPILOGUE);
-#endif
+    // It may read `data` by row and column, so it must not run past the edges. A branch would make its loads
+    // wait for each other.
+    row = min(row, M - 1);
+    column = min(column, N - 1);
+    return (EPILOGUE);
+#else
     return x;
+#endif
   }
 };

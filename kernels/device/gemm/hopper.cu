@@ -92,9 +92,11 @@ __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int fi
     reader.release();
     if (!gather_split(sums, memory.ring, static_cast<int>(epilogue.M) - at.row)) break;
     apply(epilogue, sums, bias, at.batch, at.row, at.column);
-    if (has_room_to_wait) waiting = tl::cast<TYPE>(sums);
+    waiting = tl::cast<TYPE>(sums);
     waiting_boxes = has_room_to_wait && plan.steps() >= boxes && !tiles.is_last(tile) ? boxes : 0;
-    if (waiting_boxes == 0) outbox.send(c_map, {at.batch, at.row, at.column}, sums);
+    if (waiting_boxes == 0) outbox.send(c_map, {at.batch, at.row, at.column}, waiting);
+    // The next product ignores the sums, but the compiler cannot tell, and would keep their registers.
+    if (BIAS || Epilogue::changes_values || !has_room_to_wait) sums = {};
   }
   tl::wait_for_stores();
   finish();

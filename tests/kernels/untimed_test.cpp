@@ -1,0 +1,103 @@
+// Every configuration of the shipped kernels, launched without the tuner. Timing is slow under
+// compute-sanitizer, so this is what scripts/sanitize runs.
+
+#include <cstring>
+#include <future>
+#include <warptune/shipped.hpp>
+
+#include "kernels/array.hpp"
+
+namespace {
+
+/// Whether or not they meet the constraints.
+std::vector<wt::Config> configurations_of(const wt::Space& space) {
+  std::vector<wt::Config> all = space.configs().empty() ? std::vector<wt::Config>(1) : space.configs();
+  for (const wt::Space::Axis& axis : space.axes()) {
+    std::vector<wt::Config> longer;
+    for (const wt::Config& config : all) {
+      for (const wt::Value& value : axis.values) longer.push_back(wt::Config(config).set(axis.name, value));
+    }
+    all = longer;
+  }
+  return all;
+}
+
+class Untimed : public support::GpuTest {
+ protected:
+  /// Each valid configuration must give what the default one does, to within `slack`.
+  static void launch_all(const std::string& name, const wt::Config& defines, const wt::Config& shape,
+                         const char* output, double slack) {
+    SCOPED_TRACE(name + " " + shape.to_string());
+    wt::Spec spec = wt::shipped(name).define(defines);
+    spec.options.on_miss = wt::OnMiss::nearest;
+    const wt::Kernel kernel = spec.kernel();
+    const wt::Workload workload(spec, kernel.signature(device()), device(), shape);
+    const auto& implementations = spec.options.implementations;
+    const auto own = std::ranges::find(implementations, kernel.prepare(workload.call()).implementation,
+                                       &wt::Implementation::name);
+    std::vector<wt::Config> configs =
+        configurations_of(own != implementations.end() ? own->space : spec.options.space);
+
+    // Side by side, since each first has to be compiled.
+    std::vector<std::future<void>> launches;
+    launches.reserve(configs.size());
+    for (const wt::Config& config : configs)
+      launches.push_back(std::async(std::launch::async, [&] { kernel.launch(config, workload.call()); }));
+    std::vector<wt::Config> valid;
+    for (std::size_t index = 0; index < configs.size(); ++index) {
+      try {
+        launches[index].get();
+        valid.push_back(configs[index]);
+      } catch (const wt::OptionError& error) {
+        EXPECT_THAT(error.what(), testing::HasSubstr("does not meet the constraint"));
+      }
+    }
+    EXPECT_GT(valid.size(), 1);
+
+    const auto sample = [&] {
+      const wt::HostArray array = workload.read(output);
+      support::Numbers values;
+      for (std::size_t index = 0; index < array.size(); index += 1 + (array.size() / 5003))
+        values.push_back(wt::load_number(array.type, &array.bytes[index * size_of(array.type)]));
+      return values;
+    };
+    kernel(workload.call());
+    const support::Numbers first = sample();
+    for (const wt::Config& config : valid) {
+      kernel.launch(config, workload.call());
+      EXPECT_THAT(sample(), testing::Pointwise(testing::DoubleNear(slack), first)) << config.to_string();
+    }
+  }
+};
+
+TEST_F(Untimed, Gemm) {
+  launch_all("gemm", {}, {{"M", 130}, {"N", 136}, {"K", 2104}}, "c", 0.5);
+  launch_all("gemm", {}, {{"M", 70}, {"N", 72}, {"K", 264}, {"batch", 140}}, "c", 0.25);
+  launch_all("gemm", {{"TRANSPOSE_B", 1}}, {{"M", 130}, {"N", 131}, {"K", 72}}, "c", 0.125);
+}
+
+TEST_F(Untimed, GemmFp8) {
+  launch_all("gemm_fp8", {}, {{"M", 67}, {"N", 248}, {"K", 4112}}, "c", 2);
+  launch_all("gemm_fp8", {}, {{"M", 17000}, {"N", 8}, {"K", 144}}, "c", 0.5);
+  launch_all("gemm_fp8", {}, {{"M", 67}, {"N", 131}, {"K", 144}}, "c", 0.5);
+}
+
+TEST_F(Untimed, Attention) {
+  const wt::Config shape{{"batch", 2}, {"heads", 24}, {"kv_heads", 3}, {"q_length", 390}, {"kv_length", 300}};
+  launch_all("attention", {}, wt::Config(shape).update({{"head_size", 128}, {"causal", 1}}), "out", 0.01);
+  launch_all("attention", {}, wt::Config(shape).update({{"head_size", 64}}), "out", 0.01);
+  launch_all("attention", {},
+             {{"batch", 1}, {"heads", 2}, {"q_length", 70}, {"head_size", 20}, {"causal", 1}}, "out", 0.01);
+}
+
+TEST_F(Untimed, Rows) {
+  for (const int width : {1000, 12296, 50257, 131064}) {
+    const wt::Config shape{{"rows", 7}, {"width", width}};
+    launch_all("softmax", {}, shape, "y", 0.02 / width);
+    launch_all("layer_norm", {}, shape, "y", 0.02);
+    launch_all("rms_norm", {}, shape, "y", 0.02);
+    launch_all("cross_entropy", {}, shape, "loss", 1e-4);
+  }
+}
+
+}  // namespace
