@@ -6,6 +6,7 @@
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 
+#include "cuda/tensor_map.hpp"
 #include "module.hpp"
 
 namespace warptune {
@@ -64,6 +65,10 @@ class Backend : private DeviceInfo {
 
   virtual std::shared_ptr<Module> load(const Binary& binary, ModuleUse use) = 0;
   virtual std::unique_ptr<Stopwatch> make_stopwatch() = 0;
+  /// Returns the problem, or nothing on success.
+  virtual std::string encode(const cuda::TensorMapShape&, cuda::EncodedTensorMap&) {
+    return "the device has no tensor maps";
+  }
 
  private:
   friend detail::Access;

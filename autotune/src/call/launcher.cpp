@@ -35,7 +35,7 @@ void Launcher::run_stage(std::size_t stage, const Call& call, const std::optiona
     if (!has_blocks) return std::string();
     if (only_check) return cuda::find_problem(map);
     cuda::EncodedTensorMap encoded;
-    std::string problem = cuda::encode(map, encoded);
+    std::string problem = backend_of(device_).encode(map, encoded);
     std::memcpy(buffer + offset, &encoded, sizeof encoded);
     return problem;
   });

@@ -94,7 +94,8 @@ std::vector<Arena::ReadyStep> Arena::make_ready(Candidate& candidate) {
     for (Trial::MapPatch map : step.maps) {
       map.shape.data = redirect(map.shape.data, trial);
       cuda::EncodedTensorMap encoded{};
-      if (const std::string problem = cuda::encode(map.shape, encoded); !problem.empty()) {
+      if (const std::string problem = backend_of(stream_.device()).encode(map.shape, encoded);
+          !problem.empty()) {
         throw LaunchError("a tensor map cannot be encoded: " + problem);
       }
       std::memcpy(bytes + map.offset, &encoded, sizeof encoded);

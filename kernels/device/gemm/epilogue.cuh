@@ -27,7 +27,9 @@ struct Epilogue {
   int64_t N;
 
   /// `x` has its bias already.
-  __device__ __forceinline__ float operator()(float x, int64_t batch, int64_t row, int64_t column) const {
+  __device__ __forceinline__ float operator()(float x, [[maybe_unused]] int64_t batch,
+                                              [[maybe_unused]] int64_t row,
+                                              [[maybe_unused]] int64_t column) const {
     x = activations::ACTIVATION(x);
 #ifdef EPILOGUE
     // It may read `data` by row and column, so it must not run past the edges. A branch would make its loads

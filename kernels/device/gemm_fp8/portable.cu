@@ -6,7 +6,7 @@
 namespace tl = warptune::tile;
 
 constexpr int depth = 128;
-static_assert(128 % BN == 0, "a tile's columns share one scale");
+static_assert(BN == 32 || BN == 64 || BN == 128, "a tile's columns share one scale");
 
 struct Stage {
   tl::SharedTile<__nv_fp8_e4m3, BM, depth> a;

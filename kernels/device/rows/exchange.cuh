@@ -9,7 +9,7 @@
 
 namespace tl = warptune::tile;
 
-constexpr int parts = CLUSTER * NUM_WARPS;
+constexpr int all_warps = CLUSTER * NUM_WARPS;
 
 /// Gives every warp of the cluster the merger of all their summaries.
 template <class Summaries>
@@ -32,29 +32,29 @@ class Exchange {
 #if CLUSTER > 1
     tl::cluster_wait();
 #pragma unroll
-    for (int row = 0; row < ROWS; ++row) {
+    for (int row = 0; row < Summaries::rows; ++row) {
       if (lane < CLUSTER) tl::send_to_block(lane, slots_[row][part], own.values[row][0], landed_);
     }
     landed_.wait(0);
 #else
 #pragma unroll
-    for (int row = 0; row < ROWS; ++row) {
+    for (int row = 0; row < Summaries::rows; ++row) {
       if (lane == 0) slots_[row][part] = own.values[row][0];
     }
     __syncthreads();
 #endif
     const auto gather = [&](int row, int) {
-      auto result = lane < parts ? slots_[row][lane] : nothing;
+      auto result = lane < all_warps ? slots_[row][lane] : nothing;
 #pragma unroll
-      for (int first = 32; first < parts; first += 32) result = merge(result, slots_[row][first + lane]);
+      for (int first = 32; first < all_warps; first += 32) result = merge(result, slots_[row][first + lane]);
       return result;
     };
     return tl::finish_rows(Summaries::from_own(gather), Merge());
   }
 
  private:
-  static_assert(parts < 32 || parts % 32 == 0);
-  Summaries::element slots_[ROWS][parts];
+  static_assert(all_warps < 32 || all_warps % 32 == 0);
+  Summaries::element slots_[Summaries::rows][all_warps];
 #if CLUSTER > 1
   tl::Barrier landed_;
 #endif

@@ -17,7 +17,7 @@ class Chunks {
 
   [[nodiscard]] __device__ unsigned part() const { return (blockIdx.x % CLUSTER * NUM_WARPS) + warp_; }
   [[nodiscard]] __device__ int64_t column(int turn) const {
-    return ((int64_t{turn} * parts) + part()) * CHUNK;
+    return ((int64_t{turn} * all_warps) + part()) * CHUNK;
   }
   [[nodiscard]] __device__ bool has(int turn) const { return column(turn) < rows_.columns; }
   [[nodiscard]] __device__ int columns(int turn) const {

@@ -191,6 +191,11 @@ class CudaBackend final : public Backend {
   }
   std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<EventStopwatch>(context_); }
 
+  std::string encode(const TensorMapShape& map, EncodedTensorMap& encoded) override {
+    const CurrentContext current(context_);
+    return cuda::encode(map, encoded);
+  }
+
  private:
   Context context_;
   const Driver* api_;

@@ -29,7 +29,7 @@ struct alignas(128) EncodedTensorMap {
 /// What is wrong with the shape, which the driver would not say, or nothing.
 std::string find_problem(const TensorMapShape& map);
 
-/// Returns the problem, or nothing on success.
+/// Needs a current context. Returns the problem, or nothing on success.
 std::string encode(const TensorMapShape& map, EncodedTensorMap& encoded);
 
 }  // namespace warptune::cuda

@@ -77,7 +77,7 @@ template <class To, class From>
 __device__ __forceinline__ To from_bits(const From& value) {
   static_assert(sizeof(To) == sizeof(From));
   To result;
-  memcpy(static_cast<void*>(&result), &value, sizeof result);
+  memcpy(static_cast<void*>(&result), static_cast<const void*>(&value), sizeof result);
   return result;
 }
 
