@@ -25,7 +25,9 @@ def warptune(*words: str) -> str:
 
 
 def tuned_example(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> Callable[[], None]:
-    tuned = warptune("tune", str(SPEC), "--shape", f"M={SIZE},N={SIZE},K={SIZE}", "--compiler", "llvm", "--json")
+    tuned = warptune(
+        "tune", str(SPEC), "--shape", f"M={SIZE},N={SIZE},K={SIZE}", "--compiler", "llvm", "--json"
+    )
     config = json.loads(tuned)["results"][0]["config"]
     with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
         defines = [f"-D{name}={value}" for name, value in config.items()]
@@ -40,7 +42,10 @@ def tuned_example(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> Callable
 
 def main() -> None:
     a, b, c = (torch.randn(SIZE, SIZE, device="cuda", dtype=torch.bfloat16) for _ in range(3))
-    launches = {"tile example": tuned_example(a, b, c), "Triton": lambda: triton_autotune.multiply(a, b, c)}
+    launches: dict[str, Callable[[], None]] = {
+        "tile example": tuned_example(a, b, c),
+        "Triton": lambda: triton_autotune.multiply(a, b, c),
+    }
     for launch in launches.values():
         c.fill_(float("nan"))
         launch()

@@ -156,7 +156,8 @@ using HopperAttention = support::HopperTest;
 TEST_F(HopperAttention, EveryConfigurationIsRightWithMoreTilesThanBlocks) {
   for (const bool causal : {false, true}) {
     for (const std::int64_t size : {64, 128})
-      EXPECT_EQ(check(device(), {.shape = {2, size == 64 ? 36 : 18, 390, size, 3, causal ? 300 : 190}, .causal = causal})
+      EXPECT_EQ(check(device(), {.shape = {2, size == 64 ? 36 : 18, 390, size, 3, causal ? 300 : 190},
+                                 .causal = causal})
                     .implementation,
                 "hopper");
   }

@@ -16,7 +16,7 @@ class TileExamples : public support::DeviceTest {
     const wt::Spec spec = wt::Spec::load(wt::data_folder() / "examples/tiles" / (name + ".toml"));
     const wt::Kernel kernel = spec.kernel();
     shape = spec.shapes.front();
-    workload_.emplace(spec, kernel.signature(device()), device(), shape);
+    workload_ = std::make_unique<wt::Workload>(spec, kernel.signature(device()), device(), shape);
     const wt::Result result = kernel.tune(workload_->call());
     EXPECT_EQ(std::tuple(result.checked, result.rejected.size()), std::tuple(wt::Check::consensus, 0));
     kernel(workload_->call());
@@ -32,7 +32,7 @@ class TileExamples : public support::DeviceTest {
   wt::Config shape;
 
  private:
-  std::optional<wt::Workload> workload_;
+  std::unique_ptr<wt::Workload> workload_;
 };
 
 TEST_P(TileExamples, VectorAdd) {

@@ -87,8 +87,14 @@ using Gemm = support::DeviceTest;
 
 TEST_P(Gemm, IsRightOnRaggedTinyEmptyAndUnalignedShapes) {
   for (const wt::dtype type : {wt::dtype::bf16, wt::dtype::f16}) {
-    for (const wt::GemmShape& shape : std::vector<wt::GemmShape>{
-             {1, 1, 1}, {1, 8, 8}, {129, 72, 200}, {67, 131, 33}, {5, 16, 0}, {0, 8, 8}, {3, 0, 8}})
+    for (const wt::GemmShape& shape : std::vector<wt::GemmShape>{{1, 1, 1},
+                                                                 {1, 8, 8},
+                                                                 {129, 72, 200},
+                                                                 {67, 131, 33},
+                                                                 {67, 130, 34},
+                                                                 {5, 16, 0},
+                                                                 {0, 8, 8},
+                                                                 {3, 0, 8}})
       check(device(), {.shape = shape, .type = type});
     check(device(), {.shape = {140, 264, 136}, .type = type, .shift = 1});
   }
@@ -108,6 +114,7 @@ TEST_P(Gemm, TakesTransposesStridesAndBatches) {
   check(device(),
         {.shape = {20, 24, 16},
          .options = {.a = {.batch_stride = 0}, .c = {.stride = 72, .batch_stride = 24}, .batch = 3}});
+  check(device(), {.shape = {20, 24, 33}, .options = {.a = {.stride = 34}, .b = {.stride = 40}}});
   check(device(), {.shape = {8, 8, 8}, .options = {.batch = 0}});
 }
 
@@ -150,6 +157,16 @@ TEST_P(Gemm, CarriesHugeValuesAndNaN) {
   std::fill_n(&wanted[16], 8, INFINITY);
   EXPECT_TRUE(c.holds(wanted, 0));
   EXPECT_EQ(warnings(), "");
+}
+
+TEST_P(Gemm, RunsFromABundle) {
+  const Array a(device(), wt::dtype::bf16, Numbers(8 * 8, 2));
+  Array c(device(), wt::dtype::bf16, Numbers(8 * 8));
+  const wt::Kernel kernel = wt::shipped("gemm").kernel();
+  kernel.tune(stream(), a.memory(), a.memory(), c.memory(), 8, 8, 8);
+  kernel.bundle().save(folder() / "gemm.wtb");
+  wt::Kernel::load(folder() / "gemm.wtb")(stream(), a.memory(), a.memory(), c.memory(), 8, 8, 8);
+  EXPECT_TRUE(c.holds(Numbers(8 * 8, 32), 0));
 }
 
 TEST_P(Gemm, RefusesWhatDoesNotFit) {

@@ -68,8 +68,10 @@ class Ring {
       return ring_->stages[at.index];
     }
 
-    /// Frees the oldest stage that the warp holds. All of its lanes must have finished with it.
+    /// Frees the oldest stage that the warp holds.
     __device__ __forceinline__ void release() {
+      // One lane arrives for all.
+      __syncwarp();
       Barrier& barrier = ring_->free_[oldest_.advance().index];
       if (lane_index() >= Blocks) return;
       if constexpr (Blocks == 1) {

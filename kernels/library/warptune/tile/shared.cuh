@@ -121,29 +121,63 @@ __device__ __forceinline__ void for_each_word(Held& tile, const Part& shared, Vi
   }
 }
 
-/// Copies the first `bytes` of 16, and zeroes the rest.
-template <class Element>
-__device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes, bool is_aligned) {
+/// Copies the first `bytes` of `Bytes`, and zeroes the rest.
+template <int Bytes, class Element>
+__device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-  if (is_aligned) {
+  if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
                  "r"(bytes)
                  : "memory");
     return;
-  }
-#else
-  if (is_aligned && bytes == 16) {
-    *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
+  } else if constexpr (Bytes >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from),
+                 "r"(bytes), "n"(Bytes)
+                 : "memory");
     return;
   }
 #endif
   constexpr int size = sizeof(Element);
-  Word<size> words[16 / size] = {};
+  Word<Bytes> word{};
+  if (bytes == Bytes) {
+    word = *reinterpret_cast<const Word<Bytes>*>(from);
+  } else if constexpr (Bytes > size) {
+    Word<size> parts[Bytes / size] = {};
 #pragma unroll
-  for (int index = 0; index < 16 / size; ++index) {
-    if (index * size < bytes) words[index] = reinterpret_cast<const Word<size>*>(from)[index];
+    for (int index = 0; index < Bytes / size; ++index) {
+      if (index * size < bytes) parts[index] = reinterpret_cast<const Word<size>*>(from)[index];
+    }
+    word = from_bits<Word<Bytes>>(parts);
   }
-  *reinterpret_cast<uint4*>(to) = from_bits<uint4>(words);
+  *reinterpret_cast<Word<Bytes>*>(to) = word;
+}
+
+/// Neighbouring threads copy neighbouring pieces of `Bytes`, to which the view's rows are aligned.
+template <int Bytes, class Owners, class Element, int Rows, int Columns, class From>
+__device__ __forceinline__ void copy_pieces(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
+  constexpr int run = Bytes / sizeof(Element);
+  constexpr unsigned across = Columns / run;
+  constexpr unsigned turns = cdiv(Rows * across, Owners::threads);
+  constexpr unsigned unrolled = Bytes == 16 ? turns : 8;
+  const int rows = within(from.rows, Rows);
+  const int columns = within(from.columns, Columns);
+  unsigned thread = Owners::thread();
+#ifndef WARPTUNE_CPU
+  // Else the addresses of the slower paths are worked out before a caller's loop, and take its registers.
+  if constexpr (Bytes < 16) asm volatile("" : "+r"(thread));
+#endif
+#pragma unroll unrolled
+  for (unsigned turn = 0; turn < turns; ++turn) {
+    const unsigned piece = (turn * Owners::threads) + thread;
+    // Written apart where it can be, so that all turns share the column's arithmetic.
+    constexpr bool is_even = Owners::threads % across == 0;
+    const int row = is_even ? (turn * (Owners::threads / across)) + (thread / across) : piece / across;
+    const int column = (is_even ? thread : piece) % across * run;
+    if (Rows * across % Owners::threads != 0 && row >= Rows) continue;
+    const int count = row < rows ? most(0, least(run, columns - column)) : 0;
+    copy_piece<Bytes, Element>(&to.at(row, column), from.data + (row * from.stride) + column,
+                               count * sizeof(Element));
+  }
 }
 
 }  // namespace detail
@@ -167,35 +201,18 @@ __device__ __forceinline__ void store(const Operand& shared, const Given& given)
   });
 }
 
-/// Starts to copy the top left of a view, with zeros for what lies outside it. A view whose rows do not start
-/// at multiples of 16 bytes is copied at once, and more slowly.
+/// Starts to copy the top left of a view, with zeros for what lies outside it. It is fastest if the rows
+/// start at multiples of 16 bytes.
 template <class Owners = Block, class Element, int Rows, int Columns, class From>
 __device__ __forceinline__ void copy_async(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
   static_assert(detail::is_same<Element, detail::Plain<From>>,
                 "copy_async does not convert; load into a Tile and store that");
-  constexpr int run = 16 / sizeof(Element);
-  constexpr unsigned across = Columns / run;
-  const int rows = detail::within(from.rows, Rows);
-  const int columns = detail::within(from.columns, Columns);
-  const auto copy = [&](unsigned turn, bool is_aligned) {
-    const unsigned piece = (turn * Owners::threads) + Owners::thread();
-    // Written apart where it can be, so that all turns share the column's arithmetic.
-    constexpr bool is_even = Owners::threads % across == 0;
-    const int row =
-        is_even ? (turn * (Owners::threads / across)) + (Owners::thread() / across) : piece / across;
-    const int column = (is_even ? Owners::thread() : piece) % across * run;
-    if (Rows * across % Owners::threads != 0 && row >= Rows) return;
-    const int count = row < rows ? detail::most(0, detail::least(run, columns - column)) : 0;
-    detail::copy_piece<Element>(&to.at(row, column), from.data + (row * from.stride) + column,
-                                count * sizeof(Element), is_aligned);
-  };
-  constexpr unsigned turns = cdiv(Rows * across, Owners::threads);
   if (from.is_aligned(16)) {
-#pragma unroll
-    for (unsigned turn = 0; turn < turns; ++turn) copy(turn, true);
+    detail::copy_pieces<16, Owners>(to, from);
+  } else if (sizeof(Element) < 4 && from.is_aligned(4)) {
+    detail::copy_pieces<detail::most<int>(4, sizeof(Element)), Owners>(to, from);
   } else {
-#pragma unroll 2
-    for (unsigned turn = 0; turn < turns; ++turn) copy(turn, false);
+    detail::copy_pieces<sizeof(Element), Owners>(to, from);
   }
 }
 
