@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include "reference_kernel.hpp"
+#include "head_start.hpp"
 #include "search/none_agrees.hpp"
 #include "suggest.hpp"
 #include "system/log.hpp"
@@ -84,6 +84,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   }
   const std::optional<TableEntry> earlier = stored ? std::optional(stored->entry) : std::nullopt;
   if (policy == OnMiss::background) return tune_in_background(call, key, space, earlier);
+  const HeadStart head_start(context_, launchers_->variants(), space, earlier.has_value());
   if (!has_work(call, space))
     return {.launcher = &launchers_->get(space.config(space.list(1).front()), call.hints)};
 
@@ -107,10 +108,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
 }
 
 bool Chooser::has_work(const Call& call, const ValidSpace& space) {
-  const Config config = space.config(space.list(1).front());
-  const std::jthread ahead =
-      compile_reference_ahead(core_->definition, *context_.implementation, config, context_.device->arch);
-  const auto first = launchers_->variants().get(config);
+  const auto first = launchers_->variants().get(space.config(space.list(1).front()));
   try {
     return !first->error.empty() || !launchers_->make_trial(first, call).steps.empty();
   } catch (const LaunchError&) {

@@ -51,6 +51,11 @@ std::shared_ptr<const Variant> Variants::get(const Config& config) {
   return variant;
 }
 
+bool Variants::was_asked_for(const Config& config) {
+  const std::scoped_lock lock(mutex_);
+  return slots_.contains(config);
+}
+
 void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const {
   for (const ReadyVariant& ready : bundle.variants) {
     if (ready.implementation != implementation_->name || ready.arch != arch_ ||

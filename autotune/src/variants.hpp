@@ -46,6 +46,7 @@ class Variants {
         compiled_(&compiled) {}
 
   std::shared_ptr<const Variant> get(const Config& config);
+  bool was_asked_for(const Config& config);
 
  private:
   struct Slot {

@@ -240,4 +240,9 @@ class Tuner {
 
 Result tune(const TuningJob& job) { return Tuner(job).run(); }
 
+bool tries_all(const Search& search, const ValidSpace& space) {
+  const std::size_t budget = std::min(budget_of(search), default_budget);
+  return !search.custom && search.seconds == 0 && space.list(budget + 1).size() <= budget;
+}
+
 }  // namespace warptune

@@ -35,4 +35,7 @@ struct TuningJob {
 /// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works.
 Result tune(const TuningJob& job);
 
+/// Whether a tuning is sure to try every valid configuration.
+bool tries_all(const Search& search, const ValidSpace& space);
+
 }  // namespace warptune
