@@ -202,27 +202,33 @@ TEST_F(Hopper, PdlLetsAKernelStartBeforeItsPredecessorEnds) {
 
 /// Doubles each box in place through TMA. Its parameters have the layout that the driver pads in its own way.
 constexpr const char* double_boxes = R"(
-  #include "hopper.cuh"
-  using namespace hopper;
+  #include <cuda.h>
   __global__ void k(int factor, const __grid_constant__ CUtensorMap map, int addend) {
     __shared__ __align__(128) float box[ROWS * 32];
     __shared__ uint64_t arrived;
-    const uint32_t barrier = shared_address(&arrived);
+    const uint32_t barrier = __cvta_generic_to_shared(&arrived), start = __cvta_generic_to_shared(box);
     if (threadIdx.x == 0) {
-      barrier_init(barrier, 1); barrier_init_fence();
-      barrier_arrive_expecting(barrier, sizeof box);
-      load_box(shared_address(box), map, blockIdx.x * ROWS, 0, barrier);
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(1) : "memory");
+      asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(ROWS * 128) : "memory");
+      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"
+                   ::"r"(start), "l"(&map), "r"(0), "r"(blockIdx.x * ROWS), "r"(barrier) : "memory");
     }
     __syncthreads();
-    barrier_wait(barrier, 0);
+    asm volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }"
+                 ::"r"(barrier), "r"(0) : "memory");
     for (int i = threadIdx.x; i < ROWS * 32; i += blockDim.x) box[i] = box[i] * factor + addend;
-    fence_for_copy(); __syncthreads();
-    if (threadIdx.x == 0) { store_box(map, blockIdx.x * ROWS, 0, shared_address(box)); wait_for_stores<0>(); }
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3]; cp.async.bulk.commit_group;"
+                   ::"l"(&map), "r"(0), "r"(blockIdx.x * ROWS), "r"(start) : "memory");
+      asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+    }
   })";
 
 TEST_F(Hopper, ATensorMapIsRebuiltForEachCandidateAndItsMemoryIsCopied) {
-  const wt::Kernel kernel(support::fresh(double_boxes), {.space = wt::Space{}.tune("ROWS", {8, 16, 64}),
-                                                         .include_dirs = {wt::data_folder() / "kernels"}});
+  const wt::Kernel kernel(support::fresh(double_boxes), {.space = wt::Space{}.tune("ROWS", {8, 16, 64})});
   const int rows = 100;
   const wt::Buffer x(device(), std::vector<float>(std::size_t{rows} * 32, 1));
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(rows, config["ROWS"])}; };
@@ -247,8 +253,7 @@ TEST_F(Hopper, ADeclaredTensorMapMayLieOverAWorkspace) {
        .grid = {"64 // ROWS"},
        .tensor_maps =
            {{"map", {.memory = "scratch", .shape = {64, 32}, .box = {"ROWS", 32}, .type = wt::dtype::f32}}},
-       .workspaces = {{"scratch", {.bytes = 64 * 32 * 4, .zeroed = true}}},
-       .include_dirs = {wt::data_folder() / "kernels"}});
+       .workspaces = {{"scratch", {.bytes = 64 * 32 * 4, .zeroed = true}}}});
   const wt::Plan plan = kernel.prepare(stream(), 2, 5);
   EXPECT_EQ(plan.workspace_bytes, 8192);
   EXPECT_EQ(plan.candidates.size(), 2);

@@ -207,7 +207,10 @@ template <class Owners = Block, class Element, int Rows, int Columns, class From
 __device__ __forceinline__ void copy_async(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
   static_assert(detail::is_same<Element, detail::Plain<From>>,
                 "copy_async does not convert; load into a Tile and store that");
-  if (from.is_aligned(16)) {
+  if (from.is_aligned(16) && from.rows >= Rows && from.columns >= Columns) {
+    // With constant bounds, nothing is left of the masks.
+    detail::copy_pieces<16, Owners>(to, View<From>(from.data, Rows, Columns, from.stride));
+  } else if (from.is_aligned(16)) {
     detail::copy_pieces<16, Owners>(to, from);
   } else if (sizeof(Element) < 4 && from.is_aligned(4)) {
     detail::copy_pieces<detail::most<int>(4, sizeof(Element)), Owners>(to, from);
