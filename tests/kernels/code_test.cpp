@@ -35,6 +35,13 @@ TEST(ShippedCode, UsesTheTensorCoresOfOtherGpus) {
               HasSubstr("mma.sync.aligned.m16n8k8"));
 }
 
+TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
+  for (const char* name : {"gemm", "attention"}) {
+    EXPECT_ERROR(CompileError, wt::shipped(name).define({{"TYPE", wt::dtype::f32}}).kernel().compile("sm_80"),
+                 "TYPE is __nv_bfloat16 or __half");
+  }
+}
+
 TEST(ShippedCode, CompilesUnderNvrtc) {
   ASSERT_THAT(wt::shipped_names(), testing::ElementsAre("attention", "cross_entropy", "gemm", "gemm_fp8",
                                                         "layer_norm", "rms_norm", "softmax"));

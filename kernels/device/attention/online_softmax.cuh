@@ -4,6 +4,8 @@
 
 namespace tl = warptune::tile;
 
+static_assert(sizeof(TYPE) == 2, "TYPE is __nv_bfloat16 or __half");
+
 /// The softmax of rows that come a block of scores at a time. Weights are taken relative to a shift, which is
 /// the largest score of some earlier block. Only when they come out too large is a new largest looked for, so
 /// most blocks cost neither a maximum nor a rescaling of the sums.

@@ -4,6 +4,8 @@
 
 namespace tl = warptune::tile;
 
+static_assert(sizeof(TYPE) == 2, "TYPE is __nv_bfloat16 or __half");
+
 /// `Depth` values of each of `Lines` rows of A, or columns of the product, stored as global memory has them.
 template <int Lines, int Depth, bool IsTransposed>
 using Operand = tl::SharedTile<TYPE, IsTransposed ? Depth : Lines, IsTransposed ? Lines : Depth>;
