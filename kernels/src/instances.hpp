@@ -1,7 +1,5 @@
 #pragma once
 
-#include <initializer_list>
-#include <string>
 #include <warptune/kernel.hpp>
 
 namespace warptune {

@@ -28,7 +28,8 @@ struct alignas(16) Scales {
 };
 
 // The largest tiles need the room for a fourth stage.
-using Outbox = tl::Outbox < __nv_bfloat16, BN, BM* BN<128 * 256 ? 2 : 1>;
+constexpr int outbox_slots = BM * BN < 128 * 256 ? 2 : 1;
+using Outbox = tl::Outbox<__nv_bfloat16, BN, outbox_slots>;
 constexpr int stages =
     tl::stages_that_fit<char[sizeof(Stage) + sizeof(Scales)]>(consumer_warps * sizeof(Outbox));
 using Ring = tl::Ring<Stage, stages, sharers>;

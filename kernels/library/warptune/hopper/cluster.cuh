@@ -7,12 +7,6 @@
 
 namespace warptune::tile {
 
-__device__ __forceinline__ unsigned cluster_rank() {
-  unsigned rank;
-  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
-  return rank;
-}
-
 /// Publishes this thread's writes to those that get past `cluster_wait`.
 __device__ __forceinline__ void cluster_arrive() { asm volatile("barrier.cluster.arrive;" ::: "memory"); }
 /// Publishes nothing, and so does not wait for the thread's stores.
