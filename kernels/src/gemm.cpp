@@ -9,9 +9,10 @@ namespace {
 
 const Kernel& kernel_for(dtype type, const GemmOptions& options) {
   require(!options.c.transposed, "gemm", "C cannot be transposed; swap A and B instead");
+  require(options.data.data == nullptr || !options.epilogue.empty(), "gemm",
+          "data is for an epilogue to read, but there is none");
   if (!options.a.transposed && !options.b.transposed && options.activation == Activation::none &&
       options.epilogue.empty()) {
-    require(options.data.data == nullptr, "gemm", "data is for an epilogue to read, but there is none");
     return typed_instance("gemm", type, false);
   }
   check_type("gemm", type, false);
