@@ -1,0 +1,60 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+#include <warptune/table.hpp>
+
+namespace cli {
+
+using Entries = std::span<const warptune::TableEntry>;
+
+/// Text that is equal only for equal parts, to look them up by.
+std::string fingerprint(std::initializer_list<std::string_view> parts);
+/// The same for configurations, whose order does not matter.
+std::string fingerprint(const warptune::Config& config);
+
+/// A table's entries, split into runs that differ only in their keys.
+std::vector<Entries> split_by_subject(Entries entries);
+
+/// Such as "gemm/hopper (TYPE=half)".
+std::string kernel_text(const warptune::TableEntry& entry);
+/// Such as "gemm/hopper (TYPE=half) on NVIDIA H100".
+std::string subject_text(const warptune::TableEntry& entry);
+std::string key_text(const warptune::Config& key);
+std::string config_text(const warptune::Config& config);
+/// The line of a rejection's detail that says what is wrong.
+std::string_view gist_of(std::string_view detail);
+
+/// The candidates, or the winner alone if the entry lists none.
+std::vector<warptune::Measurement> measurements_of(const warptune::TableEntry& entry);
+
+/// Nothing unless both times are positive.
+std::optional<double> ratio_of(double time_us, double base_us);
+
+/// What became of an entry's default configuration.
+struct DefaultOutcome {
+  std::optional<double> time_us;
+  /// Its time over the winner's.
+  std::optional<double> gain;
+  /// Without a gain, why: such as "default rejected".
+  std::string_view absence;
+
+  /// Such as "1.25x", or the absence.
+  [[nodiscard]] std::string text() const;
+};
+DefaultOutcome default_outcome(const warptune::TableEntry& entry);
+
+/// `work` is an entry's flops or bytes. Nothing unless it and the time are positive.
+std::optional<double> tflops(double work, double time_us);
+std::optional<double> gigabytes_per_second(double work, double time_us);
+/// To three or four digits, with no exponent for large numbers.
+std::string rate_text(double rate);
+
+/// A warning for each kernel whose entries have different code for the same configuration.
+std::vector<std::string> find_mixed_sources(Entries entries);
+
+}  // namespace cli

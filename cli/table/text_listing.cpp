@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "printing.hpp"
+#include "table/listing.hpp"
+#include "table/terminal.hpp"
+
+namespace cli {
+namespace {
+
+namespace wt = warptune;
+
+std::string speed_text(const wt::TableEntry& entry) {
+  if (const auto rate = tflops(entry.flops, entry.time_us)) return rate_text(*rate) + " TFLOP/s";
+  if (const auto rate = gigabytes_per_second(entry.bytes, entry.time_us)) return rate_text(*rate) + " GB/s";
+  return "";
+}
+
+std::string winners_text(Entries entries) {
+  std::vector<Row> rows{{"key", "time", "spread", "speed", "gain", "tried", "rejected", "checked", "winner"}};
+  for (const wt::TableEntry& entry : entries) {
+    const DefaultOutcome outcome = default_outcome(entry);
+    rows.push_back({key_text(entry.key), time_text(entry.time_us), time_text(entry.spread_us),
+                    speed_text(entry), outcome.gain ? outcome.text() : "",
+                    std::to_string(entry.candidates.size() + entry.rejected.size()),
+                    std::to_string(entry.rejected.size()),
+                    std::string(to_string(entry.checked)) + (entry.contended ? ", contended" : ""),
+                    config_text(entry.config)});
+  }
+  return aligned(std::move(rows), "lrrrrrrll");
+}
+
+std::string candidates_text(const wt::TableEntry& entry) {
+  const auto label = [&](const wt::Config& config) {
+    return config_text(config) + (!config.empty() && config == entry.default_config ? " (default)" : "");
+  };
+  std::vector<Row> rows{{"time", "spread", "relative", "configuration", "notes"}};
+  for (const wt::Measurement& each : measurements_of(entry)) {
+    const std::optional<double> ratio = ratio_of(each.time_us, entry.time_us);
+    rows.push_back({time_text(each.time_us), time_text(each.spread_us),
+                    ratio ? fmt::format("{:.2f}x", *ratio) : "", label(each.config),
+                    each.resources == wt::Resources{} ? "" : each.resources.to_string()});
+  }
+  for (const wt::Rejection& each : entry.rejected) {
+    rows.push_back({"rejected", "", "", label(each.config),
+                    fmt::format("{}: {}", to_string(each.reason), gist_of(each.detail))});
+  }
+  return fmt::format("\n {} (checked: {}{})\n{}", printable(key_text(entry.key)), to_string(entry.checked),
+                     entry.contended ? ", contended" : "", aligned(std::move(rows), "rrrll"));
+}
+
+}  // namespace
+
+std::string text_listing(Entries entries, bool candidates) {
+  if (entries.empty()) return "The table has no entries.\n";
+  std::string text;
+  for (const Entries run : split_by_subject(entries)) {
+    if (!text.empty()) text += '\n';
+    text +=
+        printable(fmt::format("{} ({}): {}", subject_text(run[0]), run[0].arch, counted(run.size(), "key"))) +
+        "\n";
+    if (candidates) {
+      for (const wt::TableEntry& entry : run) text += candidates_text(entry);
+    } else {
+      text += winners_text(run);
+    }
+  }
+  return text;
+}
+
+}  // namespace cli
