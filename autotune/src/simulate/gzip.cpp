@@ -13,20 +13,18 @@ namespace {
 
 constexpr int gzip_window_bits = MAX_WBITS + 16;
 constexpr std::size_t chunk_size = std::size_t{1} << 20;
-/// A small file can unpack to more than there is memory for.
-constexpr std::size_t largest_text = std::size_t{2} << 30;
 
 }  // namespace
 
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
-std::string gunzip(std::string_view bytes) {
+std::string gunzip(std::string_view bytes, std::size_t limit) {
   z_stream stream{};
   if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
 
   std::string text;
-  while (text.size() <= largest_text) {
+  while (text.size() < limit) {
     const std::size_t offered = std::min(bytes.size(), chunk_size);
     stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     stream.avail_in = static_cast<uInt>(offered);
@@ -45,7 +43,7 @@ std::string gunzip(std::string_view bytes) {
       throw FileError(status == Z_BUF_ERROR ? "the gzip data ends early" : "the gzip data is damaged");
     }
   }
-  throw FileError("it unpacks to more than 2 GiB; unpack it first");
+  throw FileError("it unpacks to more than the limit of " + std::to_string(limit >> 20) + " MiB");
 }
 
 }  // namespace warptune

@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 #include <warptune/simulate.hpp>
 
 #include "simulate/gzip.hpp"
+#include "simulate/indexed_axis.hpp"
+#include "spec/json_limits.hpp"
+#include "spec/text.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -13,13 +17,18 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr std::size_t largest_file = std::size_t{512} << 20;
+constexpr std::size_t most_values = std::size_t{1} << 25;
+constexpr std::size_t most_parameters = 256;
+
 constexpr double microseconds_per_millisecond = 1000;
 /// Older versions of Kernel Tuner give this time to a failure.
 constexpr double failure_time = 1e20;
 
 /// Kernel Tuner closes the cache and the document only when it finishes; until then each entry ends in a
 /// comma.
-Json parse_open_ended(std::string text) {
+Json parse_open_ended(std::string& text) {
+  check_json_limits(text, most_values);
   std::string cause;
   try {
     return Json::parse(text);
@@ -35,11 +44,11 @@ Json parse_open_ended(std::string text) {
   throw FileError("it is not JSON: " + cause.substr(cause.find(' ') + 1, longest_cause));
 }
 
-const Json& member(const Json& object, const std::string& name, Json::value_t type) {
+const Json& member(const Json& object, const std::string& name, Json::value_t type,
+                   const char* owner = "a Kernel Tuner cache file") {
   const auto found = object.find(name);
   if (found != object.end() && found->type() == type) return *found;
-  throw FileError(
-      fmt::format("it lacks the {} \"{}\" that a Kernel Tuner cache file has", Json(type).type_name(), name));
+  throw FileError(fmt::format("it lacks the {} \"{}\" that {} has", Json(type).type_name(), name, owner));
 }
 
 std::string optional_text(const Json& object, const char* name) {
@@ -58,66 +67,180 @@ Value to_value(const Json& value, const std::string& parameter) {
   return value.dump();
 }
 
-std::vector<Space::Axis> read_dimensions(const Json& document) {
-  const Json& values = member(document, "tune_params", Json::value_t::object);
-  std::vector<Space::Axis> dimensions;
-  for (const Json& name : member(document, "tune_params_keys", Json::value_t::array)) {
-    if (!name.is_string()) throw FileError("\"tune_params_keys\" must hold the parameters' names");
-    Space::Axis& axis = dimensions.emplace_back();
-    axis.name = name.get<std::string>();
-    for (const Json& value : member(values, axis.name, Json::value_t::array)) {
-      axis.values.push_back(to_value(value, axis.name));
-    }
-  }
-  return dimensions;
+void check_parameter_count(std::size_t count) {
+  if (count > most_parameters)
+    throw FileError(fmt::format("it has more than {} parameters", most_parameters));
 }
 
 /// A cache that was reused with other parameter lists has values that its header lacks, so those are added.
-Point read_point(const std::string& key, const Json& entry, std::vector<Space::Axis>& dimensions) {
+Point read_point(const std::string& key, const Json& entry, std::vector<IndexedAxis>& axes) {
   Point point;
-  for (Space::Axis& axis : dimensions) {
-    const auto found = entry.find(axis.name);
-    if (found == entry.end()) throw FileError(fmt::format("the entry \"{}\" has no '{}'", key, axis.name));
-    const Value value = to_value(*found, axis.name);
-    point.push_back(static_cast<std::uint32_t>(std::ranges::find(axis.values, value) - axis.values.begin()));
-    if (point.back() == axis.values.size()) axis.values.push_back(value);
+  for (IndexedAxis& axis : axes) {
+    const auto found = entry.find(axis.name());
+    if (found == entry.end()) throw FileError(fmt::format("the entry \"{}\" has no '{}'", key, axis.name()));
+    point.push_back(axis.index_of(to_value(*found, axis.name())));
   }
   return point;
 }
 
-std::optional<double> read_time_us(const std::string& key, const Json& entry) {
-  const auto time = entry.find("time");
-  if (time == entry.end()) throw FileError(fmt::format("the entry \"{}\" has no 'time'", key));
-  if (time->is_string() || time->is_null()) return std::nullopt;
-  if (!time->is_number() || time->get<double>() <= 0) {
+std::optional<double> to_time_us(const std::string& key, const Json& time, double unit_us) {
+  if (time.is_string() || time.is_null()) return std::nullopt;
+  if (!time.is_number() || !(time.get<double>() * unit_us > 0)) {
     throw FileError(
         fmt::format("the time of the entry \"{}\" must be a positive number, or text for a failure", key));
   }
-  if (time->get<double>() >= failure_time) return std::nullopt;
-  return time->get<double>() * microseconds_per_millisecond;
+  if (time.get<double>() >= failure_time) return std::nullopt;
+  return time.get<double>() * unit_us;
 }
 
-RecordedSpace read_space(const Json& document) {
+// Kernel Tuner's cache
+
+std::vector<IndexedAxis> read_cache_axes(const Json& document) {
+  const Json& values = member(document, "tune_params", Json::value_t::object);
+  const Json& names = member(document, "tune_params_keys", Json::value_t::array);
+  check_parameter_count(names.size());
+  std::vector<IndexedAxis> axes;
+  for (const Json& name : names) {
+    if (!name.is_string() || std::ranges::count(axes, name.get<std::string>(), &IndexedAxis::name) != 0)
+      throw FileError("\"tune_params_keys\" must hold the parameters' names, each once");
+    IndexedAxis& axis = axes.emplace_back(name.get<std::string>());
+    for (const Json& value : member(values, axis.name(), Json::value_t::array))
+      axis.index_of(to_value(value, axis.name()));
+  }
+  return axes;
+}
+
+RecordedSpace read_cache(const Json& document) {
+  if (!document.contains("cache"))
+    throw FileError(R"(it has neither the "cache" of a Kernel Tuner cache file nor the "results" of T4)");
   const Json& entries = member(document, "cache", Json::value_t::object);
   RecordedSpace space{.kernel = optional_text(document, "kernel_name"),
-                      .device = optional_text(document, "device_name"),
-                      .dimensions = read_dimensions(document)};
+                      .device = optional_text(document, "device_name")};
+  std::vector<IndexedAxis> axes = read_cache_axes(document);
   for (const auto& [key, entry] : entries.items()) {
-    Point point = read_point(key, entry, space.dimensions);
-    space.times_us[std::move(point)] = read_time_us(key, entry);
+    Point point = read_point(key, entry, axes);
+    if (!entry.contains("time")) throw FileError(fmt::format("the entry \"{}\" has no 'time'", key));
+    space.times_us[std::move(point)] = to_time_us(key, entry["time"], microseconds_per_millisecond);
   }
-  if (std::ranges::none_of(space.times_us, [](const auto& each) { return each.second.has_value(); }))
-    throw FileError("it has no configuration with a time");
+  for (const IndexedAxis& axis : axes) space.dimensions.push_back(axis.axis());
+  return space;
+}
+
+// T4
+
+double microseconds_in(const std::string& unit, double if_empty) {
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>({
+      {"ns", 1e-3},
+      {"nanosecond", 1e-3},
+      {"us", 1},
+      {"\u00B5s", 1},
+      {"microsecond", 1},
+      {"ms", 1e3},
+      {"millisecond", 1e3},
+      {"milisecond", 1e3},
+      {"s", 1e6},
+      {"second", 1e6},
+  });
+  if (unit.empty()) return if_empty;
+  std::string name = text::lower(unit);
+  if (name.ends_with("seconds")) name.pop_back();
+  for (const auto& [known, microseconds] : units) {
+    if (name == known) return microseconds;
+  }
+  throw FileError("the time unit " + text::quote(unit) +
+                  " is unknown; give seconds, milliseconds, microseconds or nanoseconds");
+}
+
+const Json& configuration_of(const Json& result) {
+  return member(result, "configuration", Json::value_t::object, "each T4 result");
+}
+
+/// A result that breaks a constraint is no part of the space.
+bool is_in_space(const Json& result) { return optional_text(result, "invalidity") != "constraints"; }
+
+/// T4 lists no axes, so they come from the results. Numbers are sorted, so that the order in which a search
+/// happened to measure them gives nothing away.
+std::vector<IndexedAxis> read_t4_axes(const Json& results, std::string_view json) {
+  std::vector<IndexedAxis> axes;
+  if (results.empty()) return axes;
+  const Json& first = configuration_of(results.front());
+  check_parameter_count(first.size());
+  for (const auto& item : first.items()) axes.emplace_back(item.key());
+  // The parser sorts an object's names, so their order comes from the text.
+  const std::string_view written = json.substr(std::min(json.find("\"configuration\""), json.size()), 16'384);
+  std::ranges::stable_sort(axes, {},
+                           [&](const IndexedAxis& axis) { return written.find('"' + axis.name() + "\":"); });
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Json& configuration = configuration_of(results[index]);
+    if (configuration.size() > axes.size())
+      throw FileError(fmt::format("the entry \"results[{}]\" has more parameters than the first", index));
+    if (is_in_space(results[index])) read_point(fmt::format("results[{}]", index), configuration, axes);
+  }
+  for (IndexedAxis& axis : axes) axis.sort_if_numbers();
+  return axes;
+}
+
+std::optional<double> read_t4_time_us(const std::string& key, const Json& result, double unit_us) {
+  const std::string invalidity = optional_text(result, "invalidity");
+  const auto correctness = result.find("correctness");
+  const bool is_wrong = correctness != result.end() && (*correctness == 0 || *correctness == false);
+  if (is_wrong || (!invalidity.empty() && invalidity != "correct")) return std::nullopt;
+
+  const Json* times = nullptr;
+  if (result.contains("times") && result["times"].contains("runtimes")) times = &result["times"]["runtimes"];
+  if (result.contains("measurements")) {
+    for (const Json& measurement : result["measurements"]) {
+      if (text::lower(optional_text(measurement, "name")) != "time" || !measurement.contains("value"))
+        continue;
+      times = &measurement["value"];
+      unit_us = microseconds_in(optional_text(measurement, "unit"), unit_us);
+      break;
+    }
+  }
+  if (times == nullptr || times->empty())
+    throw FileError(fmt::format("the entry \"{}\" has no measurement named 'time', and no runtimes", key));
+  // A lone number iterates as a list of one.
+  double sum = 0;
+  for (const Json& time : *times) {
+    const std::optional<double> time_us = to_time_us(key, time, unit_us);
+    if (!time_us) return std::nullopt;
+    sum += *time_us;
+  }
+  return sum / static_cast<double>(times->size());
+}
+
+RecordedSpace read_t4(const Json& document, std::string_view json) {
+  const Json& results = member(document, "results", Json::value_t::array, "a T4 file");
+  const std::string unit =
+      document.contains("metadata") ? optional_text(document["metadata"], "timeunit") : "";
+  const double unit_us = microseconds_in(unit, microseconds_per_millisecond);
+  std::vector<IndexedAxis> axes = read_t4_axes(results, json);
+  RecordedSpace space;
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    if (!is_in_space(results[index])) continue;
+    const std::string key = fmt::format("results[{}]", index);
+    const std::optional<double> time_us = read_t4_time_us(key, results[index], unit_us);
+    // A search may list a configuration again, and then the first time counts.
+    std::optional<double>& kept = space.times_us[read_point(key, configuration_of(results[index]), axes)];
+    if (!kept) kept = time_us;
+  }
+  for (const IndexedAxis& axis : axes) space.dimensions.push_back(axis.axis());
   return space;
 }
 
 }  // namespace
 
 RecordedSpace RecordedSpace::load(const std::filesystem::path& path) {
-  std::string bytes = read_file(path);
+  std::string bytes = read_file(path, largest_file);
   try {
-    if (is_gzip(bytes)) bytes = gunzip(bytes);
-    return read_space(parse_open_ended(std::move(bytes)));
+    if (is_gzip(bytes)) bytes = gunzip(bytes, largest_file);
+    bytes = decode_text(std::move(bytes));
+    const Json document = parse_open_ended(bytes);
+    const bool is_t4 = document.contains("results") && !document.contains("cache");
+    RecordedSpace space = is_t4 ? read_t4(document, bytes) : read_cache(document);
+    if (std::ranges::none_of(space.times_us, [](const auto& each) { return each.second.has_value(); }))
+      throw FileError("it has no configuration with a time");
+    return space;
   } catch (const FileError& error) {
     throw FileError(fmt::format("{}: {}", path.string(), error.what()));
   }

@@ -16,6 +16,9 @@ namespace warptune {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t largest_file = std::size_t{16} << 30;
+/// As in NumPy.
+constexpr std::size_t most_axes = 64;
 
 constexpr auto type_codes = std::to_array<std::pair<std::string_view, dtype>>({
     {"b1", dtype::boolean},
@@ -46,6 +49,7 @@ std::vector<std::int64_t> read_shape(std::string_view tuple) {
   std::vector<std::int64_t> shape;
   // Python 2 wrote an L after each number.
   for (std::size_t at = 1; (at = tuple.find_first_not_of(", L", at)) < end;) {
+    if (shape.size() == most_axes) throw FileError(fmt::format("it has more than {} axes", most_axes));
     const auto [next, error] = std::from_chars(&tuple[at], &tuple[end], shape.emplace_back());
     if (error != std::errc() || shape.back() < 0) throw FileError("its header has a damaged shape");
     at = next - tuple.data();
@@ -103,6 +107,10 @@ HostArray decode(std::string_view file) {
   for (std::size_t at = 0; descr[0] == '>' && at < bytes; at += size_of(array.type)) {
     std::ranges::reverse(std::span(array.bytes).subspan(at, size_of(array.type)));
   }
+  // NumPy takes any byte but 0 as true, and C++ only 1.
+  if (array.type == dtype::boolean) {
+    for (std::byte& byte : array.bytes) byte = static_cast<std::byte>(byte != std::byte{0});
+  }
   if (value_of(header, "fortran_order").starts_with("True")) to_row_major(array);
   return array;
 }
@@ -126,7 +134,7 @@ HostArray HostArray::converted(dtype target) const {
 }
 
 HostArray load_npy(const std::filesystem::path& path) {
-  const std::string file = read_file(path);
+  const std::string file = read_file(path, largest_file);
   try {
     return decode(file);
   } catch (const FileError& error) {

@@ -1,95 +1,21 @@
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <warptune/error.hpp>
 #include <warptune/spec.hpp>
 
+#include "spec/kernel_source.hpp"
+#include "spec/t1.hpp"
+#include "spec/text.hpp"
+#include "spec/toml_item.hpp"
+#include "spec/toml_text.hpp"
 #include "suggest.hpp"
-#include "system/files.hpp"
 
 namespace warptune {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A TOML value that knows its name and its place, so that each reading of it can fail with a useful message.
-class Item {
- public:
-  Item(const toml::node& node, std::string name, const fs::path& file)
-      : node_(&node), name_(std::move(name)), file_(&file) {}
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool is_table() const { return node_->is_table(); }
-  [[nodiscard]] std::string origin() const {
-    return fmt::format("{}:{}", file_->string(), node_->source().begin.line);
-  }
-  [[noreturn]] void fail(const std::string& problem) const { throw FileError(origin() + ": " + problem); }
-
-  /// In the order of the file, which TOML itself does not keep.
-  [[nodiscard]] std::vector<Item> members() const {
-    if (!is_table()) fail("'" + name_ + "' must be a table");
-    std::vector<Item> items;
-    for (const auto& [key, node] : *node_->as_table())
-      items.emplace_back(node, std::string(key.str()), *file_);
-    std::ranges::sort(items, {}, [](const Item& item) {
-      return std::pair(item.node_->source().begin.line, item.node_->source().begin.column);
-    });
-    return items;
-  }
-
-  /// A lone value counts as a list of one.
-  [[nodiscard]] std::vector<Item> elements() const {
-    if (!node_->is_array()) return {*this};
-    std::vector<Item> items;
-    for (const toml::node& node : *node_->as_array()) items.emplace_back(node, name_, *file_);
-    return items;
-  }
-
-  template <class T>
-  [[nodiscard]] T as() const {
-    if constexpr (std::is_same_v<T, Value>) {
-      if (node_->is_boolean()) return as<bool>();
-      if (node_->is_integer()) return node_->as_integer()->get();
-      if (node_->is_floating_point()) return as<double>();
-      if (!node_->is_string()) fail("'" + name_ + "' must be a number or text");
-      return as<std::string>();
-    } else if constexpr (std::is_same_v<T, Expression>) {
-      return {as<Value>().to_string(), origin()};
-    } else if constexpr (std::is_same_v<T, fs::path>) {
-      std::string path = as<std::string>();
-      std::ranges::replace(path, '\\', '/');
-      return file_->parent_path() / path;
-    } else if constexpr (std::is_same_v<T, Config>) {
-      Config config;
-      for (const Item& member : members()) config.set(member.name(), member.as<Value>());
-      return config;
-    } else {
-      const std::optional<T> value =
-          std::is_same_v<T, bool> != node_->is_boolean() ? std::nullopt : node_->value<T>();
-      if (value) return *value;
-      if (std::is_same_v<T, bool>) fail("'" + name_ + "' must be true or false");
-      fail("'" + name_ + (std::is_arithmetic_v<T> ? "' must be a number" : "' must be text in quotes"));
-    }
-  }
-
-  /// Adds this place to an error from the API, which does not know it.
-  template <class Action>
-  void attribute(Action action) const {
-    try {
-      action();
-    } catch (const OptionError& error) {
-      fail(error.what());
-    }
-  }
-
- private:
-  const toml::node* node_;
-  std::string name_;
-  const fs::path* file_;
-};
+using Item = TomlItem;
 
 void read(const Item& item, Source& source);
 void read(const Item& item, TensorMap& map);
@@ -158,7 +84,7 @@ class Fields {
 void read(const Item& item, Source& source) {
   const auto path = item.as<fs::path>();
   try {
-    source = warptune::read(path);
+    source = read_kernel_source(path);
   } catch (const FileError& error) {
     item.fail(error.what());
   }
@@ -217,7 +143,7 @@ void read(const Item& item, Reference& reference) {
   Fields fields(item);
   // An output may be named `source` too.
   const Item* source = fields.find("source");
-  if (source == nullptr || source->as<fs::path>().extension() == ".npy") {
+  if (source == nullptr || text::lower(source->as<fs::path>().extension().string()) == ".npy") {
     read(item, reference.files);
     return;
   }
@@ -321,11 +247,15 @@ void read_argument(const Item& item, Spec& spec) {
 }
 
 toml::table parse(const fs::path& path) {
-  const std::string text = decode_text(read_file(path));
+  const std::string text = read_toml_text(path);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw FileError(fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+    const std::string_view cause = error.description();
+    const bool is_escape = cause.find("escape sequence") != std::string_view::npos ||
+                           cause.find("unicode scalar") != std::string_view::npos;
+    throw FileError(fmt::format("{}:{}: {}{}", path.string(), error.source().begin.line, cause,
+                                is_escape ? R"(; in a path, write / for \, or use single quotes)" : ""));
   }
 }
 
@@ -365,6 +295,7 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
       .take("search", options.search)
       .take("worker", options.worker)
       .take("timeout", options.timeout);
+  fields.take("flops", options.flops).take("bytes", options.bytes);
   const Item* arguments = fields.find("arguments");
   fields.finish();
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())
@@ -374,6 +305,7 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
 }  // namespace
 
 Spec Spec::load(const fs::path& path) {
+  if (text::lower(path.extension().string()) == ".json") return load_t1_spec(path);
   Spec spec;
   read_file_into(spec, path, 0);
   if (spec.source.empty() && spec.options.implementations.empty()) {
