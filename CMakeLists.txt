@@ -9,6 +9,7 @@ set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler hel
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/EmbedBundle.cmake)
 
 set(public_include_dirs runtime/include autotune/include kernels/include)
 list(TRANSFORM public_include_dirs PREPEND ${PROJECT_SOURCE_DIR}/)

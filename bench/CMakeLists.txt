@@ -25,8 +25,3 @@ else()
 endif()
 
 install(TARGETS warptune-bench)
-# Debian has Google Benchmark only as a shared library, so the package carries it.
-get_target_property(benchmark_type benchmark::benchmark TYPE)
-if(benchmark_type STREQUAL SHARED_LIBRARY)
-  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib)
-endif()

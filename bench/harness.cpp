@@ -43,6 +43,18 @@ double seconds_for(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+warptune::Bundle bundle_of_many_keys(warptune::Kernel kernel, const char* part) {
+  constexpr std::size_t keys = 1000;
+  std::vector<warptune::TableEntry> entries = kernel.table().entries();
+  for (std::size_t copied = 0; entries.size() < keys; ++copied) {
+    warptune::TableEntry entry = entries[copied];
+    entry.key.set(part, 100'000 + (8 * copied));
+    entries.push_back(std::move(entry));
+  }
+  kernel.use(warptune::Table(std::move(entries)));
+  return kernel.bundle();
+}
+
 bool any_failed() { return failed; }
 
 double median(std::vector<double> values) {

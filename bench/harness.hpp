@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 #include <vector>
-#include <warptune/device.hpp>
+#include <warptune/kernel.hpp>
 
 namespace bench {
 
@@ -22,6 +22,10 @@ bool any_failed();
 double seconds_for(const std::function<void()>& work);
 double median(std::vector<double> values);
 
+/// A bundle of 1,000 keys: the kernel's winners, and copies of them with other values for one part of the
+/// key.
+warptune::Bundle bundle_of_many_keys(warptune::Kernel kernel, const char* part);
+
 void add_launch_family();
 void add_gemm_families();
 void add_row_families();
@@ -31,6 +35,7 @@ void add_compile_family();
 void add_start_family();
 
 /// What a case of the `start` family runs in a process of its own. Writes its figures to the cache's folder.
+/// With a bundle in that folder, it runs that.
 int start_in_this_process();
 
 }  // namespace bench

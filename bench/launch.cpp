@@ -33,7 +33,7 @@ double nanoseconds_for_a_call(wt::Stream stream, Launch launch) {
          calls_in_a_batch;
 }
 
-enum class Mode : std::uint8_t { plain, native_stream, while_tuning };
+enum class Mode : std::uint8_t { plain, native_stream, while_tuning, bundle };
 
 /// Keeps other keys of the kernel tuning in the background, for as long as it lives.
 std::jthread keep_tuning(const wt::Kernel& kernel, wt::Device device) {
@@ -55,9 +55,9 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
   const wt::Buffer a(device, std::vector<float>(m, 1));
   const wt::Buffer b(device, std::vector<float>(m, 2));
   wt::Buffer<float> c(device, m);
-  const wt::Kernel kernel(source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
-                                   .key = {"pow2(M)", "N", "K"},
-                                   .on_miss = wt::OnMiss::background});
+  wt::Kernel kernel(source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
+                             .key = {"pow2(M)", "N", "K"},
+                             .on_miss = wt::OnMiss::background});
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(m, config["BLOCK"])}; };
   const auto ours = [&] {
     if (mode == Mode::native_stream) {
@@ -69,6 +69,7 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
 
   const wt::Config winner = kernel.tune(stream, grid, a, b, c, m, n, k).config;
   const wt::Binary binary = kernel.compile(device.info().arch, winner).front();
+  if (mode == Mode::bundle) kernel = wt::Kernel::load(bundle_of_many_keys(kernel, "K"));
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   RAW_CALL(cuModuleLoadData, &module, binary.image.data());
@@ -117,7 +118,8 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
 void add_launch_family() {
   for (const auto& [name, mode] : {std::pair{"launch/known_key", Mode::plain},
                                    {"launch/native_stream", Mode::native_stream},
-                                   {"launch/while_tuning", Mode::while_tuning}}) {
+                                   {"launch/while_tuning", Mode::while_tuning},
+                                   {"launch/bundle", Mode::bundle}}) {
     add_gpu_case(name, batches,
                  [chosen = mode](benchmark::State& state, wt::Device device) { run(state, device, chosen); });
   }

@@ -1,4 +1,5 @@
-// A new process's first call of the shipped GEMM at 4096^3, with an empty cache and with a warm one.
+// A new process's first call of the shipped GEMM at 4096^3, with an empty cache, with a warm one, and from a
+// bundle.
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include <fstream>
 #include <random>
 #include <warptune/gemm.hpp>
+#include <warptune/shipped.hpp>
 #include <warptune/warptune.hpp>
 
 #include "harness.hpp"
@@ -20,6 +22,7 @@ namespace wt = warptune;
 
 constexpr std::int64_t size = 4096;
 constexpr std::size_t configurations = 32;
+constexpr const char* bundle_name = "gemm.wtb";
 
 struct FirstCall {
   double seconds = 0;
@@ -46,6 +49,14 @@ FirstCall in_a_new_process(const ScratchFolder& cache) {
   return call;
 }
 
+void time_without_compiling(benchmark::State& state, const ScratchFolder& cache) {
+  while (state.KeepRunning()) {
+    const FirstCall call = in_a_new_process(cache);
+    if (call.started_a_compiler) throw std::runtime_error("a compiler was started");
+    state.SetIterationTime(call.seconds);
+  }
+}
+
 }  // namespace
 
 int start_in_this_process() {
@@ -58,14 +69,19 @@ int start_in_this_process() {
   const wt::Buffer b(device, values);
   const wt::Buffer c(device, values);
   device.synchronize();
+  const std::filesystem::path folder = wt::cache_info().folder;
+  const bool has_bundle = std::filesystem::exists(folder / bundle_name);
   const double seconds = seconds_for([&] {
+    if (has_bundle) wt::use_for_shipped(wt::Bundle::load(folder / bundle_name));
     wt::gemm(device.stream(), a, b, c, {size, size, size});
     device.synchronize();
   });
   const bool has_children = waitpid(-1, nullptr, WNOHANG) == 0;
-  std::ofstream(wt::cache_info().folder / "figures")
-      << seconds << ' ' << has_children << ' '
-      << wt::tune_gemm(device.stream(), a, b, c, {size, size, size}).candidates.size();
+  const wt::Result result = wt::tune_gemm(device.stream(), a, b, c, {size, size, size});
+  const wt::Table table = wt::gemm_kernel(wt::dtype::bf16).table();
+  const auto entry = std::ranges::find(table.entries(), result.key, &wt::TableEntry::key);
+  const std::size_t candidates = entry != table.entries().end() ? entry->candidates.size() : 0;
+  std::ofstream(folder / "figures") << seconds << ' ' << has_children << ' ' << candidates;
   return 0;
 }
 
@@ -76,11 +92,23 @@ void add_start_family() {
   add_gpu_case("start/warm_cache", 5, [](benchmark::State& state, wt::Device) {
     const ScratchFolder cache;
     in_a_new_process(cache);
-    while (state.KeepRunning()) {
-      const FirstCall call = in_a_new_process(cache);
-      if (call.started_a_compiler) throw std::runtime_error("a compiler was started");
-      state.SetIterationTime(call.seconds);
+    time_without_compiling(state, cache);
+  });
+  add_gpu_case("start/bundle", 5, [](benchmark::State& state, wt::Device device) {
+    const wt::Kernel kernel = wt::shipped("gemm").kernel();
+    const wt::Buffer<wt::bfloat16> input(device, size * size);
+    const wt::Buffer<wt::bfloat16> output(device, size * size);
+    for (const std::int64_t m : {16, 128, 512, 4096}) {
+      for (const std::int64_t n : {256, 1024, 4096})
+        kernel.tune(device.stream(), input, input, output, m, n, size);
     }
+    const wt::Bundle bundle = bundle_of_many_keys(kernel, "K");
+    const ScratchFolder folder;
+    bundle.save(folder.path() + "/" + bundle_name);
+    time_without_compiling(state, folder);
+    state.counters["keys"] = static_cast<double>(bundle.contents().front().keys);
+    state.counters["variants"] = static_cast<double>(bundle.contents().front().variants);
+    state.counters["bytes"] = static_cast<double>(bundle.bytes().size());
   });
 }
 

@@ -1,7 +1,31 @@
-add_executable(warptune_cli cache_command.cpp compile_command.cpp doctor_command.cpp inputs.cpp main.cpp
-                            progress_bar.cpp report.cpp simulate_command.cpp tune_command.cpp)
+find_package(benchmark REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/mpi/module.cpp$")
+add_executable(warptune_cli ${sources})
+target_include_directories(warptune_cli PRIVATE .)
 target_include_directories(warptune_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
-target_link_libraries(warptune_cli PRIVATE warptune fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_libraries(warptune_cli PRIVATE warptune fmt::fmt-header-only nlohmann_json::nlohmann_json benchmark::benchmark
+                                           Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(warptune_cli PRIVATE -O1)
 set_target_properties(warptune_cli PROPERTIES OUTPUT_NAME warptune)
 install(TARGETS warptune_cli)
+
+# Debian has Google Benchmark only as a shared library, so the package carries it.
+get_target_property(benchmark_type benchmark::benchmark TYPE)
+if(benchmark_type STREQUAL SHARED_LIBRARY)
+  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_library(warptune-mpi MODULE mpi/module.cpp)
+  target_link_libraries(warptune-mpi PRIVATE MPI::MPI_CXX)
+  # Its C++ bindings are not used, and not every host has them.
+  target_link_options(warptune-mpi PRIVATE LINKER:--as-needed)
+  set_target_properties(warptune-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune)
+  install(TARGETS warptune-mpi LIBRARY DESTINATION libexec/warptune)
+  add_dependencies(warptune_cli warptune-mpi)
+else()
+  message(STATUS "No MPI, so warptune cannot tune under mpirun")
+endif()

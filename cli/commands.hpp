@@ -38,21 +38,55 @@ struct CompileCommand : CompilerChoices {
   void run() const;
 };
 
-/// `tune`, and with `launch`, `run`.
-struct TuneCommand : CompilerChoices {
+/// What `tune`, `run` and `bench` share: a kernel, its shapes, and how to tune it.
+struct KernelChoices : CompilerChoices {
   std::string input;
+  std::string kernel;
   std::vector<std::string> defines;
   std::string device = "best";
   std::vector<std::string> settings;
   std::vector<std::string> shapes;
+  std::string shapes_file;
+  std::vector<std::string> sweeps;
   std::string table;
-  std::string output;
-  std::vector<std::string> saves;
   std::string strategy;
   std::size_t budget = 0;
   double timeout = 0;
   bool in_process = false;
-  bool launch = false;
+  std::string flops;
+  std::string bytes;
+  bool json = false;
+};
+
+struct TuneCommand : KernelChoices {
+  std::string output;
+
+  void run() const;
+};
+
+struct RunCommand : KernelChoices {
+  std::vector<std::string> saves;
+
+  void run() const;
+};
+
+struct BenchCommand : KernelChoices {
+  int iterations = 50;
+  bool warm_l2 = false;
+  std::string output;
+  /// Google Benchmark's own.
+  std::vector<std::string> flags;
+
+  void run() const;
+};
+
+struct ExportCommand : CompilerChoices {
+  std::vector<std::string> inputs;
+  std::vector<std::string> defines;
+  std::vector<std::string> tables;
+  std::vector<std::string> archs;
+  double max_loss = 0;
+  std::string output;
   bool json = false;
 
   void run() const;

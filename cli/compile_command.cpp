@@ -1,10 +1,10 @@
 #include <cstdio>
-#include <fstream>
 #include <warptune/warptune.hpp>
 
 #include "commands.hpp"
+#include "files.hpp"
 #include "inputs.hpp"
-#include "report.hpp"
+#include "printing.hpp"
 
 namespace cli {
 namespace {
@@ -49,17 +49,12 @@ std::string content_of(const wt::Binary& binary, const CompileCommand& command) 
 
 void CompileCommand::run() const {
   if (emit == "cubin" && output.empty()) throw UsageError("--emit cubin needs -o FILE");
-  if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
-    throw UsageError("-o would overwrite the input");
+  check_distinct(input, output);
   const std::vector<wt::Binary> binaries = spec_of(*this).kernel().compile(arch, {}, emit == "ir");
   const wt::Binary& binary = pick(binaries, kernel);
   const std::string content = content_of(binary, *this);
   print(stderr, binary.log);
-  if (!output.empty()) {
-    std::ofstream file(output, std::ios::binary);
-    if (!file.write(content.data(), static_cast<std::streamsize>(content.size())).flush())
-      throw wt::FileError("cannot write " + output);
-  }
+  if (!output.empty()) write_output(output, content);
   if (json && emit != "signature") {
     print(stdout, compiled_json(binary, emit, output.empty() ? content : "", output));
   } else if (json || output.empty()) {

@@ -7,7 +7,7 @@
 
 #include "commands.hpp"
 #include "json.hpp"
-#include "report.hpp"
+#include "printing.hpp"
 
 namespace cli {
 namespace {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <set>
 #include <sstream>
 #include <warptune/error.hpp>
 #include <warptune/shipped.hpp>
 
 #include "commands.hpp"
+#include "files.hpp"
 
 namespace cli {
 namespace {
@@ -55,6 +57,34 @@ wt::Config parse_shape(const std::string& text) {
   return shape;
 }
 
+std::vector<wt::Config> sweep(const std::vector<wt::Config>& shapes, const std::string& text) {
+  constexpr std::size_t most_shapes = 1'000'000;
+  const auto [name, list] = split_assignment(text, "--sweep");
+  std::vector<wt::Config> swept;
+  std::set<std::string> seen;
+  for (const wt::Config& shape : shapes) {
+    std::istringstream values(list);
+    for (std::string spelled; std::getline(values, spelled, ',');) {
+      const wt::Value value = wt::Value::parse(trimmed(spelled));
+      if (value.is_text())
+        throw UsageError("--sweep needs numbers for " + name + ", but was given '" + spelled + "'");
+      const wt::Config each = wt::Config(shape).set(name, value);
+      if (seen.insert(each.to_string()).second) swept.push_back(each);
+    }
+    if (swept.empty() || swept.size() > most_shapes)
+      throw UsageError("--sweep must give from one to a million shapes");
+  }
+  return swept;
+}
+
+wt::Device open_device(const std::string& name) {
+  try {
+    return wt::Device::parse(name);
+  } catch (const wt::OptionError& error) {
+    throw UsageError(error.what());
+  }
+}
+
 void CompilerChoices::apply_to(wt::Spec& spec) const {
   if (!compiler.empty()) spec.define({{"compiler", compiler}});
   if (!keep.empty()) spec.options.keep = keep;
@@ -73,6 +103,8 @@ wt::Spec load_spec(const std::string& input) {
     throw UsageError(input +
                      " is a source; this command takes a spec file, which also says what arguments to make");
   }
+  if (is_bundle(input) || is_capture(input))
+    throw UsageError(input + " is a bundle or a capture; this command takes a source or a spec");
   const bool is_name =
       input.find_first_of("./") == std::string::npos && !std::filesystem::is_regular_file(input);
   return is_name ? wt::shipped(input) : wt::Spec::load(input);

@@ -16,6 +16,11 @@ warptune::Config parse_defines(const std::vector<std::string>& defines);
 /// Such as "M=512,N=512".
 warptune::Config parse_shape(const std::string& text);
 
+/// Each shape with each value of a list such as "M=128,256".
+std::vector<warptune::Config> sweep(const std::vector<warptune::Config>& shapes, const std::string& text);
+
+warptune::Device open_device(const std::string& name);
+
 /// CUDA source, PTX or a cubin, by its name.
 bool is_source_file(const std::string& input);
 

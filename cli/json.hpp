@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include <warptune/config.hpp>
 
 namespace cli {
 
@@ -10,6 +11,15 @@ using Json = nlohmann::ordered_json;
 /// A compiler's message may quote a source that is not UTF-8.
 inline std::string dump(const Json& document) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+inline Json to_json(const warptune::Config& config) {
+  Json object = Json::object();
+  for (const auto& [name, value] : config) {
+    object[name] = value.is_text() ? Json(value.text()) : Json::parse(value.to_string(), nullptr, false);
+    if (object[name].is_discarded()) object[name] = value.to_string();
+  }
+  return object;
 }
 
 }  // namespace cli

@@ -4,8 +4,9 @@
 #include <warptune/library.hpp>
 
 #include "commands.hpp"
-#include "report.hpp"
+#include "printing.hpp"
 #include "simulate_command.hpp"
+#include "table_commands.hpp"
 
 namespace {
 
@@ -21,10 +22,8 @@ void add_repeatable(CLI::App& command, const std::string& name, std::vector<std:
 void add_json(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print one JSON object"); }
 
 template <class Command>
-CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command& options,
-                      const std::string& input_help) {
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Command& options) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("KERNEL", options.input, input_help)->required()->type_name("");
   add_repeatable(command, "-D,--define", options.defines, "NAME=VALUE",
                  "A define; a tuned name is held at this value");
   command.add_option("--compiler", options.compiler, "auto takes NVRTC for a source that LLVM refuses")
@@ -36,9 +35,20 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
+template <class Value>
+void add_input(CLI::App& command, const std::string& name, Value& value, const std::string& help) {
+  command.add_option(name, value, help)->required()->type_name("");
+}
+
+CLI::Option& add_output(CLI::App& command, std::string& file, const std::string& form,
+                        const std::string& help) {
+  return *command.add_option("-o,--output", file, help)->type_name(form);
+}
+
 CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
-  CLI::App& command = add_command(app, "compile", "Compile one kernel; needs no GPU", options,
-                                  "A .cu, .ptx or .cubin file, a spec file, or a shipped kernel's name");
+  CLI::App& command = add_command(app, "compile", "Compile one kernel; needs no GPU", options);
+  add_input(command, "KERNEL", options.input,
+            "A .cu, .ptx or .cubin file, a spec file, or a shipped kernel's name");
   command
       .add_option("--kernel", options.kernel,
                   "Which kernel of the source, such as scale or 'scale<float, 4>'")
@@ -50,29 +60,115 @@ CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
   command.add_option("--emit", options.emit, "What to write")
       ->check(CLI::IsMember({"signature", "ir", "ptx", "cubin"}))
       ->capture_default_str();
-  command.add_option("-o,--output", options.output, "Write to this file, not to standard output")
-      ->type_name("FILE");
+  add_output(command, options.output, "FILE", "Write to this file, not to standard output");
   return command;
 }
 
 CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& help,
-                     cli::TuneCommand& options) {
-  CLI::App& command =
-      add_command(app, name, help, options, "A spec file, or a shipped kernel's name such as gemm");
+                     cli::KernelChoices& options) {
+  CLI::App& command = add_command(app, name, help, options);
+  add_input(command, "KERNEL", options.input,
+            "A spec file, a capture, a bundle, or a shipped kernel's name such as gemm");
+  command.add_option("--kernel", options.kernel, "Which kernel of a bundle or a capture")->type_name("NAME");
   command.add_option("--device", options.device, "cpu or cuda:N; by default a GPU if there is one")
       ->type_name("DEVICE");
   add_repeatable(command, "--shape", options.shapes, "M=512,N=512", "A shape, in place of the spec's");
+  command.add_option("--shapes", options.shapes_file, "A list of shapes, or a capture")
+      ->type_name("FILE.csv");
+  add_repeatable(command, "--sweep", options.sweeps, "M=128,256", "Each shape with each of these values");
+  command.add_option("--flops", options.flops, "A call's operations, for TFLOP/s")->type_name("EXPRESSION");
+  command.add_option("--bytes", options.bytes, "The bytes that a call moves, for GB/s")
+      ->type_name("EXPRESSION");
   add_repeatable(command, "--set", options.settings, "NAME=VALUE",
                  "An argument: a number, or a .npy file for a buffer");
   command.add_option("--strategy", options.strategy, "How to search")
       ->check(CLI::IsMember({"auto", "exhaustive", "random", "model"}));
-  command.add_option("--budget", options.budget, "The most configurations to try for a shape")
+  command
+      .add_option("--budget", options.budget,
+                  "The most configurations to try for a shape, or for all of a capture")
       ->check(CLI::PositiveNumber)
       ->type_name("N");
   command.add_option("--timeout", options.timeout, "The longest that one candidate may run")
       ->check(CLI::PositiveNumber)
       ->type_name("SECONDS");
   command.add_flag("--in-process", options.in_process, "Run candidates in this process, not in a worker");
+  return command;
+}
+
+void add_table_option(CLI::App& command, std::string& table) {
+  command.add_option("--table", table, "Use this table's winners")->type_name("TABLE.json");
+}
+
+CLI::App& add_bench(CLI::App& app, cli::BenchCommand& options) {
+  CLI::App& command = add_tuning(
+      app, "bench", "Time the winner and the default for each shape; takes --benchmark_* flags too", options);
+  add_table_option(command, options.table);
+  command.add_option("--iterations", options.iterations, "Samples for each shape")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  command.add_flag("--warm-l2", options.warm_l2, "Do not clear L2 before each sample");
+  add_output(command, options.output, "FILE.json", "Save Google Benchmark's JSON");
+  command.allow_extras()->callback([&command, &options] { options.flags = command.remaining(); });
+  return command;
+}
+
+CLI::App& add_export(CLI::App& app, cli::ExportCommand& options) {
+  CLI::App& command =
+      add_command(app, "export", "Put winners and their binaries in a bundle; needs no GPU", options);
+  add_input(command, "KERNEL", options.inputs, "Spec files, captures, bundles, or shipped kernels' names");
+  add_repeatable(command, "--table", options.tables, "TABLE.json", "The winners");
+  add_repeatable(command, "--arch", options.archs, "ARCH",
+                 "Also compile for an architecture that has no winners");
+  command
+      .add_option("--max-loss", options.max_loss,
+                  "Keep few configurations, losing at most this share of any shape's speed")
+      ->check(CLI::Range(0.0, 0.99))
+      ->type_name("0.05");
+  add_output(command, options.output, "BUNDLE.wtb", "The bundle").required();
+  return command;
+}
+
+CLI::App& add_report(CLI::App& app, cli::ReportCommand& options) {
+  CLI::App& command = *app.add_subcommand("report", "Write tables as one HTML page that works offline");
+  add_input(command, "TABLE", options.inputs, "Tables or bundles");
+  add_output(command, options.output, "REPORT.html", "The page").required();
+  add_json(command, options.json);
+  return command;
+}
+
+CLI::App& add_show(CLI::App& table, cli::ShowCommand& options) {
+  CLI::App& command = *table.add_subcommand("show", "Print a table, or write it as CSV or T4");
+  add_input(command, "TABLE", options.input, "A table or a bundle");
+  command.add_option("--format", options.format, "By default, what the output's extension says")
+      ->check(CLI::IsMember({"text", "csv", "t4"}));
+  command.add_flag_callback("--csv", [&options] { options.format = "csv"; }, "The same as --format csv");
+  command.add_option("--kernel", options.kernel, "Only this kernel's entries")->type_name("NAME");
+  command.add_option("--key", options.key, "Only the entries whose keys have these values")
+      ->type_name("N=512,K=64");
+  command.add_flag("--candidates", options.candidates, "Every candidate, not only the winners");
+  add_output(command, options.output, "FILE", "Write to this file, not to standard output");
+  add_json(command, options.json);
+  return command;
+}
+
+CLI::App& add_merge(CLI::App& table, cli::MergeCommand& options) {
+  CLI::App& command = *table.add_subcommand("merge", "Make one table of several");
+  add_input(command, "TABLE", options.inputs, "Tables or bundles");
+  add_output(command, options.output, "TABLE.json", "The merged table").required();
+  add_json(command, options.json);
+  return command;
+}
+
+CLI::App& add_diff(CLI::App& table, cli::DiffCommand& options) {
+  CLI::App& command = *table.add_subcommand("diff", "Compare two tables");
+  add_input(command, "BEFORE", options.before, "A table or a bundle");
+  add_input(command, "AFTER", options.after, "A table or a bundle");
+  command
+      .add_option("--threshold", options.threshold, "The share by which a time must change, beyond its noise")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.add_flag("--fail-on-slowdown", options.fail_on_slowdown, "End with status 1 if an entry is slower");
+  add_json(command, options.json);
   return command;
 }
 
@@ -91,28 +187,75 @@ CLI::App& add_cache(CLI::App& app, cli::CacheCommand& options) {
   return command;
 }
 
+/// The commands that can be chosen, each with its options.
+class Menu {
+ public:
+  template <class Command, class Add>
+  void add(CLI::App& parent, Add add_options) {
+    const auto options = std::make_shared<Command>();
+    const CLI::App& command = add_options(parent, *options);
+    items_.emplace_back(&command, [options](bool& json) {
+      json = options->json;
+      if constexpr (std::is_void_v<decltype(options->run())>) {
+        options->run();
+        return true;
+      } else {
+        return options->run();
+      }
+    });
+  }
+
+  /// False if the chosen command ran to its end but has to fail.
+  bool run(bool& json) const {
+    return std::ranges::all_of(items_,
+                               [&](const auto& item) { return !item.first->parsed() || item.second(json); });
+  }
+
+ private:
+  std::vector<std::pair<const CLI::App*, std::function<bool(bool&)>>> items_;
+};
+
+CLI::App& add_tune(CLI::App& app, cli::TuneCommand& options) {
+  CLI::App& command =
+      add_tuning(app, "tune", "Find the fastest configuration for each shape; also under mpirun", options);
+  add_output(command, options.output, "TABLE.json", "Add the winners to this table, and resume from it");
+  return command;
+}
+
+CLI::App& add_run(CLI::App& app, cli::RunCommand& options) {
+  CLI::App& command =
+      add_tuning(app, "run", "Launch a kernel once for each shape, tuning first if need be", options);
+  add_table_option(command, options.table);
+  add_repeatable(command, "--save", options.saves, "NAME=FILE.npy", "Save a buffer after the launch");
+  return command;
+}
+
+CLI::App& add_doctor(CLI::App& app, cli::DoctorCommand& options) {
+  CLI::App& command = *app.add_subcommand("doctor", "Check the driver, toolkit, compilers and cache");
+  add_json(command, options.json);
+  return command;
+}
+
 int run(int argc, char** argv, bool& json) {
   CLI::App app("GPU kernels that tune themselves.", "warptune");
   app.set_version_flag("--version", "warptune " + std::string(warptune::version()));
   app.require_subcommand(0, 1);
 
-  cli::CompileCommand compile;
-  const CLI::App& compile_command = add_compile(app, compile);
-  cli::TuneCommand tune;
-  add_tuning(app, "tune", "Find the fastest configuration for each shape", tune)
-      .add_option("-o,--output", tune.output, "Save the winners as a table")
-      ->type_name("TABLE.json");
-  CLI::App& run_command =
-      add_tuning(app, "run", "Launch a kernel once for each shape, tuning first if need be", tune);
-  run_command.add_option("--table", tune.table, "Use this table's winners")->type_name("TABLE.json");
-  add_repeatable(run_command, "--save", tune.saves, "NAME=FILE.npy", "Save a buffer after the launch");
-  cli::SimulateCommand simulate;
-  const CLI::App& simulate_command = cli::add_simulate(app, simulate);
-  cli::CacheCommand cache;
-  const CLI::App& cache_command = add_cache(app, cache);
-  cli::DoctorCommand doctor;
-  CLI::App& doctor_command = *app.add_subcommand("doctor", "Check the driver, toolkit, compilers and cache");
-  add_json(doctor_command, doctor.json);
+  Menu menu;
+  menu.add<cli::CompileCommand>(app, add_compile);
+  menu.add<cli::TuneCommand>(app, add_tune);
+  menu.add<cli::RunCommand>(app, add_run);
+  menu.add<cli::BenchCommand>(app, add_bench);
+  menu.add<cli::ExportCommand>(app, add_export);
+  menu.add<cli::ReportCommand>(app, add_report);
+  CLI::App& table =
+      *app.add_subcommand("table", "Show, merge or compare tuning tables")->require_subcommand(1);
+  menu.add<cli::ShowCommand>(table, add_show);
+  menu.add<cli::MergeCommand>(table, add_merge);
+  menu.add<cli::DiffCommand>(table, add_diff);
+  menu.add<cli::SimulateCommand>(app, cli::add_simulate);
+  menu.add<cli::CacheCommand>(app, add_cache);
+  menu.add<cli::DoctorCommand>(app, add_doctor);
 
   try {
     app.parse(argc, argv);
@@ -123,20 +266,7 @@ int run(int argc, char** argv, bool& json) {
     std::cerr << app.help();
     return status_wrong_usage;
   }
-  json = compile.json || tune.json || simulate.json || cache.json || doctor.json;
-  bool succeeded = true;
-  tune.launch = run_command.parsed();
-  if (compile_command.parsed()) {
-    compile.run();
-  } else if (simulate_command.parsed()) {
-    simulate.run();
-  } else if (cache_command.parsed()) {
-    cache.run();
-  } else if (doctor_command.parsed()) {
-    succeeded = doctor.run();
-  } else {
-    tune.run();
-  }
+  const bool succeeded = menu.run(json);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw std::runtime_error("cannot write to standard output");
   return succeeded ? 0 : status_failed;

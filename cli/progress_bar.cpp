@@ -6,7 +6,7 @@
 #include <string>
 #include <warptune/library.hpp>
 
-#include "report.hpp"
+#include "printing.hpp"
 
 namespace cli {
 

@@ -10,7 +10,7 @@
 #include <warptune/simulate.hpp>
 
 #include "commands.hpp"
-#include "report.hpp"
+#include "printing.hpp"
 
 namespace cli {
 namespace {
@@ -83,7 +83,7 @@ std::string plain_text(const SimulateCommand& command, const wt::RecordedSpace& 
 CLI::App& add_simulate(CLI::App& app, SimulateCommand& options) {
   CLI::App& command =
       *app.add_subcommand("simulate", "Score a search strategy on recorded times; needs no GPU");
-  command.add_option("RECORDED_SPACE", options.input, "A Kernel Tuner cache file, plain or gzip")
+  command.add_option("RECORDED_SPACE", options.input, "A Kernel Tuner cache or T4 results, plain or gzip")
       ->required()
       ->type_name("");
   const auto add_count = [&](const std::string& name, std::size_t& count, const std::string& help) {

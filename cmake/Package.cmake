@@ -6,7 +6,13 @@ foreach(folder IN LISTS public_include_dirs)
 endforeach()
 install(EXPORT warptune NAMESPACE warptune:: FILE warptuneTargets.cmake DESTINATION lib/cmake/warptune)
 write_basic_package_version_file(warptuneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/warptuneConfig.cmake ${PROJECT_BINARY_DIR}/warptuneConfigVersion.cmake DESTINATION lib/cmake/warptune)
+install(FILES cmake/warptuneConfig.cmake cmake/EmbedBundle.cmake
+              ${PROJECT_BINARY_DIR}/warptuneConfigVersion.cmake DESTINATION lib/cmake/warptune)
+# The build tree serves find_package too.
+export(EXPORT warptune NAMESPACE warptune:: FILE ${PROJECT_BINARY_DIR}/lib/cmake/warptune/warptuneTargets.cmake)
+foreach(name warptuneConfig.cmake EmbedBundle.cmake)
+  configure_file(cmake/${name} lib/cmake/warptune/${name} COPYONLY)
+endforeach()
 install(FILES README.md DESTINATION share/doc/warptune)
 install(DIRECTORY docs DESTINATION share/doc/warptune)
 

@@ -4,6 +4,7 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/fuzz/target.cpp$")
 if(WARPTUNE_THREADED_TESTS_ONLY)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} uses_threads REGEX "^#include <thread>")
@@ -16,6 +17,7 @@ add_executable(warptune-tests ${sources})
 target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 # For the header-only parts that react to what no test can cause, such as a throttled GPU.
 target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
+target_include_directories(warptune-tests SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
                                              nlohmann_json::nlohmann_json)
 # The time goes into the library and the kernels, so optimising the tests would only slow the build.
@@ -23,6 +25,12 @@ target_compile_options(warptune-tests PRIVATE -O0)
 # But for these, whose references are sums of a billion terms.
 set_source_files_properties(kernels/array.cpp kernels/attention_test.cpp kernels/gemm_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 install(TARGETS warptune-tests)
+
+# scripts/fuzz builds this, with Clang.
+add_executable(warptune-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/target.cpp)
+target_include_directories(warptune-fuzz PRIVATE .)
+target_link_libraries(warptune-fuzz PRIVATE warptune_base warptune_runtime warptune_autotune)
+target_link_options(warptune-fuzz PRIVATE -fsanitize=fuzzer)
 
 file(GLOB_RECURSE data RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/data CONFIGURE_DEPENDS data/*)
 foreach(name IN LISTS data)

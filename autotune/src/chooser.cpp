@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <warptune/error.hpp>
 
 #include "head_start.hpp"
 #include "search/none_agrees.hpp"
 #include "suggest.hpp"
+#include "system/environment.hpp"
 #include "system/log.hpp"
 
 namespace warptune {
@@ -30,7 +32,10 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
       launchers_(&launchers),
       extents_(core.definition.options.extents, scope(call)),
       key_(core.definition.options, scope(call)),
-      archive_(core, context, launchers.variants()) {}
+      archive_(core, context, launchers.variants()),
+      misses_(core.definition.options.keys_kept) {
+  if (!environment().capture.empty()) capture_.emplace(core, context_, extents_, key_);
+}
 
 Scope Chooser::scope(const Call& call) const {
   return {.kernel = context_.interface->name,
@@ -41,12 +46,40 @@ Scope Chooser::scope(const Call& call) const {
 }
 
 void Chooser::launch_in_full(const Call& call, const Key& key) {
-  const Launcher& launcher = *choose(call, key, false).launcher;
+  const Choice choice = choose(call, key, false);
+  const Launcher& launcher = *choice.launcher;
+  if (capture_) capture_->record(call, key, launcher);
   if (log_enabled()) {
-    log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
+    log(fmt::format("launching {} for {{{}}} on {}",
+                    warptune::describe(kernel(), launcher.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
   launcher.launch(call);
+  if (choice.is_miss) misses_.add(key);
+}
+
+void Chooser::describe(const Call& call, Outcome& outcome) const {
+  const Key key = key_of(call);
+  const Options& options = core_->definition.options;
+  const Scope names = scope(call);
+  const auto amount = [&](const Expression& expression) {
+    const auto value = BoundExpression(expression, names).evaluate({.call = &call}).to_value().as<double>();
+    return std::isfinite(value) ? std::max(value, 0.0) : 0;
+  };
+  outcome.key = key_.named(key);
+  outcome.flops = amount(options.flops);
+  outcome.bytes = amount(options.bytes);
+  // A bundle's space is no longer the one that had the default.
+  if (core_->definition.bundled) return;
+  const ValidSpace space(*context_.implementation, names, &call, key_.specialised(key));
+  outcome.default_config = space.config(space.list(1).front());
+}
+
+void Chooser::list_misses(const std::string& device, Misses& misses) const {
+  misses.calls += misses_.total();
+  misses_.for_each([&](const Key& key, std::uint64_t calls) {
+    misses.keys.push_back({.key = key_.named(key), .device = device, .calls = calls});
+  });
 }
 
 Choice Chooser::choose(const Call& call, const Key& key, bool must_tune) {
@@ -61,7 +94,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   if (!must_tune && has_one_combination(context_.implementation->space) && !is_bundled) {
     return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)});
   }
-  const std::optional<Archive::Found> stored = archive_.find(key_.named(key));
+  const std::optional<Archive::Found> stored = archive_.find(key_.named(key), true);
   const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
   const bool may_tune = (policy == OnMiss::tune || policy == OnMiss::background) && !is_bundled;
   if (stored && (stored->is_final || !may_tune)) {
@@ -93,10 +126,8 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
     lock.unlock();
     return choose(call, key, must_tune);
   }
-  const char* elsewhere = core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr;
   try {
-    return tune(call, key, find_footprint(*context_.interface, extents_, call, elsewhere),
-                earlier ? &*earlier : nullptr, {});
+    return tune(call, key, footprint_of(call), earlier ? &*earlier : nullptr, {});
   } catch (const NoneAgrees& error) {
     if (must_tune || !core_->definition.options.reference.advisory) throw;
     warn(fmt::format(
@@ -140,13 +171,16 @@ Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry
   std::vector<Config> known;
   if (entry != nullptr)
     std::ranges::transform(entry->candidates, std::back_inserter(known), &Measurement::config);
-  if (entry == nullptr) known = archive_.neighbours(key_.named(key), defaults_tried);
+  if (known.empty()) known = archive_.neighbours(key_.named(key), defaults_tried);
   for (const Config& config : known) {
-    if (const Launcher* launcher = try_out(config)) return {.launcher = launcher, .origin = Origin::nearest};
+    if (const Launcher* launcher = try_out(config))
+      return {.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
   }
   first_failure = nullptr;
-  for (const Point& point : space.list(defaults_tried + (entry != nullptr ? entry->rejected.size() : 0))) {
-    if (const Launcher* launcher = try_out(space.config(point))) return {.launcher = launcher};
+  const std::size_t tried = defaults_tried + (entry != nullptr ? entry->rejected.size() : 0);
+  for (const Point& point : space.list(core_->definition.bundled ? SIZE_MAX : tried)) {
+    if (const Launcher* launcher = try_out(space.config(point)))
+      return {.launcher = launcher, .is_miss = !context_.implementation->space.names().empty()};
   }
   if (first_failure) std::rethrow_exception(first_failure);
   throw TuningError(kernel() +
@@ -162,7 +196,7 @@ Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {
 Choice Chooser::remember(const Key& key, Choice choice) {
   if (log_enabled()) {
     log(fmt::format("chose {} for {{{}}} ({})",
-                    describe(kernel(), choice.launcher->recipe().variant().config),
+                    warptune::describe(kernel(), choice.launcher->recipe().variant().config),
                     key_.named(key).to_string(), to_string(choice.origin)));
   }
   const std::scoped_lock lock(core_->mutex);
@@ -196,7 +230,8 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
   const Config whole = Config(config).update(fixed);
   if (const auto broken =
           ValidSpace(*context_.implementation, scope(call), &call, fixed).violated_by(whole)) {
-    throw OptionError(fmt::format("{} does not meet the constraint {}", describe(kernel(), whole), *broken));
+    throw OptionError(
+        fmt::format("{} does not meet the constraint {}", warptune::describe(kernel(), whole), *broken));
   }
   return launchers_->get(whole, call.hints);
 }

@@ -3,11 +3,14 @@
 #include <mutex>
 #include <optional>
 #include <stop_token>
+#include <warptune/assignment.hpp>
 
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "call/launchers.hpp"
+#include "capture/recorder.hpp"
 #include "known_keys.hpp"
+#include "miss_counts.hpp"
 #include "search/valid_space.hpp"
 #include "store/archive.hpp"
 #include "trial/footprint.hpp"
@@ -35,10 +38,15 @@ class Chooser {
     return choose(call, key_of(call), must_tune);
   }
 
+  /// All but the count of what was compiled.
+  Findings carry_out(const Assignment& assignment, const Call& call);
+
   /// Checks `config` against the space's names and constraints.
   const Launcher& force(const Config& config, const Call& call);
 
-  [[nodiscard]] Config describe_key(const Call& call) const { return key_.named(key_of(call)); }
+  /// Fills in what the call alone tells: its key, its default configuration and its work.
+  void describe(const Call& call, Outcome& outcome) const;
+  void list_misses(const std::string& device, Misses& misses) const;
   /// Makes every key be looked up again.
   void forget() { known_.forget(); }
   /// Adds the winners that the core's table had no room for.
@@ -59,7 +67,9 @@ class Chooser {
   [[nodiscard]] bool has_winner(const Key& key) const;
   /// With `tuning_` held. `earlier` may be null.
   Choice tune(const Call& call, const Key& key, Footprint footprint, const TableEntry* earlier,
-              const std::stop_token& stop);
+              const std::stop_token& stop, const Assignment& assignment = {});
+  [[nodiscard]] Search search_for(const Assignment& assignment) const;
+  [[nodiscard]] Footprint footprint_of(const Call& call) const;
   Choice tune_in_background(const Call& call, const Key& key, const ValidSpace& space,
                             const std::optional<TableEntry>& earlier);
   Choice remember(const Key& key, Choice choice);
@@ -73,6 +83,9 @@ class Chooser {
   Extents extents_;
   KeyReader key_;
   Archive archive_;
+  MissCounts misses_;
+  /// Empty unless calls are being captured.
+  std::optional<CaptureSite> capture_;
 
   /// Held while tuning, so that threads that meet a new key tune it once.
   std::mutex tuning_;

@@ -1,14 +1,16 @@
-// The Chooser's ways of tuning a key: during the call, and in the background.
+// The Chooser's ways of tuning a key: during the call, by assignment, and in the background.
 
 #include <fmt/format.h>
 
-#include <unordered_map>
 #include <warptune/error.hpp>
 
 #include "background.hpp"
+#include "call/kept_grids.hpp"
 #include "chooser.hpp"
+#include "head_start.hpp"
 #include "reference_kernel.hpp"
 #include "search/tuner.hpp"
+#include "store/identity.hpp"
 #include "system/log.hpp"
 #include "trial/expected.hpp"
 #include "trial/owned_call.hpp"
@@ -17,8 +19,6 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t most_starts = 5;
-/// A grid callback has to be asked about every configuration before the call returns.
-constexpr std::size_t most_grids_kept = 4096;
 
 /// All that tuning needs of a call once that has returned.
 struct Detached {
@@ -27,16 +27,70 @@ struct Detached {
   Footprint footprint;
   std::unique_ptr<Snapshot> memory;
   std::unique_ptr<OwnedCall> call;
-  std::unordered_map<Config, Launch, ConfigHash> grids;
+  KeptGrids grids;
   std::optional<TableEntry> earlier;
 };
 
 }  // namespace
 
-Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, const TableEntry* earlier,
-                     const std::stop_token& stop) {
+Search Chooser::search_for(const Assignment& assignment) const {
+  Search search = core_->definition.options.search;
+  if (assignment.budget != 0) search.budget = assignment.budget;
+  return search;
+}
+
+Footprint Chooser::footprint_of(const Call& call) const {
+  return find_footprint(*context_.interface, extents_, call,
+                        core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr);
+}
+
+Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
+  extents_.check(call);
   const Options& options = core_->definition.options;
-  const Config named = key_.named(key);
+  const Key key = key_of(call);
+  const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
+  Findings findings{.valid = space.list(Findings::most_counted).size()};
+  const std::scoped_lock lock(tuning_);
+  const std::optional<Archive::Found> stored = archive_.find(key_.named(key), false);
+  const TableEntry* earlier = stored ? &stored->entry : nullptr;
+  if (earlier != nullptr && options.check && !options.reference.empty() &&
+      earlier->checked == Check::consensus)
+    earlier = nullptr;
+  if (earlier != nullptr && !earlier->contended && !earlier->space.empty()) {
+    const bool has_tried_enough =
+        assignment.budget != 0 && space.point(earlier->config) &&
+        earlier->candidates.size() + earlier->rejected.size() >= std::min(assignment.budget, findings.valid);
+    if (has_tried_enough ||
+        earlier->space == identity_of(context_.implementation->space, search_for(assignment))) {
+      findings.entry = *adopt(call, key, *earlier).entry;
+      findings.origin = Origin::stored;
+      return findings;
+    }
+  }
+  const bool is_whole = assignment.parts == 1 && assignment.findings.empty();
+  const HeadStart head_start(context_, launchers_->variants(), space,
+                             earlier != nullptr || !is_whole || assignment.budget != 0);
+  if (!has_work(call, space)) {
+    findings.entry = archive_.complete({}, {});
+    describe(call, findings.entry);
+    findings.entry.config = findings.entry.default_config;
+    return findings;
+  }
+  const Choice choice = tune(call, key, footprint_of(call), is_whole ? earlier : nullptr, {}, assignment);
+  findings.entry = *choice.entry;
+  findings.origin = Origin::tuned;
+  findings.measured = choice.measured;
+  return findings;
+}
+
+Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, const TableEntry* earlier,
+                     const std::stop_token& stop, const Assignment& assignment) {
+  const Options& options = core_->definition.options;
+  const CapturePause pause;
+  Outcome described;
+  describe(call, described);
+  const Config& named = described.key;
+  const bool is_part = assignment.parts > 1;
   const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   // The inputs are ready only when the caller's stream has got this far.
   call.stream.synchronize();
@@ -44,7 +98,7 @@ Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, cons
   if (options.check && !options.reference.empty()) {
     const Reference reference = options.reference.is_kernel()
                                     ? reference_from_kernel(core_->definition, *context_.implementation,
-                                                            space.config(space.list(1).front()), call)
+                                                            described.default_config, call)
                                     : options.reference;
     expected = make_expected(reference, *context_.interface, call, footprint);
   }
@@ -52,10 +106,12 @@ Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, cons
   const std::function<void(const Progress&)> on_progress = core_->on_progress;
   lock.unlock();
 
-  const Result result = warptune::tune({
+  Result result = warptune::tune({
       .kernel = kernel(),
       .device = call.stream.device(),
       .options = &options,
+      .search = search_for(assignment),
+      .assignment = &assignment,
       .space = &space,
       .variants = &launchers_->variants(),
       .make_trial =
@@ -67,9 +123,18 @@ Choice Chooser::tune(const Call& call, const Key& key, Footprint footprint, cons
       .starts = archive_.neighbours(named, most_starts),
       .earlier = earlier != nullptr && !earlier->contended ? earlier : nullptr,
       .on_progress = on_progress,
-      .on_checkpoint = [&](const Outcome& so_far) { archive_.store(named, so_far, false); },
+      .on_checkpoint =
+          [&](const Outcome& so_far) {
+            if (!is_part) archive_.store(named, so_far, {});
+          },
   });
-  Choice choice = adopt(call, key, archive_.store(named, result, true));
+  result.default_config = described.default_config;
+  result.flops = described.flops;
+  result.bytes = described.bytes;
+  const std::string searched = identity_of(context_.implementation->space, search_for(assignment));
+  Choice choice = is_part
+                      ? Choice{.entry = std::make_shared<const TableEntry>(archive_.complete(named, result))}
+                      : adopt(call, key, archive_.store(named, result, searched));
   choice.origin = Origin::tuned;
   choice.measured = result.measured;
   return choice;
@@ -86,20 +151,7 @@ Choice Chooser::tune_in_background(const Call& call, const Key& key, const Valid
       Detached{.stream = call.stream.device().create_stream(),
                .footprint = find_footprint(*context_.interface, extents_, call, "in the background"),
                .earlier = earlier});
-  if (call.grid) {
-    const std::vector<Point> points = space.list(most_grids_kept + 1);
-    if (points.size() > most_grids_kept) {
-      throw OptionError(
-          fmt::format("{}: background tuning cannot keep the grid callback, and the space has more than {} "
-                      "configurations "
-                      "to ask it about; declare .grid as expressions",
-                      kernel(), most_grids_kept));
-    }
-    for (const Point& point : points) {
-      const Config values = complete(*context_.implementation, space.config(point), kernel());
-      job->grids.emplace(values, call.grid.launch_for(values));
-    }
-  }
+  if (call.grid) job->grids = ask_grids(call.grid, space, context_, "background tuning");
   Backend& backend = backend_of(call.stream.device());
   backend.order(job->stream.native(), call.stream.native());
   job->memory = std::make_unique<Snapshot>(job->stream, job->footprint, false);
@@ -111,11 +163,10 @@ Choice Chooser::tune_in_background(const Call& call, const Key& key, const Valid
 
   Choice remembered = remember(key, meanwhile);
   run_in_background(core_, [this, key, job](const std::stop_token& stop) {
-    const auto grid = [&](const Config& values) { return job->grids.at(values); };
     try {
       const std::scoped_lock tuning(tuning_);
       if (has_winner(key)) return;
-      tune(job->call->on(job->stream, job->grids.empty() ? GridRef() : GridRef(grid)), key, job->footprint,
+      tune(job->call->on(job->stream, job->grids.ref()), key, job->footprint,
            job->earlier ? &*job->earlier : nullptr, stop);
     } catch (const std::exception& error) {
       if (!stop.stop_requested())

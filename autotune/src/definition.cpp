@@ -165,6 +165,14 @@ bool is_tunable_option(const std::string& name) {
   return name == "num_warps" || name == "max_registers" || name == "compiler";
 }
 
+bool has_tuned_names(const Definition& definition, const ImplementationDefinition& implementation,
+                     const Config& config) {
+  std::vector<std::string> names = implementation.space.names();
+  for (const auto& item : definition.options.specialize) names.push_back(item.first);
+  return config.size() == names.size() &&
+         std::ranges::all_of(names, [&](const std::string& name) { return config.contains(name); });
+}
+
 Config complete(const ImplementationDefinition& implementation, const Config& tuned,
                 const std::string& kernel) {
   Config values = tuned;

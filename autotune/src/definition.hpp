@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 #include <warptune/compile.hpp>
 #include <warptune/options.hpp>
+#include <warptune/table.hpp>
 
 namespace warptune {
 
@@ -29,20 +31,30 @@ struct ImplementationDefinition {
   std::vector<StageDefinition> stages;
 };
 
+/// One for each stage.
+using Binaries = std::vector<std::shared_ptr<const Binary>>;
+
 /// A configuration's binaries, as a bundle holds them.
 struct ReadyVariant {
   std::string implementation;
   std::string arch;
   Config config;
-  std::vector<std::shared_ptr<const Binary>> binaries;
+  /// Decodes them, which most variants of a bundle never need.
+  std::function<Binaries()> binaries;
   /// As in the table.
   std::string code;
+  /// The instruction set that code for the CPU needs.
+  std::string cpu_level{};
 };
 
 /// What a kernel from a bundle has in place of its source.
 struct Prebuilt {
   Signature interface;
   std::vector<ReadyVariant> variants;
+  /// As much of the table as launching needs: no candidates, and only the rejected that have binaries.
+  Table winners;
+  /// Decodes all of it.
+  std::function<Table()> table;
 };
 
 /// A kernel's source and options, checked, and in one form whichever options were used.
@@ -62,6 +74,10 @@ struct Definition {
 
 /// Such a value sets its option and is no define: as a macro, the everyday word would break sources.
 bool is_tunable_option(const std::string& name);
+
+/// Whether a stored configuration still gives just the values that are tuned or specialised.
+bool has_tuned_names(const Definition& definition, const ImplementationDefinition& implementation,
+                     const Config& config);
 
 /// What expressions and callbacks see: the tuned values, then the defines, then `num_warps`.
 Config complete(const ImplementationDefinition& implementation, const Config& tuned,

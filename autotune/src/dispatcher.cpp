@@ -93,6 +93,12 @@ void Dispatcher::list_overflow(Table& table) const {
   }
 }
 
+void Dispatcher::list_misses(Misses& misses) const {
+  for (const auto& branch : branches_) {
+    if (branch->has_chooser) branch->chooser->list_misses(device_.to_string(), misses);
+  }
+}
+
 void Dispatcher::forget_winners() {
   for (const auto& branch : branches_) {
     if (branch->has_chooser) branch->chooser->forget();

@@ -30,6 +30,8 @@ class Dispatcher {
   /// Configurations compiled since this was last asked.
   std::size_t take_compiled_count() { return compiled_.exchange(0); }
 
+  void list_misses(Misses& misses) const;
+
   // With the core's mutex held.
   void check_variables(const VariableSettings& settings) const;
   void write_variables() const;

@@ -5,7 +5,7 @@
 #include "background.hpp"
 #include "call/interface.hpp"
 #include "dispatcher.hpp"
-#include "store/bundled_kernel.hpp"
+#include "store/exporter.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -45,7 +45,7 @@ struct Kernel::State {
     Chooser& chooser = dispatcher.chooser_for(call);
     const Choice choice = chooser.choose(call, must_tune);
     if (choice.entry != nullptr) static_cast<Outcome&>(result) = *choice.entry;
-    result.key = chooser.describe_key(call);
+    chooser.describe(call, result);
     result.implementation = choice.launcher->recipe().implementation_name();
     result.config = choice.launcher->recipe().variant().config;
     result.origin = choice.origin;
@@ -56,6 +56,7 @@ struct Kernel::State {
 
   /// With the core's mutex held.
   [[nodiscard]] Table table() const {
+    if (core.definition.bundled) return core.definition.bundled->table();
     Table all = core.results;
     dispatchers.for_each([&](Backend*, const auto& each) { each->list_overflow(all); });
     return all;
@@ -76,18 +77,25 @@ Kernel::Kernel(const Source& source, Options options)
     : state_(new State{.core = {.definition = Definition(source, std::move(options))}}) {}
 
 Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, const Config& defines) {
-  const std::string bytes = read_file(path);
-  if (!is_bundle(bytes) && path.extension() != ".wtb") {
-    Spec spec = Spec::load(path).define(defines);
-    if (!name.empty()) spec.options.name = name;
-    return spec.kernel();
-  }
-  BundledKernel kernel = pick_from_bundle(decode_bundle(bytes, path), name, defines, path);
-  Prebuilt prebuilt{.interface = std::move(kernel.interface), .variants = std::move(kernel.variants)};
+  std::string bytes = read_file(path, bundle_format.largest);
+  if (bundle_format.matches(bytes) || path.extension() == ".wtb")
+    return load(Bundle(std::move(bytes), path), name, defines);
+  Spec spec = Spec::load(path).define(defines);
+  if (!name.empty()) spec.options.name = name;
+  return spec.kernel();
+}
+
+Kernel Kernel::load(std::span<const std::byte> bytes, const std::string& name, const Config& defines) {
+  return load(Bundle::from_bytes(bytes), name, defines);
+}
+
+Kernel Kernel::load(const Bundle& bundle, const std::string& name, const Config& defines) {
+  BundledKernel kernel = pick_from_bundle(
+      std::make_shared<const Container>(bundle.bytes_, bundle_format, bundle.origin_, true), name, defines);
   return Kernel(std::shared_ptr<State>(
-      new State{.core = {.definition = Definition({}, std::move(kernel.options), std::move(prebuilt)),
-                         .variables = std::move(kernel.variables),
-                         .results = std::move(kernel.table)}}));
+      new State{.core = {.definition = Definition({}, std::move(kernel.options),
+                                                  std::move(static_cast<Prebuilt&>(kernel))),
+                         .variables = std::move(kernel.variables)}}));
 }
 
 [[gnu::flatten]] void Kernel::operator()(const Call& call) const {
@@ -117,6 +125,20 @@ void Kernel::launch(const Config& config, const Call& call) const {
   });
 }
 
+Findings Kernel::carry_out(const Assignment& assignment, const Call& call) const {
+  const Definition& definition = state_->core.definition;
+  if (definition.bundled) throw OptionError(definition.label + ": a bundle has no source to tune");
+  if (assignment.part >= assignment.parts || (assignment.parts > 1 && !assignment.findings.empty()))
+    throw OptionError(definition.label +
+                      ": an assignment has either a part below its number of parts, or findings");
+  Findings findings;
+  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
+    findings = dispatcher.chooser_for(whole).carry_out(assignment, whole);
+    findings.compiled = dispatcher.take_compiled_count();
+  });
+  return findings;
+}
+
 void Kernel::set_value(const std::string& variable, const Argument& value) {
   state_->change_variables([&](VariableSettings& settings) { settings.set_value(variable, value); });
 }
@@ -130,23 +152,39 @@ Table Kernel::table() const {
   return state_->table();
 }
 
-Bundle Kernel::bundle() const {
+Bundle Kernel::bundle(const BundleOptions& options) const {
   KernelCore& core = state_->core;
-  const std::scoped_lock lock(core.mutex);
-  BundledKernel kernel{.table = state_->table(), .variables = core.variables};
-  if (const auto& bundled = core.definition.bundled) {
-    kernel.interface = bundled->interface;
-    kernel.variants = bundled->variants;
+  const Definition& definition = core.definition;
+  if (!(options.max_loss >= 0 && options.max_loss < 1))
+    throw OptionError(definition.label + ": max_loss is a share from 0 up to 1, such as 0.05");
+  BundledKernel kernel;
+  std::unique_lock lock(core.mutex);
+  Table table = core.preferred;
+  kernel.variables = core.variables;
+  if (definition.bundled) {
+    if (options.max_loss > 0 || !options.archs.empty())
+      throw OptionError(definition.label + ": a bundle has no source, so it can only be bundled as it is");
+    static_cast<Prebuilt&>(kernel) = *definition.bundled;
   } else {
+    table.update(state_->table());
     state_->dispatchers.for_each([&](Backend*, const auto& each) {
       kernel.interface = each->interface();
       each->list_loaded(kernel.variants);
     });
   }
-  if (kernel.variants.empty())
-    throw Error(core.definition.label + ": there is nothing to bundle; call or tune the kernel first");
-  kernel.options = options_for_bundle(core.definition, kernel.variants);
-  return Bundle(encode_bundle({std::move(kernel)}));
+  lock.unlock();
+  if (!definition.bundled) export_kernel(definition, table, options, kernel);
+  kernel.arguments = options.arguments;
+  kernel.shapes = options.shapes;
+  settle(kernel, definition);
+  return {encode_bundle({std::move(kernel)}), "bundle"};
+}
+
+Misses Kernel::misses() const {
+  Misses misses;
+  state_->dispatchers.for_each([&](Backend*, const auto& each) { each->list_misses(misses); });
+  std::ranges::stable_sort(misses.keys, std::greater(), &Misses::OfKey::calls);
+  return misses;
 }
 
 void Kernel::on_miss(OnMiss policy) {
@@ -157,7 +195,7 @@ void Kernel::on_miss(OnMiss policy) {
 
 void Kernel::use(const Table& table) {
   const std::scoped_lock lock(state_->core.mutex);
-  for (const TableEntry& entry : table.entries()) state_->core.preferred.add(entry);
+  state_->core.preferred.update(table);
   state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
 }
 

@@ -1,5 +1,6 @@
 #include "known_keys.hpp"
 
+#include "system/environment.hpp"
 #include "system/log.hpp"
 
 namespace warptune {
@@ -11,7 +12,8 @@ std::optional<Choice> KnownKeys::find(const Key& key) const {
     // The entry is not counted, since threads would fight over the count.
     return Choice{.launcher = choice->launcher,
                   .origin = choice->origin,
-                  .entry = {std::shared_ptr<void>(), choice->entry.get()}};
+                  .entry = {std::shared_ptr<void>(), choice->entry.get()},
+                  .is_miss = choice->is_miss};
   }
   if (!is_full_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
@@ -33,8 +35,9 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
   const Slot& slot = lasting_.find_or_add(key, [] { return Slot(); });
   if (!choice.entry && slot.choice != nullptr) return true;
   slot.choice = &choices_.emplace_back(choice);
-  // The quick path has no room for a log.
-  slot.quick = choice.launcher->recipe().suits_all() && !log_enabled() ? choice.launcher->quick() : nullptr;
+  // The quick path has no room to log or count.
+  const bool is_watched = choice.is_miss || log_enabled() || !environment().capture.empty();
+  slot.quick = choice.launcher->recipe().suits_all() && !is_watched ? choice.launcher->quick() : nullptr;
   return true;
 }
 

@@ -22,6 +22,8 @@ struct Choice {
   /// Null if it was never timed.
   std::shared_ptr<const TableEntry> entry{};
   std::size_t measured = 0;
+  /// It stands in for a winner that the call lacks.
+  bool is_miss = false;
 };
 
 /// The choice for each key, in bounded memory. The first `limit` keys stay for good, and are found without a

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "call/scope.hpp"
+#include "cpu/host.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
@@ -56,16 +57,26 @@ bool Variants::was_asked_for(const Config& config) {
   return slots_.contains(config);
 }
 
+bool Variants::is_available(const Config& config) const {
+  return !definition_->bundled || find_in(*definition_->bundled, config) != nullptr;
+}
+
+const ReadyVariant* Variants::find_in(const Prebuilt& bundle, const Config& config) const {
+  const auto found = std::ranges::find_if(bundle.variants, [&](const ReadyVariant& ready) {
+    // Code for a newer processor than this one must not be found.
+    return ready.implementation == implementation_->name && ready.arch == arch_ && ready.config == config &&
+           (ready.cpu_level.empty() || cpu_level().starts_with(ready.cpu_level));
+  });
+  return found != bundle.variants.end() ? &*found : nullptr;
+}
+
 void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const {
-  for (const ReadyVariant& ready : bundle.variants) {
-    if (ready.implementation != implementation_->name || ready.arch != arch_ ||
-        ready.config != variant.config)
-      continue;
-    variant.binaries = ready.binaries;
-    variant.code = ready.code;
-    return;
+  if (const ReadyVariant* ready = find_in(bundle, variant.config)) {
+    variant.binaries = ready->binaries();
+    variant.code = ready->code;
+    if (variant.binaries.size() == implementation_->stages.size()) return;
   }
-  variant.error = "the bundle has no binary of it for " + arch_;
+  variant.error = "the bundle has no binary of it for " + (arch_ == "cpu" ? "this CPU" : arch_);
 }
 
 void Variants::compile(Variant& variant) const {
@@ -91,6 +102,17 @@ void Variants::compile(Variant& variant) const {
   }
   variant.code = code.finish();
   if (compiled_now) ++*compiled_;
+}
+
+ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,
+                           const std::string& arch) {
+  ReadyVariant ready{.implementation = implementation,
+                     .arch = arch,
+                     .config = variant->config,
+                     .code = variant->code,
+                     .cpu_level = arch == "cpu" ? cpu_level() : ""};
+  ready.binaries = [kept = std::move(variant)] { return kept->binaries; };
+  return ready;
 }
 
 Build build_stage(const ImplementationDefinition& implementation, const Config& values,

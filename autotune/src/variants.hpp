@@ -24,7 +24,7 @@ struct Variant {
   /// With defines and `num_warps`.
   Config values;
   /// One for each stage. Null for a stage whose condition the configuration alone makes false.
-  std::vector<std::shared_ptr<const Binary>> binaries;
+  Binaries binaries;
   /// Empty if every stage compiled. A stage that did not may still have its signature.
   std::string error;
   /// Changes when the compiled code does, but not with line information.
@@ -47,6 +47,8 @@ class Variants {
 
   std::shared_ptr<const Variant> get(const Config& config);
   bool was_asked_for(const Config& config);
+  /// False only for a bundle that lacks it.
+  [[nodiscard]] bool is_available(const Config& config) const;
 
  private:
   struct Slot {
@@ -54,6 +56,7 @@ class Variants {
     std::shared_ptr<const Variant> variant;
   };
 
+  [[nodiscard]] const ReadyVariant* find_in(const Prebuilt& bundle, const Config& config) const;
   void take_from_bundle(const Prebuilt& bundle, Variant& variant) const;
   void compile(Variant& variant) const;
 
@@ -64,6 +67,9 @@ class Variants {
   std::mutex mutex_;
   std::unordered_map<Config, Slot, ConfigHash> slots_;
 };
+
+ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,
+                           const std::string& arch);
 
 /// Compiles one stage, whatever its condition.
 Build build_stage(const ImplementationDefinition& implementation, const Config& values,

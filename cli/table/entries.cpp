@@ -56,12 +56,6 @@ std::string config_text(const wt::Config& config) {
   return config.empty() ? "(nothing tuned)" : config.to_string();
 }
 
-std::string_view gist_of(std::string_view detail) {
-  const std::size_t error = detail.find("error");
-  if (error != std::string_view::npos) detail.remove_prefix(detail.rfind('\n', error) + 1);
-  return detail.substr(0, detail.find('\n'));
-}
-
 std::vector<wt::Measurement> measurements_of(const wt::TableEntry& entry) {
   if (!entry.candidates.empty()) return entry.candidates;
   return {{.config = entry.config, .time_us = entry.time_us, .spread_us = entry.spread_us}};

@@ -8,6 +8,8 @@
 #include <vector>
 #include <warptune/table.hpp>
 
+#include "printing.hpp"
+
 namespace cli {
 
 using Entries = std::span<const warptune::TableEntry>;
@@ -26,8 +28,6 @@ std::string kernel_text(const warptune::TableEntry& entry);
 std::string subject_text(const warptune::TableEntry& entry);
 std::string key_text(const warptune::Config& key);
 std::string config_text(const warptune::Config& config);
-/// The line of a rejection's detail that says what is wrong.
-std::string_view gist_of(std::string_view detail);
 
 /// The candidates, or the winner alone if the entry lists none.
 std::vector<warptune::Measurement> measurements_of(const warptune::TableEntry& entry);

@@ -18,6 +18,8 @@ struct Instance {
 struct Instances {
   std::shared_mutex mutex;
   std::deque<Instance> all;
+  /// The newest first.
+  std::deque<Bundle> bundles;
 
   [[nodiscard]] const Kernel* find(const char* name, const Config& defines) const {
     for (const Instance& each : all) {
@@ -27,18 +29,62 @@ struct Instances {
   }
 };
 
+Instances& the_instances() {
+  static Instances& instances = *new Instances;
+  return instances;
+}
+
+/// The typed functions leave out the defines that have the specs' values, and production has no specs to
+/// read.
+Config without_usual(const Config& defines) {
+  const Config usual{{"TRANSPOSE_A", 0},
+                     {"TRANSPOSE_B", 0},
+                     {"TRANSPOSE_A_SCALES", 0},
+                     {"ACTIVATION", "none"},
+                     {"DATA_TYPE", "float"}};
+  Config rest;
+  for (const auto& [name, value] : defines) {
+    if (!usual.contains(name) || usual[name] != value) rest.set(name, value);
+  }
+  return rest;
+}
+
+Kernel make_kernel(const char* name, const Config& defines, const std::deque<Bundle>& bundles) {
+  for (const Bundle& bundle : bundles) {
+    for (const Bundle::Item& item : bundle.contents()) {
+      if (item.name == name && without_usual(item.defines) == without_usual(defines))
+        return Kernel::load(bundle, name, item.defines);
+    }
+  }
+  return shipped(name).define(defines).kernel();
+}
+
 }  // namespace
 
+void use_for_shipped(const Bundle& bundle) {
+  const std::vector<Bundle::Item> items = bundle.contents();
+  Instances& instances = the_instances();
+  const std::scoped_lock lock(instances.mutex);
+  instances.bundles.push_front(bundle);
+  // Those that it replaces lose their names, but stay, since a call may be using one.
+  for (Instance& each : instances.all) {
+    for (const Bundle::Item& item : items) {
+      if (item.name == each.name && without_usual(item.defines) == without_usual(each.defines))
+        each.name.clear();
+    }
+  }
+}
+
 const Kernel& instance(const char* name, const Config& defines) {
-  static Instances& instances = *new Instances;
+  Instances& instances = the_instances();
   {
     const std::shared_lock lock(instances.mutex);
     if (const Kernel* known = instances.find(name, defines)) return *known;
   }
-  Kernel kernel = shipped(name).define(defines).kernel();
   const std::scoped_lock lock(instances.mutex);
   if (const Kernel* known = instances.find(name, defines)) return *known;
-  return instances.all.emplace_back(Instance{name, defines, std::move(kernel)}).kernel;
+  return instances.all.emplace_back(Instance{name, defines, make_kernel(name, defines, instances.bundles)})
+      .kernel;
 }
 
 void check_type(const char* name, dtype type, bool takes_floats) {

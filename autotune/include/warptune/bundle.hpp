@@ -1,27 +1,68 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
 #include <string>
-#include <utility>
+#include <vector>
+#include <warptune/argument_spec.hpp>
 #include <warptune/export.hpp>
+#include <warptune/table.hpp>
 
 namespace warptune {
 
 class Kernel;
+struct Spec;
 
-/// A kernel's winners with their binaries, as one file. `Kernel::load` runs it with the library and the
-/// driver alone: no compiler, toolkit or source.
+struct BundleOptions {
+  /// Above 0, only a few configurations are kept, such that no key loses more than this share of its speed.
+  double max_loss = 0;
+  /// Further architectures to compile for, such as "sm_80". With no winners there, their calls are misses.
+  std::vector<std::string> archs{};
+  /// A spec's, so that the command line can run the bundle.
+  std::map<std::string, ArgumentSpec> arguments{};
+  std::vector<Config> shapes{};
+};
+
+/// Kernels' winners with their binaries, as one file. `Kernel::load` runs it with the library and the driver
+/// alone: no compiler, toolkit or source. It is code, so trust it as you would a shared library.
 class WARPTUNE_API Bundle {
  public:
+  /// One kernel with one set of defines.
+  struct Item {
+    std::string name;
+    Config defines;
+    std::vector<std::string> archs;
+    std::size_t keys = 0;
+    /// Compiled configurations, over all architectures.
+    std::size_t variants = 0;
+  };
+
+  static Bundle load(const std::filesystem::path& path);
+  /// Copies them. `origin` starts its error messages.
+  static Bundle from_bytes(std::span<const std::byte> bytes, const std::string& origin = "bundle");
+  /// All their kernels in one. A kernel that is in several gets the winners and binaries of each.
+  static Bundle join(std::span<const Bundle> bundles);
+
   /// A file that exists is replaced only on success.
   void save(const std::filesystem::path& path) const;
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  /// The same content always gives the same bytes.
+  [[nodiscard]] const std::string& bytes() const { return *bytes_; }
+
+  [[nodiscard]] std::vector<Item> contents() const;
+  /// The winners of all its kernels.
+  [[nodiscard]] Table table() const;
+  /// A kernel's options, arguments and shapes, for a `Workload`. It has no source.
+  [[nodiscard]] Spec spec(const std::string& name = {}, const Config& defines = {}) const;
 
  private:
   friend Kernel;
-  explicit Bundle(std::string bytes) : bytes_(std::move(bytes)) {}
+  Bundle(std::string bytes, std::string origin);
 
-  std::string bytes_;
+  std::shared_ptr<const std::string> bytes_;
+  std::string origin_;
 };
 
 }  // namespace warptune

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <warptune/assignment.hpp>
 #include <warptune/bundle.hpp>
 #include <warptune/call.hpp>
 #include <warptune/compile.hpp>
@@ -31,6 +32,10 @@ class WARPTUNE_API Kernel {
   /// a spec's.
   static Kernel load(const std::filesystem::path& path, const std::string& name = {},
                      const Config& defines = {});
+  /// From a bundle's bytes, such as those that `warptune_embed_bundle` puts in a program.
+  static Kernel load(std::span<const std::byte> bytes, const std::string& name = {},
+                     const Config& defines = {});
+  static Kernel load(const Bundle& bundle, const std::string& name = {}, const Config& defines = {});
 
   /// Launches the winner for the call's key, and tunes first if there is none yet.
   /// Either way, the caller's memory sees exactly one launch.
@@ -63,6 +68,9 @@ class WARPTUNE_API Kernel {
   Plan prepare(const Call& call) const;
   void launch(const Config& config, const Call& call) const;
 
+  /// Tunes as far as the assignment says. A stored winner counts only if this device and space gave it.
+  [[nodiscard]] Findings carry_out(const Assignment& assignment, const Call& call) const;
+
   /// Sets a `__constant__` or `__device__` variable in every variant, also those compiled later.
   /// An array takes a range of host values. Waits for the devices that the kernel has run on.
   template <class T>
@@ -74,12 +82,19 @@ class WARPTUNE_API Kernel {
     }
   }
 
+  /// The same, for an array whose type is known only at run time.
+  void set_array(const std::string& variable, const Memory& host_values);
+
   /// The winners that this kernel has tuned or used so far.
   [[nodiscard]] Table table() const;
-  /// That table, with the binaries of every configuration that has been chosen or forced so far.
-  [[nodiscard]] Bundle bundle() const;
+  /// Those winners and the used tables', with their binaries and those of every configuration that has been
+  /// launched. Needs no GPU. Throws if a table's winner was timed with other code than the source now gives.
+  [[nodiscard]] Bundle bundle(const BundleOptions& options = {}) const;
   /// Prefers the table's winners for this kernel to the cache's, and to tuning.
   void use(const Table& table);
+
+  /// Since the kernel was made or loaded.
+  [[nodiscard]] Misses misses() const;
 
   /// Changes `Options::on_miss`, as for a kernel that was loaded.
   void on_miss(OnMiss policy);
@@ -99,7 +114,6 @@ class WARPTUNE_API Kernel {
   explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   void set_value(const std::string& variable, const Argument& value);
-  void set_array(const std::string& variable, const Memory& host_values);
 
   std::shared_ptr<State> state_;
 };

@@ -160,6 +160,11 @@ struct Options {
   std::optional<bool> worker{};
   /// Seconds that one launch of a candidate may take in the worker.
   double timeout = 30;
+
+  /// The operations that a call does and the bytes that it moves, for TFLOP/s and GB/s in tables and
+  /// benchmarks.
+  Expression flops{};
+  Expression bytes{};
 };
 
 }  // namespace warptune

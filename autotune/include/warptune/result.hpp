@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 #include <warptune/config.hpp>
 #include <warptune/export.hpp>
 #include <warptune/table.hpp>
@@ -36,6 +38,20 @@ struct Result : Outcome {
 struct Plan : Result {
   /// All its workspaces together.
   std::size_t workspace_bytes = 0;
+};
+
+/// The launches that had no winner of their own, and took the nearest or the default configuration.
+struct Misses {
+  struct OfKey {
+    Config key;
+    /// Such as "cuda:0".
+    std::string device;
+    std::uint64_t calls = 0;
+  };
+
+  std::uint64_t calls = 0;
+  /// The most frequent first. Keys past the first `keys_kept` count in `calls` only.
+  std::vector<OfKey> keys;
 };
 
 /// How far tuning has got with one key.

@@ -52,6 +52,11 @@ struct Outcome {
   /// Those that gave right results, the winner first.
   std::vector<Measurement> candidates;
   std::vector<Rejection> rejected;
+  /// The first valid configuration. Its time, if it was measured, is among the candidates.
+  Config default_config;
+  /// The call's work, from the options of these names; 0 if they are not given.
+  double flops = 0;
+  double bytes = 0;
 };
 
 /// An outcome, with what it holds for.
@@ -71,6 +76,10 @@ struct TableEntry : Outcome {
 /// Winners, for review and for use elsewhere.
 class WARPTUNE_API Table {
  public:
+  Table() = default;
+  /// Of two entries for the same kernel, device and key, the later stays.
+  explicit Table(std::vector<TableEntry> entries);
+
   static Table load(const std::filesystem::path& path);
   /// `origin` starts its error messages.
   static Table from_json(std::string_view json, const std::string& origin = "table");
@@ -81,6 +90,8 @@ class WARPTUNE_API Table {
 
   /// Replaces the entry for the same kernel, device and key, if there is one.
   void add(TableEntry entry);
+  /// Adds all of another table's entries in that way, in linear time.
+  void update(Table other);
   /// The entry for the same kernel, device and key as `like`, or null.
   [[nodiscard]] const TableEntry* find(const TableEntry& like) const;
   [[nodiscard]] const std::vector<TableEntry>& entries() const { return entries_; }

@@ -9,16 +9,22 @@
 
 namespace warptune {
 
-/// A spec's arguments for one shape, made on a device. The same spec and shape always give the same data.
+struct CapturedCall;
+
+/// A call's arguments, made on a device from a spec or a capture. The same input always gives the same data.
 class WARPTUNE_API Workload {
  public:
   /// `signature` is the kernel's. Values of the shape that are not parameters become hints.
   Workload(const Spec& spec, const Signature& signature, Device device, const Config& shape);
+  /// Without recorded data, floats are random and all else is zero. Sizes, alignments and overlaps are as
+  /// they were.
+  Workload(const CapturedCall& captured, const Signature& signature, Device device);
   Workload(Workload&&) noexcept;
   Workload& operator=(Workload&&) noexcept;
   ~Workload();
 
-  /// On the device's default stream, with no grid. Valid while the workload lives.
+  /// On the device's default stream, with no grid unless a capture recorded one. Valid while the workload
+  /// lives.
   [[nodiscard]] Call call() const;
 
   [[nodiscard]] std::vector<std::string> buffer_names() const;
@@ -27,6 +33,8 @@ class WARPTUNE_API Workload {
 
  private:
   class State;
+  class FromSpec;
+  class FromCapture;
   std::unique_ptr<State> state_;
 };
 

@@ -31,12 +31,9 @@ Trial Launchers::make_trial(const std::shared_ptr<const Variant>& variant, const
 }
 
 void Launchers::list(std::vector<ReadyVariant>& variants) const {
-  loaded_.for_each([&](const Config& config, const auto& launcher) {
-    variants.push_back({.implementation = context_.implementation->name,
-                        .arch = context_.device->arch,
-                        .config = config,
-                        .binaries = launcher->recipe().variant().binaries,
-                        .code = launcher->recipe().variant().code});
+  loaded_.for_each([&](const Config& config, const auto&) {
+    variants.push_back(
+        ready_variant(variants_->get(config), context_.implementation->name, context_.device->arch));
   });
 }
 

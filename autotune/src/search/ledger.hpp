@@ -36,6 +36,7 @@ class Ledger {
   Check drop_dissenters();
 
   [[nodiscard]] std::vector<Contender>& contenders() { return contenders_; }
+  [[nodiscard]] const std::vector<Rejection>& rejected() const { return rejected_; }
   /// 0 if there is none.
   [[nodiscard]] double best_us() const;
   /// Leaves out the contenders that differ from the largest group. Without `winner`, the fastest is taken.

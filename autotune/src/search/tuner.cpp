@@ -8,6 +8,7 @@
 
 #include "search/compile_queue.hpp"
 #include "search/ledger.hpp"
+#include "search/parts.hpp"
 #include "search/race.hpp"
 #include "search/search_loop.hpp"
 #include "system/log.hpp"
@@ -22,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t first_samples = 3;
 constexpr std::size_t default_budget = 128;
+constexpr std::size_t least_budget_for_default = 4;
+constexpr std::size_t budget_after_failure = 8;
 constexpr auto checkpoint_interval = std::chrono::seconds(1);
 
 std::unique_ptr<Runner> make_runner(const TuningJob& job) {
@@ -51,10 +54,33 @@ class Tuner {
   explicit Tuner(const TuningJob& job)
       : job_(job), runner_(make_runner(job)), watch_(job.device), ledger_(job.kernel) {}
 
+  /// Empty if the parts' outputs disagree, since only all candidates together can tell which are right.
+  std::optional<Result> conclude() {
+    const Finalists finalists(job_.assignment->findings, job_.space->config(job_.space->list(1).front()));
+    const bool has_reference = job_.footprint.has_expected();
+    if (!has_reference && finalists.are_disputed) return std::nullopt;
+    for (const Measurement& each : finalists.others) ledger_.carry_over(each);
+    for (const Rejection& each : finalists.rejected) ledger_.reject(each);
+    for (const auto& [config, weight] : finalists.weighted) try_candidate(job_.variants->get(config), weight);
+    const std::size_t rejected = ledger_.rejected().size();
+    const Check agreement = ledger_.drop_dissenters();
+    if (ledger_.rejected().size() != rejected) return std::nullopt;
+    return finish(agreement);
+  }
+
   Result run() {
     search();
+    if (job_.assignment->parts > 1 && ledger_.contenders().empty()) {
+      Result none;
+      none.rejected = ledger_.rejected();
+      return none;
+    }
+    return finish(ledger_.drop_dissenters());
+  }
+
+ private:
+  Result finish(Check agreement) {
     const bool compared = job_.options->check && !job_.footprint.outputs.empty();
-    const Check agreement = ledger_.drop_dissenters();
     const Config winner = choose_winner();
     Result result;
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
@@ -74,19 +100,32 @@ class Tuner {
     return result;
   }
 
- private:
   void search() {
-    const Search& options = job_.options->search;
+    const Search& options = job_.search;
     SearchProblem problem = job_.space->problem();
     problem.budget = budget_of(options);
     problem.seed = options.seed;
     for (const Config& config : job_.starts) {
       if (const std::optional<Point> point = job_.space->point(config)) problem.starts.push_back(*point);
     }
+    if (job_.assignment->parts > 1 && !keep_part(problem, job_.assignment->part, job_.assignment->parts))
+      return;
     constexpr std::size_t most_counted = 100'000;
-    total_ = job_.on_progress ? job_.space->list(std::min(problem.budget, most_counted)).size() : 0;
-    const std::vector<Observation> known = carry_over();
+    total_ = job_.on_progress ? problem.list(std::min(problem.budget, most_counted)).size() : 0;
+    std::vector<Observation> known = carry_over();
     try {
+      // A table tells the gain over the default, so a search that may pass that by starts with it.
+      const Point first = job_.space->list(1).front();
+      if (!options.custom && !tries_all(options, *job_.space) &&
+          (problem.budget >= least_budget_for_default || job_.assignment->budget == 1) &&
+          known.size() < problem.budget && problem.is_valid(first) &&
+          std::ranges::count(known, first, &Observation::point) == 0) {
+        for (const std::optional<double> time : measure({&first, 1}))
+          known.push_back({.point = first, .time_us = time});
+        // An assignment of one asks how long the call takes, which a default that fails does not tell.
+        if (job_.assignment->budget != 0 && ledger_.contenders().empty())
+          problem.budget = std::max(problem.budget, budget_after_failure);
+      }
       run_search(problem, strategy_for(options, problem), known,
                  [this](std::span<const Point> points) { return measure(points); });
     } catch (...) {
@@ -123,7 +162,7 @@ class Tuner {
     std::vector<Config> configs;
     for (const Point& point : points) configs.push_back(job_.space->config(point));
     CompileQueue queue(*job_.variants, configs);
-    const double seconds = job_.options->search.seconds;
+    const double seconds = job_.search.seconds;
     // On the CPU, the compiler would take cores from the kernel that is being timed.
     if (job_.device.is_cpu() && seconds == 0) queue.wait_for_all();
     std::vector<std::optional<double>> times;
@@ -238,7 +277,11 @@ class Tuner {
 
 }  // namespace
 
-Result tune(const TuningJob& job) { return Tuner(job).run(); }
+Result tune(const TuningJob& job) {
+  if (job.assignment->findings.empty()) return Tuner(job).run();
+  std::optional<Result> concluded = Tuner(job).conclude();
+  return concluded ? std::move(*concluded) : Tuner(job).run();
+}
 
 bool tries_all(const Search& search, const ValidSpace& space) {
   const std::size_t budget = std::min(budget_of(search), default_budget);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <warptune/result.hpp>
+#include <warptune/assignment.hpp>
 
 #include "search/valid_space.hpp"
 #include "trial/footprint.hpp"
@@ -17,6 +17,10 @@ struct TuningJob {
   std::string kernel;
   Device device;
   const Options* options;
+  /// Replaces that of the options.
+  Search search;
+  /// Says which part to try, or what the parts found.
+  const Assignment* assignment;
   const ValidSpace* space;
   Variants* variants;
   /// Throws an ArgumentError or a LaunchError if the variant cannot serve the call.
@@ -32,7 +36,8 @@ struct TuningJob {
   std::function<void(const Outcome&)> on_checkpoint;
 };
 
-/// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works.
+/// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works,
+/// unless the job is only a part.
 Result tune(const TuningJob& job);
 
 /// Whether a tuning is sure to try every valid configuration.

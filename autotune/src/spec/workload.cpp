@@ -7,14 +7,15 @@
 
 #include "packing.hpp"
 #include "spec/buffer_data.hpp"
+#include "spec/workload_state.hpp"
 #include "suggest.hpp"
 
 namespace warptune {
 
-class Workload::State {
+class Workload::FromSpec : public State {
  public:
-  State(Spec spec, const Signature& signature, Device device, const Config& shape)
-      : device_(device), kernel_(signature.name), device_values_(device_values(device.info())) {
+  FromSpec(Spec spec, const Signature& signature, Device on, const Config& shape)
+      : State(signature.name, on), device_values_(device_values(on.info())) {
     check_names(spec, signature);
     for (const auto& [name, value] : spec.options.defaults) {
       const std::optional<Place> place = find_place(signature.parameters, name);
@@ -30,36 +31,13 @@ class Workload::State {
     }
   }
 
-  [[nodiscard]] Call call() const {
-    return {.stream = device_.stream(), .arguments = arguments_, .hints = hints_};
-  }
-
-  [[nodiscard]] std::vector<std::string> buffer_names() const {
-    return names_of(buffers_, &NamedBuffer::path);
-  }
-
-  [[nodiscard]] HostArray read(const std::string& name) const {
-    const auto buffer = std::ranges::find(buffers_, name, &NamedBuffer::path);
-    if (buffer == buffers_.end())
-      throw ArgumentError(
-          fmt::format("{}: no buffer is named '{}'{}", kernel_, name, suggest(name, buffer_names())));
-    HostArray array{.type = buffer->type,
-                    .shape = buffer->shape,
-                    .bytes = std::vector<std::byte>(buffer->memory.bytes())};
-    buffer->memory.read(array.bytes);
-    return array;
+  [[nodiscard]] Call call() const override {
+    return {.stream = device.stream(), .arguments = arguments_, .hints = hints_};
   }
 
  private:
-  struct NamedBuffer {
-    std::string path;
-    dtype type;
-    std::vector<std::int64_t> shape;
-    Allocation memory;
-  };
-
   [[nodiscard]] Scope scope() const {
-    return {.kernel = kernel_, .constants = &values_, .device = &device_values_};
+    return {.kernel = kernel, .constants = &values_, .device = &device_values_};
   }
 
   static bool is_buffer(const ArgumentSpec& argument) {
@@ -70,7 +48,7 @@ class Workload::State {
     for (const auto& [path, argument] : spec.arguments) {
       if (find_place(signature.parameters, path)) continue;
       throw ArgumentError(fmt::format("{}{} has no parameter '{}'{}",
-                                      argument.origin.empty() ? "" : argument.origin + ": ", kernel_, path,
+                                      argument.origin.empty() ? "" : argument.origin + ": ", kernel, path,
                                       suggest(path, names_of(signature.parameters, &Parameter::name))));
     }
   }
@@ -103,24 +81,24 @@ class Workload::State {
       if (!is_given && spec.options.defaults.contains(path)) return nullptr;
       if (!is_given) {
         throw ArgumentError(fmt::format(
-            "{}: the spec's [arguments] must say what {} points to, as in {} = {{ size = \"n\" }}", kernel_,
+            "{}: the spec's [arguments] must say what {} points to, as in {} = {{ size = \"n\" }}", kernel,
             path, path));
       }
       HostArray data = make_buffer_data(given->second, part, path, scope());
-      buffers_.push_back({.path = path,
-                          .type = data.type,
-                          .shape = std::move(data.shape),
-                          .memory = Allocation(device_, data.bytes.size(), 1, data.bytes.data())});
+      buffers.push_back({.path = path,
+                         .type = data.type,
+                         .shape = std::move(data.shape),
+                         .memory = Allocation(device, data.bytes.size(), 1, data.bytes.data())});
       const bool points_to_structs = part.scalar == dtype::opaque && part.target_size != 0;
       const Memory memory =
-          points_to_structs ? Memory(buffers_.back().memory) : Memory(buffers_.back().memory).as(data.type);
-      if (path != part.name) hints_.push_back({.name = buffers_.back().path, .value = memory});
+          points_to_structs ? Memory(buffers.back().memory) : Memory(buffers.back().memory).as(data.type);
+      if (path != part.name) hints_.push_back({.name = buffers.back().path, .value = memory});
       return memory;
     }
     const Value* value = values_.contains(path) ? values_.find(path) : values_.find(part.name);
     if (value == nullptr || value->is_text()) {
       throw ArgumentError(
-          fmt::format("{}: {} needs a number, from the shape or from the spec's [arguments]{}", kernel_, path,
+          fmt::format("{}: {} needs a number, from the shape or from the spec's [arguments]{}", kernel, path,
                       value != nullptr ? ", but was given '" + value->to_string() + "'"
                                        : suggest(path, names_of(values_, &Config::Item::first))));
     }
@@ -132,7 +110,7 @@ class Workload::State {
     const auto fill = [&](Parameter field, std::size_t offset, const std::string& field_path) {
       const Argument value = make(spec, field, field_path);
       field.name = field_path;
-      pack_argument(field, value, bytes.data() + offset, {.kernel = kernel_});
+      pack_argument(field, value, bytes.data() + offset, {.kernel = kernel});
     };
     if (part.kind == Parameter::Kind::record) {
       for (const Parameter& field : part.fields) fill(field, field.offset, path + "." + field.name);
@@ -144,28 +122,37 @@ class Workload::State {
     return Argument::object(bytes);
   }
 
-  Device device_;
-  std::string kernel_;
   Config device_values_;
   /// Defines, the shape and the scalars.
   Config values_;
   // Arguments and hints point into these, and a deque does not move its elements.
-  std::deque<NamedBuffer> buffers_;
   std::deque<std::vector<std::byte>> structs_;
   std::vector<Argument> arguments_;
   std::vector<Hint> hints_;
 };
 
 Workload::Workload(const Spec& spec, const Signature& signature, Device device, const Config& shape)
-    : state_(std::make_unique<State>(spec, signature, device, shape)) {}
+    : state_(std::make_unique<FromSpec>(spec, signature, device, shape)) {}
 Workload::Workload(Workload&&) noexcept = default;
 Workload& Workload::operator=(Workload&&) noexcept = default;
 Workload::~Workload() = default;
 
 Call Workload::call() const { return state_->call(); }
 
-std::vector<std::string> Workload::buffer_names() const { return state_->buffer_names(); }
+std::vector<std::string> Workload::buffer_names() const {
+  return names_of(state_->buffers, &State::NamedBuffer::path);
+}
 
-HostArray Workload::read(const std::string& buffer) const { return state_->read(buffer); }
+HostArray Workload::read(const std::string& buffer) const {
+  const auto found = std::ranges::find(state_->buffers, buffer, &State::NamedBuffer::path);
+  if (found == state_->buffers.end())
+    throw ArgumentError(fmt::format("{}: no buffer is named '{}'{}", state_->kernel, buffer,
+                                    suggest(buffer, buffer_names())));
+  HostArray array{
+      .type = found->type, .shape = found->shape, .bytes = std::vector<std::byte>(found->memory.bytes())};
+  found->memory.read(array.bytes);
+  array.bytes.erase(array.bytes.begin(), array.bytes.begin() + static_cast<std::ptrdiff_t>(found->offset));
+  return array;
+}
 
 }  // namespace warptune

@@ -42,9 +42,7 @@ Archive::Archive(KernelCore& core, const Recipe::Context& context, Variants& var
 }
 
 bool Archive::has_tuned_names(const Config& config) const {
-  const std::vector<std::string> names = implementation_->space.names();
-  return config.size() == names.size() + core_->definition.options.specialize.size() &&
-         std::ranges::all_of(names, [&](const std::string& name) { return config.contains(name); });
+  return warptune::has_tuned_names(core_->definition, *implementation_, config);
 }
 
 bool Archive::has_current_code(const TableEntry& entry) {
@@ -55,26 +53,48 @@ bool Archive::has_current_code(const TableEntry& entry) {
 
 bool Archive::is_current(const TableEntry& entry, const std::string& where) {
   if (has_current_code(entry)) return true;
-  if (!has_tuned_names(entry.config)) return false;
-  const auto variant = variants_->get(entry.config);
+  const bool has_names = has_tuned_names(entry.config);
+  if (!has_names && where == "the cache") return false;
+  const bool compiles = !has_names || variants_->get(entry.config)->error.empty();
   const std::string message = fmt::format(
       "{}: the winner for {{{}}} in {} {}, so it is not used", subject_.kernel, entry.key.to_string(), where,
-      variant->error.empty() ? "was timed with another source or compiler" : "no longer compiles");
+      compiles ? "was timed with another source or compiler" : "no longer compiles");
   warn_once(entry.identity + entry.code + message, message);
   return false;
 }
 
-std::optional<Archive::Found> Archive::find(const Config& key) {
+std::optional<TableEntry> Archive::find_in(const Table& table, const Config& key, bool on_any_device) const {
   TableEntry wanted = subject_;
   wanted.key = key;
-  const auto from = [&](const Table& table) -> std::optional<TableEntry> {
-    const std::scoped_lock lock(core_->mutex);
-    const TableEntry* entry = table.find(wanted);
-    return entry != nullptr ? std::optional(*entry) : std::nullopt;
+  const std::scoped_lock lock(core_->mutex);
+  if (const TableEntry* entry = table.find(wanted)) return *entry;
+  const TableEntry* found = nullptr;
+  // Also finds a key whose parts a tool has put in another order.
+  for (const TableEntry& entry : table.entries()) {
+    if (entry.identity != subject_.identity || entry.key != key || entry.kernel != subject_.kernel ||
+        entry.arch != subject_.arch)
+      continue;
+    if (entry.device == subject_.device) return entry;
+    if (on_any_device && found == nullptr) found = &entry;
+  }
+  return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+std::optional<Archive::Found> Archive::find(const Config& key, bool on_any_device) {
+  const auto from = [&](const Table& table, const std::string& where) -> std::optional<Found> {
+    std::optional<TableEntry> entry = find_in(table, key, on_any_device);
+    if (!entry || !variants_->is_available(entry->config) || !is_current(*entry, where)) return std::nullopt;
+    if (entry->device != subject_.device) {
+      const std::string message =
+          fmt::format("{}: {} has winners for {}, which are used on {} since both are {}", subject_.kernel,
+                      where, entry->device, subject_.device, subject_.arch);
+      warn_once(message, message);
+    }
+    return Found{.entry = std::move(*entry), .is_final = true};
   };
-  if (auto entry = from(core_->preferred); entry && is_current(*entry, "the table"))
-    return Found{.entry = *entry, .is_final = true};
-  if (auto entry = from(core_->results)) return Found{.entry = *entry, .is_final = true};
+  if (auto found = from(core_->preferred, "the table")) return found;
+  if (const auto& bundled = core_->definition.bundled) return from(bundled->winners, "the bundle");
+  if (auto entry = find_in(core_->results, key, false)) return Found{.entry = *entry, .is_final = true};
   if (!cache_) return std::nullopt;
   const std::optional<TableEntry> entry =
       cache_->find(key, [&](const TableEntry& each) { return has_current_code(each); });
@@ -95,8 +115,8 @@ std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
   if (!cached_)
     cached_ = cache_ ? cache_->sample(core_->definition.options.keys_kept) : std::vector<TableEntry>();
   std::vector<std::pair<double, const Config*>> ranked;
-  for (const auto* entries :
-       {&core_->preferred.entries(), &core_->results.entries(), &std::as_const(*cached_)}) {
+  const Table& own = core_->definition.bundled ? core_->definition.bundled->winners : core_->results;
+  for (const auto* entries : {&core_->preferred.entries(), &own.entries(), &std::as_const(*cached_)}) {
     for (const TableEntry& entry : *entries) {
       if (entry.identity != subject_.identity || entry.kernel != subject_.kernel) continue;
       const std::optional<double> distance = key_distance(key, entry.key, exact_);
@@ -109,7 +129,9 @@ std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
   std::vector<Config> configs;
   for (const auto& [distance, config] : ranked) {
     if (configs.size() == most) break;
-    if (std::ranges::count(configs, *config) == 0 && has_tuned_names(*config)) configs.push_back(*config);
+    if (std::ranges::count(configs, *config) == 0 && has_tuned_names(*config) &&
+        variants_->is_available(*config))
+      configs.push_back(*config);
   }
   return configs;
 }
@@ -124,17 +146,23 @@ void Archive::list_stored(Table& table) const {
   });
 }
 
-TableEntry Archive::store(const Config& key, const Outcome& outcome, bool is_finished) {
+TableEntry Archive::complete(const Config& key, const Outcome& outcome) const {
   TableEntry entry = subject_;
   static_cast<Outcome&>(entry) = outcome;
   entry.key = key;
-  if (!is_finished) entry.space.clear();
   entry.implementation = subject_.implementation;
+  if (entry.candidates.empty()) return entry;
   const auto winner = variants_->get(entry.config);
   entry.code = winner->code;
   for (const auto& binary : winner->binaries) {
     if (binary) entry.compiler = binary->compiler;
   }
+  return entry;
+}
+
+TableEntry Archive::store(const Config& key, const Outcome& outcome, const std::string& space) {
+  TableEntry entry = complete(key, outcome);
+  entry.space = space;
   if (cache_) cache_->store(entry);
   return entry;
 }

@@ -26,18 +26,22 @@ class Archive {
   /// What all its entries have in common.
   [[nodiscard]] const TableEntry& subject() const { return subject_; }
 
-  /// Warns about, and passes over, an entry whose code has changed.
-  std::optional<Found> find(const Config& key);
+  /// Warns about, and passes over, an entry whose code has changed. With `on_any_device`, the winner of
+  /// another GPU of the same architecture serves, with a warning.
+  std::optional<Found> find(const Config& key, bool on_any_device);
   /// The winners of other keys, and of this key on other devices, the nearest first.
   std::vector<Config> neighbours(const Config& key, std::size_t most);
 
   /// Adds the cache's finished winners for this device, unless the table has their keys.
   void list_stored(Table& table) const;
 
-  /// Completes the outcome, and stores it. One that is not finished is only a point to resume from.
-  TableEntry store(const Config& key, const Outcome& outcome, bool is_finished);
+  [[nodiscard]] TableEntry complete(const Config& key, const Outcome& outcome) const;
+  /// `space` identifies the search that finished. With none, the outcome is only a point to resume from.
+  TableEntry store(const Config& key, const Outcome& outcome, const std::string& space);
 
  private:
+  [[nodiscard]] std::optional<TableEntry> find_in(const Table& table, const Config& key,
+                                                  bool on_any_device) const;
   bool has_current_code(const TableEntry& entry);
   bool is_current(const TableEntry& entry, const std::string& where);
   [[nodiscard]] bool has_tuned_names(const Config& config) const;

@@ -1,172 +1,222 @@
-// A bundle is the line "warptune-bundle <version> <hash>", and then MessagePack that has this hash.
+// A bundle's first part lists its kernels. Each kernel has a part, and so has each variant's description,
+// each image and each compressed table. A kernel's part repeats its winners in short, so that starting reads
+// little.
 
-#include <fmt/format.h>
+#include <zlib.h>
 
-#include <charconv>
+#include <algorithm>
+#include <set>
 #include <warptune/error.hpp>
 
 #include "compile/binary_json.hpp"
-#include "cpu/host.hpp"
 #include "store/bundled_kernel.hpp"
-#include "system/digest.hpp"
+#include "store/stored_values.hpp"
 
 namespace warptune {
 
 using nlohmann::json;
 
-void to_json(json& out, const Value& value) {
-  if (value.is_text()) out = value.text();
-  if (value.is_integer()) out = value.as<std::int64_t>();
-  if (value.is_real()) out = value.as<double>();
-  if (value.is_bool()) out = value.as<bool>();
-}
-void from_json(const json& in, Value& value) {
-  if (in.is_string()) value = in.get<std::string>();
-  if (in.is_number_integer()) value = in.get<std::int64_t>();
-  if (in.is_number_float()) value = in.get<double>();
-  if (in.is_boolean()) value = in.get<bool>();
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BundleListing, name, defines, archs, keys, variants, part)
+/// What a run of winners has in common.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableEntry, kernel, implementation, defines, device, arch, driver,
+                                   compiler, identity, space)
 
-void to_json(json& out, const Config& config) {
-  out = json::array();
-  for (const auto& [name, value] : config) out.push_back(json::array({name, value}));
+/// Without folders and places, so that the bytes do not depend on where the spec lay.
+void to_json(json& out, const ArgumentSpec& spec) {
+  out = {{"size", spec.size},
+         {"value", spec.value},
+         {"range", spec.range},
+         {"file", spec.file.filename().string()},
+         {"type", spec.type}};
 }
-void from_json(const json& in, Config& config) {
-  for (const json& item : in) config.set(item.at(0).get<std::string>(), item.at(1).get<Value>());
+void from_json(const json& in, ArgumentSpec& spec) {
+  in.at("size").get_to(spec.size);
+  in.at("value").get_to(spec.value);
+  in.at("range").get_to(spec.range);
+  in.at("type").get_to(spec.type);
+  spec.file = in.at("file").get<std::string>();
+  if (!spec.range.empty() && spec.range.size() != 2) throw FileError("a range is [first, end]");
 }
-
-void to_json(json& out, const Expression& expression) { out = expression.text(); }
-void from_json(const json& in, Expression& expression) {
-  const auto text = in.get<std::string>();
-  expression = text.empty() ? Expression() : Expression(text);
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Space::Axis, name, values)
-void to_json(json& out, const Space& space) {
-  out = {{"configs", space.configs()}, {"axes", space.axes()}, {"where", json::array()}};
-  for (const Space::Constraint& constraint : space.constraints())
-    out["where"].push_back(constraint.expression);
-}
-void from_json(const json& in, Space& space) {
-  if (!in.at("configs").empty()) space = Space(in.at("configs").get<std::vector<Config>>());
-  for (const auto& axis : in.at("axes").get<std::vector<Space::Axis>>()) space.tune(axis.name, axis.values);
-  for (const json& constraint : in.at("where")) space.where(constraint.get<Expression>());
-}
-
-void to_json(json& out, const TensorMap::Axes& axes) {
-  out = std::vector<Expression>(axes.begin(), axes.end());
-}
-void from_json(const json& in, TensorMap::Axes& axes) {
-  for (const json& axis : in) axes.push_back(axis.get<Expression>());
-}
-
-void to_json(json& out, const Table& table) { out = table.to_json(); }
-void from_json(const json& in, Table& table) { table = Table::from_json(in.get<std::string>()); }
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TensorMap::Target, name)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TensorMap, memory, shape, strides, box, swizzle, fill, type,
-                                                read_only)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Workspace, bytes, zeroed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Stage, kernel, grid, when, num_warps, block, shared_bytes,
-                                                cluster, cooperative, pdl)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Implementation, name, when, kernel, defines, num_warps, block,
-                                                space, grid, shared_bytes, cluster, cooperative, pdl,
-                                                tensor_maps, workspaces, stages)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Options, name, defines, num_warps, block, space, key, grid,
-                                                shared_bytes, cluster, cooperative, pdl, extents, tensor_maps,
-                                                workspaces, specialize, stages, implementations, flags,
-                                                max_registers, compiler, keys_kept, defaults)
-
-void to_json(json& out, const ReadyVariant& variant) {
-  out = {{"implementation", variant.implementation},
-         {"arch", variant.arch},
-         {"config", variant.config},
-         {"code", variant.code},
-         {"binaries", json::array()}};
-  if (variant.arch == "cpu") out["cpu"] = cpu_level();
-  for (const auto& binary : variant.binaries) {
-    out["binaries"].push_back(binary ? json(*binary) : json());
-    // The log holds timings and paths, and the same input must give the same bytes.
-    for (const char* unused : {"ptx", "ir", "log"}) {
-      if (binary) out["binaries"].back().erase(unused);
-    }
-  }
-}
-void from_json(const json& in, ReadyVariant& variant) {
-  variant = {.implementation = in.at("implementation"),
-             .arch = in.at("arch"),
-             .config = in.at("config").get<Config>(),
-             .code = in.at("code")};
-  // Code for a newer processor than this one must not be found.
-  if (const std::string level = in.value("cpu", ""); !cpu_level().starts_with(level)) variant.arch = level;
-  for (const json& binary : in.at("binaries"))
-    variant.binaries.push_back(binary.is_null() ? nullptr : std::make_shared<Binary>(binary.get<Binary>()));
-}
-
-void to_json(json& out, const VariableSettings& settings) {
-  out = json::object();
-  for (const auto& [name, setting] : settings.all()) {
-    const Argument& value = setting.value;
-    if (value.kind == Argument::Kind::memory && !setting.is_array) {
-      throw OptionError("the variable " + name +
-                        " is set to a pointer, which a bundle cannot hold; set it after loading instead");
-    }
-    const char* kind = value.kind == Argument::Kind::scalar ? "scalar" : "struct";
-    out[name] = {{"kind", setting.is_array ? "array" : kind},
-                 {"type", setting.is_array ? value.memory.type : value.type},
-                 {"bits", value.bits},
-                 {"bytes", setting.bytes}};
-  }
-}
-void from_json(const json& in, VariableSettings& settings) {
-  for (const auto& [name, setting] : in.items()) {
-    const auto bytes = std::as_bytes(std::span(setting.at("bytes").get_ref<const std::string&>()));
-    Argument scalar;
-    scalar.type = setting.at("type");
-    scalar.bits = setting.at("bits");
-    if (setting.at("kind") == "array") {
-      settings.set_array(name, Memory(bytes).as(scalar.type));
-    } else {
-      settings.set_value(name, setting.at("kind") == "scalar" ? scalar : Argument::object(bytes));
-    }
-  }
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BundledKernel, options, interface, table, variants, variables)
 
 namespace {
 
-constexpr std::string_view magic = "warptune-bundle ";
-constexpr int format_version = 1;
+std::string deflated(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::string bytes(size, '\0');
+  if (compress(reinterpret_cast<Bytef*>(bytes.data()), &size, reinterpret_cast<const Bytef*>(text.data()),
+               text.size()) != Z_OK)
+    throw std::bad_alloc();
+  bytes.resize(size);
+  return bytes;
+}
 
-std::string header_for(std::string_view body) {
-  return fmt::format("{}{} {}\n", magic, format_version, digest(body));
+Table inflate_table(std::string_view bytes, std::size_t length, const std::string& origin) {
+  // Deflate cannot shrink anything further than this.
+  constexpr std::size_t best_ratio = 1032;
+  std::string text(std::min({length, bytes.size() * best_ratio, bundle_format.largest}), '\0');
+  uLongf size = text.size();
+  if (uncompress(reinterpret_cast<Bytef*>(text.data()), &size, reinterpret_cast<const Bytef*>(bytes.data()),
+                 bytes.size()) != Z_OK ||
+      size != length)
+    throw FileError(origin + ": the bundle's table is damaged");
+  return Table::from_json(text, origin);
+}
+
+json write_variant(const ReadyVariant& variant, ContainerWriter& writer) {
+  json binaries = json::array();
+  for (const auto& binary : variant.binaries()) {
+    json& written = binaries.emplace_back();
+    if (!binary) continue;
+    written = *binary;
+    // The log holds timings and paths, and the same input must give the same bytes.
+    for (const char* unused : {"ptx", "ir", "log", "image"}) written.erase(unused);
+    written["image_part"] = writer.add(binary->image);
+  }
+  return {{"implementation", variant.implementation},
+          {"arch", variant.arch},
+          {"config", variant.config},
+          {"code", variant.code},
+          {"cpu_level", variant.cpu_level},
+          {"part", writer.add_packed(binaries)}};
+}
+
+ReadyVariant read_variant(const json& in, const std::shared_ptr<const Container>& bundle) {
+  const auto read_binaries = [bundle, part = in.at("part").get<std::size_t>()] {
+    Binaries binaries;
+    bundle->unpack(part, [&](const json& list) {
+      for (const json& each : list) {
+        const auto binary = each.is_null() ? nullptr : std::make_shared<Binary>(each.get<Binary>());
+        if (binary) binary->image = bundle->part(each.at("image_part"));
+        binaries.push_back(binary);
+      }
+    });
+    return binaries;
+  };
+  return {.implementation = in.at("implementation"),
+          .arch = in.at("arch"),
+          .config = in.at("config").get<Config>(),
+          .binaries = read_binaries,
+          .code = in.at("code"),
+          .cpu_level = in.at("cpu_level")};
+}
+
+/// A row is a key's values, the winning variant, its time, spread and check, and the rejected variants with
+/// reasons.
+json write_winners(const Table& table, const std::vector<ReadyVariant>& variants) {
+  json runs = json::array();
+  for (const TableEntry& entry : table.entries()) {
+    const auto number_of = [&](const Config& config) -> std::size_t {
+      return std::ranges::find_if(variants,
+                                  [&](const ReadyVariant& each) {
+                                    return each.config == config && each.arch == entry.arch &&
+                                           each.implementation == entry.implementation;
+                                  }) -
+             variants.begin();
+    };
+    json subject = entry;
+    json values = json::array();
+    subject["key"] = json::array();
+    for (const auto& [name, value] : entry.key) {
+      subject["key"].push_back(name);
+      values.push_back(value);
+    }
+    json rejected = json::array();
+    for (const Rejection& each : entry.rejected) {
+      if (const std::size_t number = number_of(each.config); number < variants.size())
+        rejected.push_back(json::array({number, each.reason}));
+    }
+    if (runs.empty() || runs.back()["subject"] != subject) runs.push_back({{"subject", subject}});
+    runs.back()["rows"].push_back(json::array(
+        {values, number_of(entry.config), entry.time_us, entry.spread_us, entry.checked, rejected}));
+  }
+  return runs;
+}
+
+Table read_winners(const json& runs, const std::vector<ReadyVariant>& variants) {
+  std::vector<TableEntry> entries;
+  for (const json& run : runs) {
+    const auto subject = run.at("subject").get<TableEntry>();
+    const auto names = run.at("subject").at("key").get<std::vector<std::string>>();
+    if (entries.empty()) entries.reserve(run.at("rows").size());
+    for (const json& row : run.at("rows")) {
+      TableEntry& entry = entries.emplace_back(subject);
+      for (std::size_t index = 0; index < names.size(); ++index)
+        entry.key.set(names[index], row.at(0).at(index).get<Value>());
+      const ReadyVariant& winner = variants.at(row.at(1));
+      entry.config = winner.config;
+      entry.code = winner.code;
+      entry.time_us = row.at(2);
+      entry.spread_us = row.at(3);
+      entry.checked = std::min(row.at(4).get<Check>(), Check::reference);
+      for (const json& each : row.at(5))
+        entry.rejected.push_back({.config = variants.at(each.at(0)).config,
+                                  .reason = std::min(each.at(1).get<Reason>(), Reason::timeout)});
+    }
+  }
+  return Table(std::move(entries));
+}
+
+BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer) {
+  const std::string text = kernel.table().to_json();
+  // As a reader will see it, with its times rounded.
+  const Table table = Table::from_json(text);
+  json variants = json::array();
+  std::set<std::string> archs;
+  for (const ReadyVariant& variant : kernel.variants) {
+    variants.push_back(write_variant(variant, writer));
+    archs.insert(variant.arch);
+  }
+  const json record{{"options", kernel.options},
+                    {"interface", kernel.interface},
+                    {"variables", kernel.variables},
+                    {"arguments", kernel.arguments},
+                    {"shapes", kernel.shapes},
+                    {"variants", variants},
+                    {"winners", write_winners(table, kernel.variants)},
+                    {"table_part", writer.add(deflated(text))},
+                    {"table_bytes", text.size()}};
+  return {{.name = kernel.interface.name,
+           .defines = kernel.options.defines,
+           .archs = {archs.begin(), archs.end()},
+           .keys = table.entries().size(),
+           .variants = kernel.variants.size()},
+          writer.add_packed(record)};
 }
 
 }  // namespace
 
-bool is_bundle(std::string_view bytes) { return bytes.starts_with(magic); }
-
-std::string encode_bundle(const std::vector<BundledKernel>& kernels) {
-  const std::string body = to_bytes({{"kernels", kernels}});
-  return header_for(body) + body;
+std::string encode_bundle(std::vector<BundledKernel> kernels) {
+  std::ranges::sort(kernels, {}, [](const BundledKernel& each) {
+    return describe(each.interface.name, each.options.defines);
+  });
+  ContainerWriter writer;
+  json listings = json::array();
+  for (const BundledKernel& kernel : kernels) listings.push_back(write_kernel(kernel, writer));
+  return writer.finish(bundle_format, {{"kernels", listings}});
 }
 
-std::vector<BundledKernel> decode_bundle(std::string_view bytes, const std::string& origin) {
-  if (!is_bundle(bytes)) throw FileError(origin + ": it is not a bundle");
-  int version = 0;
-  std::from_chars(bytes.data() + magic.size(), bytes.data() + bytes.size(), version);
-  if (version > format_version) {
-    throw FileError(fmt::format("{}: it has bundle format version {}, but this release reads version {}",
-                                origin, version, format_version));
-  }
-  const std::string_view body = bytes.substr(bytes.find('\n') + 1);
-  if (!bytes.starts_with(header_for(body))) throw FileError(origin + ": the bundle is truncated or damaged");
-  try {
-    return json::from_msgpack(body).at("kernels");
-  } catch (const json::exception& error) {
-    throw FileError(origin + ": the bundle cannot be read: " + error.what());
-  }
+std::vector<BundleListing> list_bundle(const Container& bundle) {
+  std::vector<BundleListing> listings;
+  bundle.unpack(0, [&](const json& root) { root.at("kernels").get_to(listings); });
+  return listings;
+}
+
+BundledKernel decode_kernel(const std::shared_ptr<const Container>& bundle, const BundleListing& listing) {
+  BundledKernel kernel;
+  bundle->unpack(listing.part, [&](const json& in) {
+    in.at("options").get_to(kernel.options);
+    in.at("interface").get_to(kernel.interface);
+    in.at("variables").get_to(kernel.variables);
+    in.at("arguments").get_to(kernel.arguments);
+    in.at("shapes").get_to(kernel.shapes);
+    for (const json& variant : in.at("variants")) kernel.variants.push_back(read_variant(variant, bundle));
+    kernel.winners = read_winners(in.at("winners"), kernel.variants);
+    kernel.table = [bundle, bytes = bundle->part(in.at("table_part")),
+                    length = in.at("table_bytes").get<std::size_t>()] {
+      return inflate_table(bytes, length, bundle->origin());
+    };
+  });
+  return kernel;
 }
 
 }  // namespace warptune

@@ -1,10 +1,8 @@
 #include "store/bundled_kernel.hpp"
 
 #include <algorithm>
-#include <warptune/bundle.hpp>
+#include <tuple>
 #include <warptune/error.hpp>
-
-#include "system/files.hpp"
 
 namespace warptune {
 namespace {
@@ -14,8 +12,9 @@ Space narrowed(const ImplementationDefinition& implementation, const std::vector
   std::vector<Config> configs;
   for (const ReadyVariant& variant : variants) {
     if (variant.implementation != implementation.name) continue;
-    Config& tuned = configs.emplace_back();
+    Config tuned;
     for (const std::string& name : implementation.space.names()) tuned.set(name, variant.config[name]);
+    if (std::ranges::count(configs, tuned) == 0) configs.push_back(std::move(tuned));
   }
   // With nothing to list, any one configuration serves to say that its binary is missing.
   Space space = configs.empty() ? Space() : Space(configs);
@@ -30,37 +29,54 @@ Space narrowed(const ImplementationDefinition& implementation, const std::vector
   return space;
 }
 
-std::string describe(const BundledKernel& kernel) {
-  return describe(kernel.interface.name, kernel.options.defines);
+/// By name, so that their order does not count.
+std::string sorted_text(const Config& config) {
+  std::string text;
+  for (const auto& [name, value] : std::map<std::string, Value>(config.begin(), config.end()))
+    text += name + "=" + value.to_string() + "\n";
+  return text;
 }
 
 }  // namespace
 
-Options options_for_bundle(const Definition& definition, const std::vector<ReadyVariant>& variants) {
-  Options options = definition.options;
-  options.space =
-      options.implementations.empty() ? narrowed(definition.implementations.front(), variants) : Space();
-  for (std::size_t index = 0; index < options.implementations.size(); ++index) {
-    options.implementations[index].space = narrowed(definition.implementations[index], variants);
+void settle(BundledKernel& kernel, const Definition& definition) {
+  std::map<std::tuple<std::string, std::string, std::string>, ReadyVariant> sorted;
+  for (const ReadyVariant& variant : kernel.variants) {
+    const auto kept =
+        sorted.try_emplace({variant.implementation, variant.arch, sorted_text(variant.config)}, variant)
+            .first;
+    if (kept->second.code == variant.code) continue;
+    throw OptionError(describe(kernel.interface.name, variant.config) + " has two different binaries for " +
+                      variant.arch + "; export both from the same source");
   }
-  return options;
+  kernel.variants.clear();
+  for (auto& item : sorted) kernel.variants.push_back(std::move(item.second));
+
+  Options& options = kernel.options = definition.options;
+  options.space = options.implementations.empty()
+                      ? narrowed(definition.implementations.front(), kernel.variants)
+                      : Space();
+  for (std::size_t index = 0; index < options.implementations.size(); ++index)
+    options.implementations[index].space = narrowed(definition.implementations[index], kernel.variants);
 }
 
-BundledKernel pick_from_bundle(std::vector<BundledKernel> kernels, const std::string& name,
-                               const Config& defines, const std::string& origin) {
+BundledKernel pick_from_bundle(const std::shared_ptr<const Container>& bundle, const std::string& name,
+                               const Config& defines) {
+  std::vector<BundleListing> kernels = list_bundle(*bundle);
   std::string contents;
-  for (const BundledKernel& kernel : kernels) contents += (contents.empty() ? "" : "; ") + describe(kernel);
-  std::erase_if(kernels, [&](const BundledKernel& kernel) {
-    const Config& own = kernel.options.defines;
-    return (!name.empty() && kernel.interface.name != name) || Config(own).update(defines) != own;
+  for (const BundleListing& kernel : kernels)
+    contents += (contents.empty() ? "" : "; ") + describe(kernel.name, kernel.defines);
+  std::erase_if(kernels, [&](const BundleListing& kernel) {
+    return (!name.empty() && kernel.name != name) || Config(kernel.defines).update(defines) != kernel.defines;
   });
-  if (kernels.size() == 1) return std::move(kernels.front());
-  throw OptionError(origin +
+  // Otherwise a kernel could not be picked beside one that has the same defines and more.
+  if (!name.empty() && std::ranges::count(kernels, defines, &BundleListing::defines) == 1)
+    std::erase_if(kernels, [&](const BundleListing& kernel) { return kernel.defines != defines; });
+  if (kernels.size() == 1) return decode_kernel(bundle, kernels.front());
+  throw OptionError(bundle->origin() +
                     (kernels.empty() ? " has no " + describe(name.empty() ? "kernel" : name, defines)
                                      : " has several kernels, so give a name and defines") +
                     "; it holds " + contents);
 }
-
-void Bundle::save(const std::filesystem::path& path) const { write_file(path, bytes_); }
 
 }  // namespace warptune

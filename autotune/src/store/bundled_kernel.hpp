@@ -1,37 +1,43 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
-#include <warptune/table.hpp>
+#include <warptune/bundle.hpp>
 
 #include "call/variable_settings.hpp"
+#include "store/container.hpp"
 #include "variants.hpp"
 
 namespace warptune {
 
+inline constexpr ContainerFormat bundle_format{
+    .kind = "bundle", .version = 1, .largest = std::size_t{2} << 30};
+
 /// All that a Kernel needs in order to run with no source.
-struct BundledKernel {
+struct BundledKernel : Prebuilt {
   /// Without sources. Each space lists the configurations that are here, and keeps its constraints.
   Options options;
-  Signature interface;
-  Table table;
-  std::vector<ReadyVariant> variants;
   VariableSettings variables;
+  std::map<std::string, ArgumentSpec> arguments;
+  std::vector<Config> shapes;
 };
 
-/// Replaces each space by the configurations of `variants`, and drops what only compiling needs.
-Options options_for_bundle(const Definition& definition, const std::vector<ReadyVariant>& variants);
+/// A bundle's list of kernels says this much of each.
+struct BundleListing : Bundle::Item {
+  std::size_t part = 0;
+};
 
-bool is_bundle(std::string_view bytes);
-std::string encode_bundle(const std::vector<BundledKernel>& kernels);
-/// `origin` starts its error messages.
-std::vector<BundledKernel> decode_bundle(std::string_view bytes, const std::string& origin);
+/// Sorts the variants, drops repeats, and replaces each space by their configurations.
+void settle(BundledKernel& kernel, const Definition& definition);
+
+/// Each must be settled. Their `winners` are not read.
+std::string encode_bundle(std::vector<BundledKernel> kernels);
+std::vector<BundleListing> list_bundle(const Container& bundle);
+BundledKernel decode_kernel(const std::shared_ptr<const Container>& bundle, const BundleListing& listing);
 
 /// The one with this name, if that is given, and with these defines among its own.
-BundledKernel pick_from_bundle(std::vector<BundledKernel> kernels, const std::string& name,
-                               const Config& defines, const std::string& origin);
+BundledKernel pick_from_bundle(const std::shared_ptr<const Container>& bundle, const std::string& name,
+                               const Config& defines);
 
 }  // namespace warptune

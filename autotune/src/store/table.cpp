@@ -9,6 +9,8 @@
 namespace warptune {
 namespace {
 
+constexpr std::size_t largest_table = std::size_t{1} << 30;
+
 /// Numbers in their own order, so that 512 comes before 1024.
 bool key_less(const Config& left, const Config& right) {
   return std::ranges::lexicographical_compare(
@@ -32,8 +34,25 @@ bool entry_less(const TableEntry& left, const TableEntry& right) {
 
 }  // namespace
 
+Table::Table(std::vector<TableEntry> entries) : entries_(std::move(entries)) {
+  if (!std::ranges::is_sorted(entries_, entry_less)) std::ranges::stable_sort(entries_, entry_less);
+  const auto is_same = [](const TableEntry& later, const TableEntry& earlier) {
+    return !entry_less(earlier, later);
+  };
+  entries_.erase(entries_.begin(), std::unique(entries_.rbegin(), entries_.rend(), is_same).base());
+}
+
+void Table::update(Table other) {
+  std::vector<TableEntry> all;
+  all.reserve(entries_.size() + other.entries_.size());
+  std::set_union(std::move_iterator(other.entries_.begin()), std::move_iterator(other.entries_.end()),
+                 std::move_iterator(entries_.begin()), std::move_iterator(entries_.end()),
+                 std::back_inserter(all), entry_less);
+  entries_ = std::move(all);
+}
+
 Table Table::load(const std::filesystem::path& path) {
-  return from_json(decode_text(read_file(path)), path.string());
+  return from_json(decode_text(read_file(path, largest_table)), path.string());
 }
 
 void Table::save(const std::filesystem::path& path) const { write_file(path, to_json()); }

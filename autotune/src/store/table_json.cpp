@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 #include <warptune/table.hpp>
+
+#include "system/digest.hpp"
 
 namespace warptune {
 namespace {
@@ -15,6 +18,9 @@ constexpr const char* format_name = "warptune-table";
 constexpr int format_version = 1;
 /// Deeper than any table. The JSON library recurses, so it must not be given more.
 constexpr int max_depth = 16;
+constexpr double largest_number = 1e100;
+/// Ordered objects are searched one field after another.
+constexpr std::size_t most_fields = 1024;
 
 Json write_config(const Config& config) {
   Json object = Json::object();
@@ -44,6 +50,40 @@ void add_resources(Json& candidate, const Resources& resources) {
   if (resources.serialized_wgmma) candidate["serialized_wgmma"] = true;
 }
 
+/// The same for all that editors and JSON tools may change: spacing, order of fields, and spelling of
+/// numbers.
+void canonicalise(const Json& value, std::string& out) {
+  if (value.is_object()) {
+    std::vector<Json::const_iterator> fields;
+    for (auto item = value.begin(); item != value.end(); ++item) fields.push_back(item);
+    std::ranges::sort(fields, {}, [](const auto& item) { return std::string_view(item.key()); });
+    for (const auto& item : fields) {
+      if (item.key() == "checksum") continue;
+      canonicalise(item.key(), out);
+      canonicalise(item.value(), out);
+    }
+  } else if (value.is_array()) {
+    for (const Json& item : value) canonicalise(item, out);
+  } else if (value.is_string()) {
+    // Bytes that are not UTF-8 are replaced when the table is written.
+    const auto& text = value.get_ref<const std::string&>();
+    const bool is_ascii = std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; });
+    out += is_ascii
+               ? text
+               : Json::parse(value.dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+  } else {
+    out += value.is_number() ? fmt::format("{}", value.get<double>() + 0.0) : value.dump();
+  }
+  out += '\0';
+}
+
+/// One for each entry, so that version control can merge tables.
+std::string checksum_of(const Json& entry) {
+  std::string text;
+  canonicalise(entry, text);
+  return digest(text).substr(0, 16);
+}
+
 Json write_entry(const TableEntry& entry) {
   Json candidates = Json::array();
   for (const Measurement& each : entry.candidates) {
@@ -58,24 +98,29 @@ Json write_entry(const TableEntry& entry) {
         {{"config", write_config(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
     add_resources(rejected.back(), each.resources);
   }
-  return {{"kernel", entry.kernel},
-          {"implementation", entry.implementation},
-          {"defines", write_config(entry.defines)},
-          {"device", entry.device},
-          {"arch", entry.arch},
-          {"driver", entry.driver},
-          {"compiler", entry.compiler},
-          {"identity", entry.identity},
-          {"space", entry.space},
-          {"code", entry.code},
-          {"key", write_config(entry.key)},
-          {"config", write_config(entry.config)},
-          {"time_us", rounded(entry.time_us)},
-          {"spread_us", rounded(entry.spread_us)},
-          {"checked", to_string(entry.checked)},
-          {"contended", entry.contended},
-          {"candidates", std::move(candidates)},
-          {"rejected", std::move(rejected)}};
+  Json written{{"kernel", entry.kernel},
+               {"implementation", entry.implementation},
+               {"defines", write_config(entry.defines)},
+               {"device", entry.device},
+               {"arch", entry.arch},
+               {"driver", entry.driver},
+               {"compiler", entry.compiler},
+               {"identity", entry.identity},
+               {"space", entry.space},
+               {"code", entry.code},
+               {"key", write_config(entry.key)},
+               {"config", write_config(entry.config)},
+               {"time_us", rounded(entry.time_us)},
+               {"spread_us", rounded(entry.spread_us)},
+               {"checked", to_string(entry.checked)},
+               {"contended", entry.contended},
+               {"default_config", write_config(entry.default_config)},
+               {"flops", entry.flops},
+               {"bytes", entry.bytes},
+               {"candidates", std::move(candidates)},
+               {"rejected", std::move(rejected)}};
+  written["checksum"] = checksum_of(written);
+  return written;
 }
 
 /// Spreads the outer levels over lines, and keeps each configuration and candidate on one, for review.
@@ -110,7 +155,10 @@ std::string read_text(const Json& object, const char* name) {
   return field(object, name, &Json::is_string, "text");
 }
 double read_number(const Json& object, const char* name) {
-  return field(object, name, &Json::is_number, "a number");
+  const double number = field(object, name, &Json::is_number, "a number");
+  if (number < 0 || number > largest_number)
+    throw FileError(fmt::format("\"{}\" cannot be {}", name, number));
+  return number;
 }
 const Json& read_list(const Json& object, const char* name) {
   return field(object, name, &Json::is_array, "a list");
@@ -137,7 +185,7 @@ Resources read_resources(const Json& candidate) {
   Resources resources{.serialized_wgmma = read_flag(candidate, "serialized_wgmma")};
   for (const auto& [name, member] : resource_fields) {
     if (candidate.contains(name))
-      resources.*member = field(candidate, name, &Json::is_number_integer, "an integer");
+      resources.*member = static_cast<int>(std::min<double>(read_number(candidate, name), INT32_MAX));
   }
   return resources;
 }
@@ -165,12 +213,20 @@ TableEntry read_entry(const Json& object) {
     *member = read_text(object, name);
   }
   entry.defines = read_config(object, "defines");
-  entry.key = read_config(object, "key");
+  for (const auto& [name, value] : read_config(object, "key")) {
+    // As in a call's key, a whole number is the same however it is spelled.
+    const bool is_whole =
+        value.is_real() && value == std::trunc(value.as<double>()) && std::fabs(value.as<double>()) < 0x1p63;
+    entry.key.set(name, is_whole ? Value(value.as<std::int64_t>()) : value);
+  }
   entry.config = read_config(object, "config");
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
   entry.checked = read_choice(object, "checked", Check::reference);
   entry.contended = read_flag(object, "contended");
+  if (object.contains("default_config")) entry.default_config = read_config(object, "default_config");
+  if (object.contains("flops")) entry.flops = read_number(object, "flops");
+  if (object.contains("bytes")) entry.bytes = read_number(object, "bytes");
   for (const Json& each : read_list(object, "candidates")) {
     entry.candidates.push_back({.config = read_config(each, "config"),
                                 .time_us = read_number(each, "time_us"),
@@ -183,50 +239,79 @@ TableEntry read_entry(const Json& object) {
                               .detail = read_text(each, "detail"),
                               .resources = read_resources(each)});
   }
+  if (object.contains("checksum") && read_text(object, "checksum") != checksum_of(object))
+    throw FileError("it was altered after it was written; if that was meant, remove its \"checksum\"");
   return entry;
 }
 
-Json parse(std::string_view text) {
-  try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > max_depth) throw FileError("it is nested too deeply to be a tuning table");
-      return true;
-    });
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw FileError(std::string(message.substr(message.find("] ") + 2)));
+/// Converts each entry as soon as it is parsed, so that the document is never whole in memory.
+class Reader {
+ public:
+  explicit Reader(std::string_view text) {
+    try {
+      rest = Json::parse(text, [this](int depth, Json::parse_event_t event, Json& value) {
+        return keeps(depth, event, value);
+      });
+    } catch (const Json::exception& error) {
+      const std::string_view message = error.what();
+      throw FileError(std::string(message.substr(message.find("] ") + 2, 300)));
+    }
   }
-}
+
+  /// The document without its entries.
+  Json rest;
+  std::vector<TableEntry> entries;
+  /// It waits until the version is known, since a newer table's entries may differ.
+  std::string first_problem;
+
+ private:
+  bool keeps(int depth, Json::parse_event_t event, const Json& value) {
+    using Event = Json::parse_event_t;
+    if (depth > max_depth) throw FileError("it is nested too deeply to be a tuning table");
+    if (event == Event::object_start) fields_[depth + 1] = 0;
+    if (event == Event::key && ++fields_[depth] > most_fields)
+      throw FileError("an object has too many fields for a tuning table");
+    if (event == Event::key && depth == 1) is_in_entries_ = value == "entries";
+    if (!is_in_entries_ || depth != 2 || event != Event::object_end) return true;
+    try {
+      if (first_problem.empty()) entries.push_back(read_entry(value));
+    } catch (const FileError& error) {
+      first_problem = fmt::format("entry {}: {}", entries.size() + 1, error.what());
+    }
+    return false;
+  }
+
+  std::array<std::size_t, max_depth + 2> fields_{};
+  bool is_in_entries_ = false;
+};
 
 }  // namespace
 
 std::string Table::to_json() const {
-  Json entries = Json::array();
-  for (const TableEntry& entry : entries_) entries.push_back(write_entry(entry));
-  std::string text;
-  print({{"format", format_name}, {"version", format_version}, {"entries", std::move(entries)}}, 0, text);
-  return text + "\n";
+  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"entries\": [",
+                                 format_name, format_version);
+  for (const TableEntry& entry : entries_) {
+    text += &entry == entries_.data() ? "\n    " : ",\n    ";
+    print(write_entry(entry), 2, text);
+  }
+  return text + (entries_.empty() ? "]\n}\n" : "\n  ]\n}\n");
 }
 
 Table Table::from_json(std::string_view json, const std::string& origin) {
-  std::string place;
   try {
-    const Json document = parse(json);
+    Reader reader(json);
+    const Json& document = reader.rest;
     if (!document.contains("format") || document["format"] != format_name)
       throw FileError("it is not a tuning table");
     if (const double version = read_number(document, "version"); version != format_version) {
       throw FileError(fmt::format("it has table format version {}, but this release reads version {}",
                                   version, format_version));
     }
-    Table table;
-    std::size_t number = 0;
-    for (const Json& entry : read_list(document, "entries")) {
-      place = fmt::format("entry {}: ", ++number);
-      table.add(read_entry(entry));
-    }
-    return table;
+    if (!reader.first_problem.empty()) throw FileError(reader.first_problem);
+    if (!read_list(document, "entries").empty()) throw FileError("each of \"entries\" must be an object");
+    return Table(std::move(reader.entries));
   } catch (const FileError& error) {
-    throw FileError(fmt::format("{}: {}{}", origin, place, error.what()));
+    throw FileError(fmt::format("{}: {}", origin, error.what()));
   }
 }
 

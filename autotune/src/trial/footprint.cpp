@@ -71,12 +71,14 @@ class Survey {
         last->bytes = std::max(last->bytes, reach.end - last->address);
         last->name += " and " + reach.name;
         last->writable |= reach.writable;
+        if (last->type != reach.type) last->type = dtype::opaque;
       } else {
         footprint.regions.push_back({.name = reach.name,
                                      .address = reach.begin,
                                      .bytes = reach.end - reach.begin,
                                      .writable = reach.writable,
-                                     .content = reinterpret_cast<const std::byte*>(reach.begin)});
+                                     .content = reinterpret_cast<const std::byte*>(reach.begin),
+                                     .type = reach.type});
       }
     }
     return footprint;

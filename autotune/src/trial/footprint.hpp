@@ -24,6 +24,8 @@ struct Footprint {
     const std::byte* content = nullptr;
     /// What a writable region holds after a right launch, if a reference says.
     const std::byte* expected = nullptr;
+    /// Opaque unless all that point into it agree.
+    dtype type = dtype::opaque;
   };
   /// What a pointer that is not to const covers.
   struct Output {

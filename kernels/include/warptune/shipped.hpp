@@ -11,4 +11,8 @@ namespace warptune {
 WARPTUNE_API std::vector<std::string> shipped_names();
 WARPTUNE_API Spec shipped(const std::string& name);
 
+/// From now on, typed functions such as `gemm` run this bundle's kernels, and need no source or compiler for
+/// them.
+WARPTUNE_API void use_for_shipped(const Bundle& bundle);
+
 }  // namespace warptune

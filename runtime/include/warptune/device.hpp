@@ -42,6 +42,8 @@ struct DeviceInfo {
   bool supports_cooperative = false;
   bool supports_pdl = false;
   bool supports_tensor_maps = false;
+  /// The same in every process that uses this GPU, whatever its ordinal there. Empty for the CPU.
+  std::string uuid{};
 };
 
 class Stream;

@@ -34,6 +34,9 @@ DeviceInfo describe(const Context& context) {
   std::array<char, 256> name{};
   check(context.api->device_get_name(name.data(), name.size(), info.ordinal), "reading the GPU's name");
   info.name = name.data();
+  CUuuid uuid{};
+  check(context.api->device_get_uuid(&uuid, info.ordinal), "reading the GPU's UUID");
+  for (const char byte : uuid.bytes) info.uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   info.driver = cuda_version_text(context.api->version);
   info.compute_capability = (10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
                             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

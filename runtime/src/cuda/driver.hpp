@@ -20,6 +20,7 @@ namespace warptune::cuda {
   X(cuDeviceGetAttribute, device_get_attribute)       \
   X(cuDeviceGetCount, device_get_count)               \
   X(cuDeviceGetName, device_get_name)                 \
+  X(cuDeviceGetUuid, device_get_uuid)                 \
   X(cuDevicePrimaryCtxRetain, primary_context_retain) \
   X(cuDriverGetVersion, driver_get_version)           \
   X(cuEventCreate, event_create)                      \

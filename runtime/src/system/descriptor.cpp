@@ -32,17 +32,23 @@ bool Descriptor::write_all(std::string_view bytes) const {
   return true;
 }
 
-std::optional<std::string> Descriptor::read_to_end() const {
+std::optional<std::string> Descriptor::read_to_end(std::size_t limit) const {
   struct stat status{};
   fstat(number_, &status);
+  const auto exceeds_limit = [limit](std::size_t size) {
+    if (size > limit) errno = EFBIG;
+    return size > limit;
+  };
+  if (exceeds_limit(status.st_size)) return std::nullopt;
   std::string bytes(static_cast<std::size_t>(std::max<off_t>(status.st_size + 1, 4096)), '\0');
   std::size_t filled = 0;
   while (true) {
-    if (filled == bytes.size()) bytes.resize(filled * 2);
+    if (filled == bytes.size()) bytes.resize(filled + std::min(filled - 1, limit - filled) + 1);
     const ssize_t count = read(number_, bytes.data() + filled, bytes.size() - filled);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) return std::nullopt;
     if (count > 0) filled += static_cast<std::size_t>(count);
+    if (exceeds_limit(filled)) return std::nullopt;
   }
   bytes.resize(filled);
   return bytes;

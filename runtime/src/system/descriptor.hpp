@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,7 +28,8 @@ class Descriptor {
   [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(number_); }
 
   [[nodiscard]] bool write_all(std::string_view bytes) const;
-  [[nodiscard]] std::optional<std::string> read_to_end() const;
+  /// Past `limit` bytes, it fails with EFBIG.
+  [[nodiscard]] std::optional<std::string> read_to_end(std::size_t limit = SIZE_MAX) const;
   bool close();
 
  private:

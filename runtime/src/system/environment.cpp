@@ -35,12 +35,12 @@ std::vector<std::string> folders_in(const char* name) {
   return folders;
 }
 
-std::uint64_t cache_limit() {
-  const std::string text = variable("WARPTUNE_CACHE_LIMIT");
+std::uint64_t size_in(const char* name, const char* fallback) {
+  const std::string text = variable(name);
   if (const std::optional<std::uint64_t> bytes = parse_size(text)) return *bytes;
   if (!text.empty())
-    warn("WARPTUNE_CACHE_LIMIT is '" + text + "', not a size such as 500M, so the limit is 2G");
-  return std::uint64_t{2} << 30;
+    warn(name + (" is '" + text + "', not a size such as 500M, so the limit is ") + fallback);
+  return parse_size(fallback).value_or(0);
 }
 
 std::string cache_folder() {
@@ -57,10 +57,12 @@ const Environment& environment() {
   static const auto* const values = new Environment{
       .cache = {.folder = cache_folder(),
                 .layers = folders_in("WARPTUNE_CACHE_LAYERS"),
-                .limit_bytes = cache_limit()},
+                .limit_bytes = size_in("WARPTUNE_CACHE_LIMIT", "2G")},
       .cuda_home = variable("CUDA_HOME"),
       .path = folders_in("PATH"),
       .keep = absolute(variable("WARPTUNE_KEEP")),
+      .capture = absolute(variable("WARPTUNE_CAPTURE")),
+      .capture_data_bytes = size_in("WARPTUNE_CAPTURE_DATA", "0"),
       .line_info = is_set("WARPTUNE_LINE_INFO"),
       .log = is_set("WARPTUNE_LOG"),
   };

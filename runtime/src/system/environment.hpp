@@ -14,6 +14,9 @@ struct Environment {
   std::filesystem::path cuda_home;
   std::vector<std::string> path;
   std::filesystem::path keep;
+  std::filesystem::path capture;
+  /// The most bytes of arguments that a capture holds.
+  std::uint64_t capture_data_bytes = 0;
   bool line_info = false;
   bool log = false;
 };

@@ -40,8 +40,12 @@ std::optional<std::string> try_read_file(const std::filesystem::path& path) {
   return file ? file.read_to_end() : std::nullopt;
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  if (auto bytes = try_read_file(path)) return std::move(*bytes);
+std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (auto bytes = file ? file.read_to_end(limit) : std::nullopt) return std::move(*bytes);
+  if (errno == EFBIG)
+    throw FileError(
+        fmt::format("{}: it is larger than the limit of {} MiB for such a file", path.string(), limit >> 20));
   throw FileError(fmt::format("cannot read {}: {}", path.string(), errno_text()));
 }
 

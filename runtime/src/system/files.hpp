@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,8 +10,8 @@
 
 namespace warptune {
 
-/// Throws a FileError that names the file and the cause.
-std::string read_file(const std::filesystem::path& path);
+/// Throws a FileError that names the file and the cause, which may be that it has more than `limit` bytes.
+std::string read_file(const std::filesystem::path& path, std::size_t limit = SIZE_MAX);
 std::optional<std::string> try_read_file(const std::filesystem::path& path);
 
 /// Readers see the old file or the whole new one, and a failure leaves the old one as it was.

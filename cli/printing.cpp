@@ -1,4 +1,4 @@
-#include "report.hpp"
+#include "printing.hpp"
 
 #include <fmt/format.h>
 
@@ -9,14 +9,7 @@ namespace {
 
 namespace wt = warptune;
 
-Json to_json(const wt::Config& config) {
-  Json object = Json::object();
-  for (const auto& [name, value] : config) {
-    object[name] = value.is_text() ? Json(value.text()) : Json::parse(value.to_string(), nullptr, false);
-    if (object[name].is_discarded()) object[name] = value.to_string();
-  }
-  return object;
-}
+using cli::to_json;
 
 Json to_json(const std::vector<wt::Parameter>& parameters) {
   Json list = Json::array();
@@ -36,7 +29,7 @@ Json with(Json object, const wt::Resources& resources) {
   return object;
 }
 
-Json to_json(const wt::Config& shape, const wt::Result& result) {
+Json to_json(const ShapeResult& result) {
   Json candidates = Json::array();
   for (const wt::Measurement& each : result.candidates) {
     candidates.push_back(
@@ -49,7 +42,14 @@ Json to_json(const wt::Config& shape, const wt::Result& result) {
         with({{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}},
              each.resources));
   }
-  return {{"shape", to_json(shape)},
+  Json tasks = Json::array();
+  for (const TaskSpan& each : result.tasks)
+    tasks.push_back({{"rank", each.rank}, {"start_s", each.start_s}, {"end_s", each.end_s}});
+  return {{"kernel", result.kernel},
+          {"device_name", result.device_name},
+          {"shape", to_json(result.shape)},
+          {"calls", result.calls},
+          {"tasks", std::move(tasks)},
           {"key", to_json(result.key)},
           {"implementation", result.implementation},
           {"config", to_json(result.config)},
@@ -73,14 +73,13 @@ void add_rows(const std::vector<wt::Parameter>& parameters, std::size_t base, st
   }
 }
 
-/// The line of a compiler's output that says what is wrong.
-std::string_view gist(std::string_view detail) {
+}  // namespace
+
+std::string_view gist_of(std::string_view detail) {
   const std::size_t error = detail.find("error");
   if (error != std::string_view::npos) detail.remove_prefix(detail.rfind('\n', error) + 1);
   return detail.substr(0, detail.find('\n'));
 }
-
-}  // namespace
 
 void print(std::FILE* stream, std::string_view text) {
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
@@ -92,6 +91,12 @@ void print_error(const char* message, bool json) noexcept {
     if (json) print(stdout, dump({{"error", message}}));
   } catch (...) {  // NOLINT(bugprone-empty-catch): the message is already out
   }
+}
+
+void print_warning(const std::string& message) { print(stderr, "warptune: " + message + "\n"); }
+
+std::string describe(const std::string& kernel, const wt::Config& defines) {
+  return defines.empty() ? kernel : kernel + " [" + defines.to_string() + "]";
 }
 
 std::string time_text(double microseconds) {
@@ -119,13 +124,14 @@ std::string compiled_json(const wt::Binary& binary, const std::string& emit, con
   return dump(with(std::move(document), binary.resources));
 }
 
-void Report::add(const wt::Config& shape, const wt::Result& result) {
+void ResultPrinter::add(std::size_t place, ShapeResult result) {
   if (json_) {
-    results_.emplace_back(shape, result);
+    results_.emplace(place, std::move(result));
     return;
   }
-  std::string text = fmt::format("{}{}{} on {} ({})\n", kernel_, shape.empty() ? "" : " ", shape.to_string(),
-                                 device_.to_string(), device_.info().name);
+  std::string text = fmt::format("{}{}{} on {} ({})\n", result.kernel, result.shape.empty() ? "" : " ",
+                                 result.shape.to_string(), result.device, result.device_name);
+  if (result.calls != 0) text += fmt::format("  calls    {}\n", result.calls);
   text += fmt::format("  winner   {}{}\n",
                       result.config.empty() ? "the only configuration" : result.config.to_string(),
                       result.implementation.empty() ? "" : " (" + result.implementation + ")");
@@ -137,19 +143,20 @@ void Report::add(const wt::Config& shape, const wt::Result& result) {
                       to_string(result.origin), result.compiled, result.measured);
   for (const wt::Rejection& each : result.rejected) {
     text += fmt::format("  rejected {} ({}): {}\n", each.config.to_string(), to_string(each.reason),
-                        gist(each.detail));
+                        gist_of(each.detail));
   }
   print(stdout, text);
   static_cast<void>(std::fflush(stdout));
 }
 
-void Report::finish() const {
-  if (!json_) return;
+void ResultPrinter::finish() const {
+  if (!json_ || results_.empty()) return;
   Json results = Json::array();
-  for (const auto& [shape, result] : results_) results.push_back(to_json(shape, result));
-  print(stdout, dump({{"kernel", kernel_},
-                      {"device", device_.to_string()},
-                      {"device_name", device_.info().name},
+  for (const auto& item : results_) results.push_back(to_json(item.second));
+  const ShapeResult& first = results_.begin()->second;
+  print(stdout, dump({{"kernel", first.kernel},
+                      {"device", first.device},
+                      {"device_name", first.device_name},
                       {"results", std::move(results)}}));
 }
 

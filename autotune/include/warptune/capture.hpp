@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+#include <warptune/export.hpp>
+#include <warptune/spec.hpp>
+
+namespace warptune {
+
+namespace detail {
+struct CallRecord;
+struct KernelRecord;
+}  // namespace detail
+
+/// The calls that had one key. The first of them stands for all, and a `Workload` makes it again.
+struct CapturedCall {
+  Config key;
+  /// Its scalar arguments, struct fields and hints.
+  Config shape;
+  std::uint64_t calls = 0;
+  /// Whether its buffers' contents were recorded.
+  bool has_data = false;
+  /// Why it cannot be made again, or else empty. Its shape still serves a spec.
+  std::string problem;
+
+  std::shared_ptr<const detail::CallRecord> record;
+};
+
+struct WARPTUNE_API CapturedKernel {
+  std::string name;
+  Config defines;
+  /// Why its source is not here, as when it ran from a bundle, or else empty.
+  std::string problem;
+  std::vector<CapturedCall> calls;
+
+  /// Its source and options. The headers that it includes are put in a temporary folder until the process
+  /// ends.
+  [[nodiscard]] Spec spec() const;
+  /// Sets the variables that the program had set.
+  void set_variables(Kernel& kernel) const;
+
+  std::shared_ptr<const detail::KernelRecord> record;
+};
+
+/// What programs recorded under WARPTUNE_CAPTURE. It holds source code, so tune only those that you trust.
+struct WARPTUNE_API Capture {
+  std::vector<CapturedKernel> kernels;
+
+  static Capture load(const std::filesystem::path& path);
+  /// `origin` starts its error messages.
+  static Capture from_bytes(std::span<const std::byte> bytes, const std::string& origin = "capture");
+};
+
+}  // namespace warptune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "call/extents.hpp"
+#include "call/key_reader.hpp"
+#include "call/launcher.hpp"
+#include "kernel_core.hpp"
+
+namespace warptune {
+
+/// Records one implementation's calls for WARPTUNE_CAPTURE. Borrows all that it is given.
+class CaptureSite {
+ public:
+  CaptureSite(KernelCore& core, const Recipe::Context& context, const Extents& extents,
+              const KeyReader& keys);
+
+  /// Before the launch. Only counts, unless the key is new. Throws only what the launch would.
+  void record(const Call& call, const Key& key, const Launcher& launcher) const;
+
+ private:
+  KernelCore* core_;
+  const Recipe::Context* context_;
+  const Extents* extents_;
+  const KeyReader* keys_;
+  /// Tells it from every other site of the process, past ones too.
+  std::uint64_t serial_;
+};
+
+/// While one lives, its thread's calls are not recorded: what tuning launches is not the program's.
+class CapturePause {
+ public:
+  CapturePause();
+  CapturePause(const CapturePause&) = delete;
+  CapturePause& operator=(const CapturePause&) = delete;
+  ~CapturePause();
+};
+
+}  // namespace warptune

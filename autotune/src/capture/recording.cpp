@@ -1,0 +1,157 @@
+#include "capture/recording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+#include "capture/headers.hpp"
+#include "packing.hpp"
+#include "store/identity.hpp"
+#include "system/digest.hpp"
+#include "system/log.hpp"
+#include "trial/footprint.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr std::size_t most_listed = 65'536;
+
+/// A constraint that is a function sees only the configuration, so the list of those that pass it can replace
+/// it.
+Space without_functions(const ImplementationDefinition& implementation, const std::string& kernel) {
+  const Space& given = implementation.space;
+  if (std::ranges::none_of(given.constraints(),
+                           [](const auto& each) { return static_cast<bool>(each.predicate); }))
+    return given;
+  const ValidSpace valid(implementation, {.kernel = kernel}, nullptr, {});
+  std::vector<Config> configs;
+  for (const Point& point : valid.list(most_listed + 1)) configs.push_back(valid.config(point));
+  if (configs.size() > most_listed)
+    throw OptionError(
+        "a constraint is a function, and the space is too large to list; write it as an expression");
+  Space space(configs);
+  for (const Space::Constraint& constraint : given.constraints()) {
+    if (!constraint.predicate) space.where(constraint.expression);
+  }
+  return space;
+}
+
+void keep_source(const Definition& definition, KernelRecord& record) {
+  if (definition.bundled) throw OptionError("it ran from a bundle, which has no source");
+  Options& options = record.options = definition.options;
+  for (std::size_t index = 0; index < definition.implementations.size(); ++index) {
+    const ImplementationDefinition& each = definition.implementations[index];
+    if (each.source.is_generated() || options.reference.source.is_generated())
+      throw OptionError("its source is a function, which a capture cannot keep");
+    const bool is_listed = !options.implementations.empty();
+    (is_listed ? options.implementations[index].source : record.source) = each.source;
+    (is_listed ? options.implementations[index].space : options.space) = without_functions(each, record.name);
+  }
+  if (!options.implementations.empty()) options.space = {};
+  if (options.reference.function || !options.reference.files.empty()) {
+    warn(fmt::format(
+        "{}: a capture cannot keep a reference that is {}, so its candidates will be checked by consensus",
+        record.name, options.reference.function ? "a function" : "files"));
+    options.reference = {};
+  }
+  if (std::exchange(options.search.custom, nullptr))
+    warn(record.name + ": a capture cannot keep the custom search strategy, so it takes " +
+         options.search.strategy);
+  gather_headers(record);
+}
+
+Value value_of(const Argument& scalar) {
+  if (is_floating(scalar.type)) return load_number(scalar.type, &scalar.bits);
+  return static_cast<std::int64_t>(scalar.bits);
+}
+
+void add_fields(const Parameter& part, const std::byte* bytes, const std::string& path, Config& shape) {
+  if (part.kind == Parameter::Kind::scalar) shape.set(path, value_of(Argument::scalar(part.scalar, bytes)));
+  if (part.kind != Parameter::Kind::record) return;
+  for (const Parameter& field : part.fields)
+    add_fields(field, bytes + field.offset, path + "." + field.name, shape);
+}
+
+ArgumentRecord record_argument(const Argument& argument) {
+  ArgumentRecord record{.value = argument};
+  record.value.details = nullptr;
+  if (argument.kind == Argument::Kind::object)
+    record.bytes.assign(static_cast<const char*>(argument.memory.data), argument.memory.bytes);
+  if (argument.kind == Argument::Kind::tensor_map)
+    record.map = std::make_shared<const TensorMap>(*static_cast<const TensorMap*>(argument.details));
+  if (argument.kind == Argument::Kind::workspace)
+    record.workspace = *static_cast<const Workspace*>(argument.details);
+  return record;
+}
+
+}  // namespace
+
+KernelRecord record_kernel(KernelCore& core, const std::string& name) {
+  const Definition& definition = core.definition;
+  KernelRecord record{.name = name};
+  try {
+    keep_source(definition, record);
+    const std::scoped_lock lock(core.mutex);
+    record.variables = core.variables;
+    for (const auto& [variable, setting] : record.variables.all()) {
+      if (setting.value.kind == Argument::Kind::memory && !setting.is_array)
+        throw OptionError("the variable " + variable + " is set to a pointer, which a capture cannot keep");
+    }
+  } catch (const std::exception& error) {
+    record = {.name = name, .problem = error.what(), .options = {.defines = definition.options.defines}};
+    if (!definition.bundled)
+      warn(fmt::format("{}: only its shapes are captured, because {}", name, error.what()));
+  }
+  Digester identity;
+  identity.add(name).add(record.problem);
+  for (const ImplementationDefinition& each : definition.implementations) {
+    identity.add(identity_of(definition, each));
+    if (record.problem.empty()) identity.add(identity_of(each.space, {})).add(each.source.text());
+  }
+  for (const auto& header : record.headers) identity.add(header.second);
+  record.identity = identity.finish();
+  return record;
+}
+
+Config shape_of(const Call& call, const Signature& interface) {
+  Config shape;
+  for (std::size_t position = 0; position < call.arguments.size(); ++position) {
+    const Argument& argument = call.arguments[position];
+    const Parameter& parameter = interface.parameters[position];
+    if (argument.kind == Argument::Kind::scalar && parameter.kind != Parameter::Kind::pointer)
+      shape.set(parameter.name, value_of(argument));
+    if (argument.kind == Argument::Kind::object)
+      add_fields(parameter, static_cast<const std::byte*>(argument.memory.data), parameter.name, shape);
+  }
+  for (const Hint& hint : call.hints) {
+    if (hint.value.kind == Argument::Kind::scalar) shape.set(hint.name, value_of(hint.value));
+  }
+  return shape;
+}
+
+void record_arguments(const Call& call, const Recipe::Context& context, const Extents& extents,
+                      const ValidSpace& space, std::uint64_t data_bytes, CallRecord& record) {
+  const Footprint footprint = find_footprint(*context.interface, extents, call, "from a capture");
+  if (call.grid) record.grids = ask_grids(call.grid, space, context, "a capture");
+  for (const Argument& argument : call.arguments) record.arguments.push_back(record_argument(argument));
+  for (const Hint& hint : call.hints) record.hints.emplace(hint.name, record_argument(hint.value));
+  std::uint64_t total = 0;
+  for (const Footprint::Region& region : footprint.regions) {
+    record.regions.push_back(
+        {.name = region.name, .address = region.address, .bytes = region.bytes, .type = region.type});
+    total += region.bytes;
+  }
+  // Waiting for the stream would break a graph's capture.
+  if (total > data_bytes || call.stream.is_capturing()) return;
+  for (RegionRecord& region : record.regions) {
+    const auto content = std::make_shared<std::string>(region.bytes, '\0');
+    backend_of(call.stream.device())
+        .copy(call.stream.native(), content->data(), reinterpret_cast<const void*>(region.address),
+              region.bytes);
+    call.stream.synchronize();
+    region.content = content;
+  }
+}
+
+}  // namespace warptune

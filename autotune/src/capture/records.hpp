@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+#include <warptune/capture.hpp>
+
+#include "call/kept_grids.hpp"
+#include "call/variable_settings.hpp"
+#include "store/container.hpp"
+
+namespace warptune {
+
+inline constexpr ContainerFormat capture_format{
+    .kind = "capture", .version = 1, .largest = std::size_t{16} << 30};
+
+/// An argument that borrows nothing. Its addresses are those of the program that was recorded.
+struct ArgumentRecord {
+  /// Without `details`.
+  Argument value;
+  /// A struct's.
+  std::string bytes{};
+  /// Null unless it is one.
+  std::shared_ptr<const TensorMap> map{};
+  Workspace workspace{};
+};
+
+/// Memory that arguments point into. Those that overlap share one.
+struct RegionRecord {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  dtype type = dtype::opaque;
+  /// Null if it was not recorded.
+  std::shared_ptr<const std::string> content{};
+};
+
+struct detail::CallRecord {
+  std::string implementation;
+  Config key;
+  Config shape;
+  std::uint64_t calls = 0;
+  std::string problem;
+  std::vector<ArgumentRecord> arguments;
+  std::map<std::string, ArgumentRecord> hints;
+  std::vector<RegionRecord> regions;
+  KeptGrids grids;
+
+  [[nodiscard]] std::uint64_t data_bytes() const {
+    std::uint64_t sum = 0;
+    for (const RegionRecord& region : regions) sum += region.content ? region.bytes : 0;
+    return sum;
+  }
+};
+
+struct detail::KernelRecord {
+  std::string name;
+  /// A hash of the sources and options, which tells the same kernel in another process.
+  std::string identity;
+  std::string problem;
+  Source source;
+  /// Nothing in them is a function.
+  Options options;
+  /// What the sources include from their own folders, by absolute path.
+  std::map<std::string, std::string> headers;
+  VariableSettings variables;
+  std::vector<CallRecord> calls;
+};
+
+using detail::CallRecord;
+using detail::KernelRecord;
+
+std::string encode_capture(const std::vector<KernelRecord>& kernels);
+std::vector<KernelRecord> decode_capture(std::string bytes, const std::string& origin);
+
+}  // namespace warptune

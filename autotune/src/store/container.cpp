@@ -1,0 +1,127 @@
+#include "store/container.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <warptune/error.hpp>
+
+#include "system/digest.hpp"
+
+namespace warptune {
+namespace {
+
+using nlohmann::json;
+
+/// Deeper than a signature of nested structs goes.
+constexpr std::size_t max_depth = 128;
+
+/// The JSON library recurses as it reads MessagePack, and has no limit of its own.
+class DepthCheck final : public json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool string(string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool key(string_t&) override { return true; }
+  bool start_object(std::size_t) override { return ++depth_ <= max_depth; }
+  bool start_array(std::size_t) override { return ++depth_ <= max_depth; }
+  bool end_object() override { return depth_-- != 0; }
+  bool end_array() override { return depth_-- != 0; }
+  bool parse_error(std::size_t, const std::string&, const json::exception&) override { return false; }
+
+ private:
+  std::size_t depth_ = 0;
+};
+
+std::string magic(const ContainerFormat& format) { return fmt::format("warptune-{} ", format.kind); }
+
+std::string header_for(const ContainerFormat& format, int version, std::string_view body) {
+  return fmt::format("{}{} {}\n", magic(format), version, digest(body));
+}
+
+void append_part(std::string& body, std::string_view part) {
+  const std::uint64_t length = part.size();
+  body.append(reinterpret_cast<const char*>(&length), sizeof length).append(part);
+}
+
+std::string pack(const json& value) {
+  std::string bytes;
+  json::to_msgpack(value, bytes);
+  return bytes;
+}
+
+std::string too_large(const ContainerFormat& format) {
+  return fmt::format("a {} may have at most {} MiB", format.kind, format.largest >> 20);
+}
+
+}  // namespace
+
+bool ContainerFormat::matches(std::string_view bytes) const { return bytes.starts_with(magic(*this)); }
+
+std::size_t ContainerWriter::add(std::string_view bytes) {
+  const auto [place, is_new] = numbers_.try_emplace(digest(bytes), numbers_.size() + 1);
+  if (is_new) append_part(parts_, bytes);
+  return place->second;
+}
+
+std::size_t ContainerWriter::add_packed(const json& value) { return add(pack(value)); }
+
+std::string ContainerWriter::finish(const ContainerFormat& format, const json& root) const {
+  std::string body;
+  append_part(body, pack(root));
+  body += parts_;
+  body.insert(0, header_for(format, format.version, body));
+  if (body.size() > format.largest) throw FileError(too_large(format));
+  return body;
+}
+
+Container::Container(std::shared_ptr<const std::string> bytes, const ContainerFormat& format,
+                     std::string origin, bool is_checked)
+    : bytes_(std::move(bytes)), kind_(format.kind), origin_(std::move(origin)) {
+  const std::string_view whole = *bytes_;
+  if (!format.matches(whole)) throw FileError(fmt::format("{}: it is not a {}", origin_, kind_));
+  if (whole.size() > format.largest) throw FileError(origin_ + ": " + too_large(format));
+  std::uint64_t version = 0;
+  std::from_chars(whole.data() + magic(format).size(), whole.data() + whole.size(), version);
+  if (std::cmp_greater(version, format.version)) {
+    throw FileError(fmt::format("{}: it has {} format version {}, but this release reads version {}", origin_,
+                                kind_, version, format.version));
+  }
+  std::string_view body = whole.substr(whole.find('\n') + 1);
+  bool is_whole =
+      version != 0 && (is_checked || whole.starts_with(header_for(format, static_cast<int>(version), body)));
+  while (is_whole && body.size() >= sizeof(std::uint64_t)) {
+    std::uint64_t length = 0;
+    std::memcpy(&length, body.data(), sizeof length);
+    body.remove_prefix(sizeof length);
+    is_whole = length <= body.size();
+    body.remove_prefix(parts_.emplace_back(body.substr(0, length)).size());
+  }
+  if (!is_whole || !body.empty() || parts_.empty())
+    throw FileError(fmt::format("{}: the {} is truncated or damaged", origin_, kind_));
+}
+
+std::string_view Container::part(std::size_t number) const {
+  if (number >= parts_.size()) throw FileError(fmt::format("it has no part {}", number));
+  return parts_[number];
+}
+
+void Container::unpack(std::size_t number, FunctionRef<void(const json&)> use) const {
+  try {
+    DepthCheck check;
+    if (!json::sax_parse(part(number), &check, json::input_format_t::msgpack))
+      throw FileError("a part is malformed, or nested too deeply");
+    use(json::from_msgpack(part(number)));
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw FileError(fmt::format("{}: the {} cannot be read: {}", origin_, kind_, error.what()));
+  }
+}
+
+}  // namespace warptune

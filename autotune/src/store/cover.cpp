@@ -1,0 +1,59 @@
+#include "store/cover.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace warptune {
+namespace {
+
+/// Greedy: the configuration that serves most of what is left, and of equals the one that loses least.
+void cover_group(std::vector<TableEntry*> entries, double max_loss) {
+  std::map<std::string, std::vector<std::pair<std::size_t, double>>> served;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const TableEntry& entry = *entries[index];
+    for (const Measurement& each : entry.candidates) {
+      if (each.config == entry.config || each.time_us * (1 - max_loss) <= entry.time_us)
+        served[each.config.to_string()].emplace_back(index, entry.time_us / std::max(each.time_us, 1e-9));
+    }
+  }
+  std::vector<bool> is_served(entries.size());
+  std::set<std::string> chosen;
+  while (true) {
+    const std::string* best = nullptr;
+    std::pair<std::size_t, double> best_score{0, 0};
+    for (auto& [config, list] : served) {
+      std::erase_if(list, [&](const auto& item) { return is_served[item.first]; });
+      std::pair<std::size_t, double> score{list.size(), 0};
+      for (const auto& item : list) score.second += item.second;
+      if (score > best_score) std::tie(best, best_score) = std::pair(&config, score);
+    }
+    if (best == nullptr) break;
+    chosen.insert(*best);
+    for (const auto& item : served[*best]) is_served[item.first] = true;
+  }
+  for (TableEntry* entry : entries) {
+    const auto rank = [&](const Measurement& each) {
+      return std::tuple(!chosen.contains(each.config.to_string()), each.config != entry->config,
+                        each.time_us);
+    };
+    const auto kept = std::ranges::min_element(entry->candidates, {}, rank);
+    if (kept == entry->candidates.end() || kept->config == entry->config) continue;
+    entry->config = kept->config;
+    entry->time_us = kept->time_us;
+    entry->spread_us = kept->spread_us;
+    std::rotate(entry->candidates.begin(), kept, kept + 1);
+  }
+}
+
+}  // namespace
+
+Table cover(const Table& table, double max_loss) {
+  std::vector<TableEntry> entries = table.entries();
+  std::map<std::pair<std::string, std::string>, std::vector<TableEntry*>> groups;
+  for (TableEntry& entry : entries) groups[{entry.implementation, entry.arch}].push_back(&entry);
+  for (auto& item : groups) cover_group(std::move(item.second), max_loss);
+  return Table(std::move(entries));
+}
+
+}  // namespace warptune

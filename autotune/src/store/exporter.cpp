@@ -1,0 +1,191 @@
+#include "store/exporter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <warptune/error.hpp>
+
+#include "call/interface.hpp"
+#include "search/compile_queue.hpp"
+#include "search/valid_space.hpp"
+#include "store/cover.hpp"
+#include "store/identity.hpp"
+#include "system/log.hpp"
+
+namespace warptune {
+namespace {
+
+void add_once(std::vector<Config>& configs, const Config& config) {
+  if (std::ranges::count(configs, config) == 0) configs.push_back(config);
+}
+
+class Exporter {
+ public:
+  Exporter(const Definition& definition, BundledKernel& kernel) : definition_(definition), kernel_(kernel) {}
+
+  void run(const Table& table, const BundleOptions& options) {
+    for (const ImplementationDefinition& each : definition_.implementations)
+      identities_.insert(identity_of(definition_, each));
+    const Table own = select(table, options);
+    for (const TableEntry& entry : own.entries()) archs_.insert(entry.arch);
+    for (const ReadyVariant& variant : kernel_.variants) archs_.insert(variant.arch);
+    if (archs_.empty() && options.archs.empty()) {
+      throw OptionError(definition_.label +
+                        (table.entries().empty()
+                             ? ": there is nothing to bundle; call or tune the kernel first"
+                             : ": there is nothing to bundle; the table has no winner for this kernel with "
+                               "these defines and options"));
+    }
+    compile_winners(own);
+    refuse_stale(own);
+    std::vector<TableEntry> kept = (options.max_loss > 0 ? cover(own, options.max_loss) : own).entries();
+    if (options.max_loss > 0 && !kept.empty()) kernel_.variants.clear();
+    for (TableEntry& entry : kept) entry.code = keep(implementation(entry), entry.arch, entry.config);
+    archs_.insert(options.archs.begin(), options.archs.end());
+    for (const std::string& arch : archs_) add_fallbacks(arch, kept);
+    kernel_.table = [result = Table(std::move(kept))] { return result; };
+  }
+
+ private:
+  const ImplementationDefinition& implementation(const TableEntry& entry) const {
+    return *std::ranges::find(definition_.implementations, entry.implementation,
+                              &ImplementationDefinition::name);
+  }
+
+  Variants& variants(const ImplementationDefinition& implementation, const std::string& arch) {
+    return variants_.try_emplace({implementation.name, arch}, definition_, implementation, arch, compiled_)
+        .first->second;
+  }
+
+  /// This kernel's entries. Its name comes from the compiler, which needs an architecture.
+  Table select(const Table& table, const BundleOptions& options) {
+    std::vector<TableEntry> own;
+    for (const TableEntry& entry : table.entries()) {
+      if (!identities_.contains(entry.identity)) continue;
+      learn_interface(entry.arch);
+      if (entry.kernel == kernel_.interface.name &&
+          std::ranges::count(definition_.implementations, entry.implementation,
+                             &ImplementationDefinition::name) != 0)
+        own.push_back(entry);
+    }
+    if (!options.archs.empty()) learn_interface(options.archs.front());
+    const auto others = std::ranges::count_if(table.entries(), [&](const TableEntry& entry) {
+      return entry.kernel == kernel_.interface.name && !identities_.contains(entry.identity) &&
+             std::ranges::count(definition_.implementations, entry.defines,
+                                &ImplementationDefinition::defines) != 0;
+    });
+    if (others != 0)
+      warn(fmt::format("{}: {} of the table's winners were tuned with other options, and are left out",
+                       kernel_.interface.name, others));
+    return Table(std::move(own));
+  }
+
+  void learn_interface(const std::string& arch) {
+    if (kernel_.interface.name.empty())
+      kernel_.interface = find_interface(definition_, variants(definition_.implementations.back(), arch),
+                                         arch, arch_values(arch));
+  }
+
+  /// On all cores.
+  void compile_winners(const Table& table) {
+    std::map<Variants*, std::vector<Config>> wanted;
+    for (const TableEntry& entry : table.entries()) {
+      if (has_tuned_names(definition_, implementation(entry), entry.config))
+        add_once(wanted[&variants(implementation(entry), entry.arch)], entry.config);
+    }
+    for (auto& [each, configs] : wanted) CompileQueue(*each, configs).wait_for_all();
+  }
+
+  void refuse_stale(const Table& table) {
+    std::vector<const TableEntry*> stale;
+    for (const TableEntry& entry : table.entries()) {
+      if (!has_tuned_names(definition_, implementation(entry), entry.config)) {
+        stale.push_back(&entry);
+        continue;
+      }
+      const auto variant = variants(implementation(entry), entry.arch).get(entry.config);
+      if (!variant->error.empty())
+        throw CompileError(describe(entry.kernel, entry.config) + ": " + variant->error);
+      if (variant->code != entry.code) stale.push_back(&entry);
+    }
+    if (stale.empty()) return;
+    throw TuningError(
+        fmt::format("{}: {} of the table's winners were timed with another source or compiler, first that "
+                    "for {{{}}} on {} ({}); tune them again",
+                    kernel_.interface.name, stale.size(), stale.front()->key.to_string(),
+                    stale.front()->device, stale.front()->compiler));
+  }
+
+  /// Returns its code's hash.
+  std::string keep(const ImplementationDefinition& implementation, const std::string& arch,
+                   const Config& config) {
+    const auto variant = variants(implementation, arch).get(config);
+    if (!variant->error.empty())
+      throw CompileError(describe(kernel_.interface.name, config) + ": " + variant->error);
+    if (kept_.insert(variant.get()).second)
+      kernel_.variants.push_back(ready_variant(variant, implementation.name, arch));
+    return variant->code;
+  }
+
+  /// An implementation that has no binary for the architecture gets the winners of the others, or else its
+  /// default.
+  void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
+    std::vector<Config> specialised;
+    for (const TableEntry& entry : entries) {
+      Config fixed;
+      for (const auto& item : definition_.options.specialize) fixed.set(item.first, entry.config[item.first]);
+      add_once(specialised, fixed);
+    }
+    if (specialised.empty() && definition_.options.specialize.empty()) specialised.emplace_back();
+    const Config device = arch_values(arch);
+    std::string first_error;
+    for (const ImplementationDefinition& each : definition_.implementations) {
+      const Scope scope{.kernel = definition_.label, .constants = &each.defines, .device = &device};
+      if (has_binary(arch, &each) || !scope.may_hold(each.when)) continue;
+      for (const Config& fixed : specialised) {
+        try {
+          const ValidSpace space(each, scope, nullptr, fixed);
+          std::vector<Config> configs{space.config(space.list(1).front())};
+          for (const TableEntry& entry : entries) {
+            if (entry.implementation == each.name && Config(entry.config).update(fixed) == entry.config &&
+                !space.violated_by(entry.config))
+              add_once(configs, entry.config);
+          }
+          for (const Config& config : configs) keep(each, arch, config);
+        } catch (const Error& error) {
+          // Not every implementation serves every specialised value.
+          if (first_error.empty()) first_error = error.what();
+        }
+      }
+    }
+    if (!has_binary(arch, nullptr))
+      throw CompileError(
+          fmt::format("{}: nothing can be bundled for {}. {}", definition_.label, arch, first_error));
+  }
+
+  /// Null stands for any implementation.
+  [[nodiscard]] bool has_binary(const std::string& arch,
+                                const ImplementationDefinition* implementation) const {
+    return std::ranges::any_of(kernel_.variants, [&](const ReadyVariant& each) {
+      return each.arch == arch && (implementation == nullptr || each.implementation == implementation->name);
+    });
+  }
+
+  const Definition& definition_;
+  BundledKernel& kernel_;
+  std::set<std::string> identities_;
+  std::set<std::string> archs_;
+  std::atomic<std::size_t> compiled_ = 0;
+  std::map<std::pair<std::string, std::string>, Variants> variants_;
+  std::set<const Variant*> kept_;
+};
+
+}  // namespace
+
+void export_kernel(const Definition& definition, const Table& table, const BundleOptions& options,
+                   BundledKernel& kernel) {
+  Exporter(definition, kernel).run(table, options);
+}
+
+}  // namespace warptune

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <warptune/capture.hpp>
+#include <warptune/error.hpp>
+
+#include "commands.hpp"
+#include "files.hpp"
+#include "inputs.hpp"
+#include "json.hpp"
+#include "printing.hpp"
+
+namespace cli {
+namespace {
+
+namespace wt = warptune;
+
+/// The spec's own defines, and each other set that the table was tuned with and that -D allows.
+std::vector<wt::Config> define_sets(const wt::Spec& spec, const wt::Table& table,
+                                    const wt::Config& required) {
+  std::vector<wt::Config> sets{spec.options.defines};
+  for (const wt::TableEntry& entry : table.entries()) {
+    const auto implementation =
+        std::ranges::find(spec.options.implementations, entry.implementation, &wt::Implementation::name);
+    wt::Config defines = spec.options.defines;
+    for (const auto& [name, value] : entry.defines) {
+      const bool is_implementations =
+          implementation != spec.options.implementations.end() && implementation->defines.contains(name);
+      if (!is_implementations && !required.contains(name)) defines.set(name, value);
+    }
+    if (std::ranges::count(sets, defines) == 0) sets.push_back(defines);
+  }
+  return sets;
+}
+
+/// Tries kernels against a table, and keeps the bundles of those that it has winners for.
+class Collector {
+ public:
+  Collector(const ExportCommand& command, wt::Table table) : command_(command), table_(std::move(table)) {}
+
+  void add_input(const std::string& input) {
+    const std::size_t before = bundles.size();
+    first_refusal_.clear();
+    const wt::Config defines = parse_defines(command_.defines);
+    if (is_bundle(input)) {
+      bundles.push_back(wt::Bundle::load(input));
+    } else if (is_capture(input)) {
+      for (const wt::CapturedKernel& captured : wt::Capture::load(input).kernels) {
+        if (add([&] { return captured.spec().define(defines); }, &captured)) continue;
+        print_warning(describe(captured.name, captured.defines) +
+                      " is left out: " + std::exchange(first_refusal_, {}));
+      }
+    } else {
+      const wt::Spec spec = load_spec(input).define(defines);
+      for (const wt::Config& each : define_sets(spec, table_, defines))
+        add([&] { return wt::Spec(spec).define(each); }, nullptr);
+    }
+    if (bundles.size() == before)
+      throw wt::Error(first_refusal_.empty() ? input + " has nothing to export" : first_refusal_);
+  }
+
+  std::vector<wt::Bundle> bundles;
+
+ private:
+  bool add(const std::function<wt::Spec()>& make_spec, const wt::CapturedKernel* captured) {
+    try {
+      wt::Spec spec = make_spec();
+      command_.apply_to(spec);
+      wt::Kernel kernel = spec.kernel();
+      if (captured != nullptr) captured->set_variables(kernel);
+      kernel.use(table_);
+      wt::BundleOptions options{
+          .max_loss = command_.max_loss, .arguments = spec.arguments, .shapes = spec.shapes};
+      // Further architectures would make a bundle even of defines that have no winners.
+      if (!command_.archs.empty() && !command_.tables.empty()) static_cast<void>(kernel.bundle(options));
+      options.archs = command_.archs;
+      bundles.push_back(kernel.bundle(options));
+      return true;
+    } catch (const wt::OptionError& error) {
+      if (first_refusal_.empty()) first_refusal_ = error.what();
+      return false;
+    }
+  }
+
+  const ExportCommand& command_;
+  wt::Table table_;
+  std::string first_refusal_;
+};
+
+}  // namespace
+
+void ExportCommand::run() const {
+  check_writable(output);
+  wt::Table table;
+  for (const std::string& each : tables) {
+    check_distinct(each, output);
+    table.update(load_table(each));
+  }
+  Collector collector(*this, std::move(table));
+  for (const std::string& input : inputs) {
+    if (!is_bundle(input)) check_distinct(input, output);
+    if (!is_bundle(input) && tables.empty() && archs.empty())
+      throw UsageError("export needs --table, as from 'warptune tune -o'");
+    collector.add_input(input);
+  }
+  const wt::Bundle bundle = wt::Bundle::join(collector.bundles);
+  bundle.save(output);
+
+  Json kernels = Json::array();
+  std::string text;
+  for (const wt::Bundle::Item& item : bundle.contents()) {
+    kernels.push_back({{"name", item.name},
+                       {"defines", to_json(item.defines)},
+                       {"archs", item.archs},
+                       {"keys", item.keys},
+                       {"variants", item.variants}});
+    text += fmt::format("{}: {} keys and {} variants for {}\n", describe(item.name, item.defines), item.keys,
+                        item.variants, fmt::join(item.archs, ", "));
+  }
+  print(stdout, json ? dump({{"output", output}, {"bytes", bundle.bytes().size()}, {"kernels", kernels}})
+                     : fmt::format("{}{}: {} bytes\n", text, output, bundle.bytes().size()));
+}
+
+}  // namespace cli

@@ -1,0 +1,88 @@
+#include "tune/coordinator.hpp"
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+namespace cli {
+
+namespace wt = warptune;
+
+Coordinator::Coordinator(const TuneCommand& command, const std::vector<Rank::Job>& jobs,
+                         std::vector<Greeting> greetings)
+    : jobs_(jobs),
+      greetings_(std::move(greetings)),
+      told_(greetings_.size()),
+      results_(command.output),
+      printer_(command.json) {
+  constexpr std::size_t usual_budget = 128;
+  std::vector<std::uint64_t> calls;
+  std::size_t total_budget = 0;
+  for (const Rank::Job& job : jobs) {
+    calls.push_back(job.shape->calls);
+    total_budget += job.subject->budget != 0 ? job.subject->budget : usual_budget;
+  }
+  for (const Greeting& each : greetings_) {
+    const std::string rank = "rank " + std::to_string(idle_.size());
+    if (!each.error.empty()) throw wt::Error(rank + ": " + each.error);
+    if (each.hash != greetings_.front().hash)
+      throw wt::Error(rank + " has other kernels or shapes than rank 0; give all the same files");
+    idle_.push_back(static_cast<int>(idle_.size()));
+    schedules_.try_emplace(each.device_name, calls, command.budget != 0 ? command.budget : total_budget,
+                           std::ranges::count(greetings_, each.device_name, &Greeting::device_name));
+  }
+}
+
+std::optional<std::pair<int, Task>> Coordinator::assign() {
+  if (!first_error_.empty()) return std::nullopt;
+  for (auto place = idle_.begin(); place != idle_.end(); ++place) {
+    const int rank = *place;
+    const Greeting& own = greetings_[rank];
+    if (std::ranges::any_of(running_,
+                            [&](const auto& other) { return greetings_[other.first].place == own.place; }))
+      continue;
+    std::optional<Task> task = schedules_.at(own.device_name).next();
+    if (!task) continue;
+    running_[rank] = *task;
+    const std::vector<wt::TableEntry>& history = results_.history();
+    task->news =
+        wt::Table({history.begin() + static_cast<std::ptrdiff_t>(std::exchange(told_[rank], history.size())),
+                   history.end()});
+    idle_.erase(place);
+    return std::pair(rank, std::move(*task));
+  }
+  return std::nullopt;
+}
+
+void Coordinator::accept(int rank, Reply reply) {
+  const Task task = std::move(running_.extract(rank).mapped());
+  idle_.push_back(rank);
+  const TaskSpan span{.rank = rank,
+                      .start_s = static_cast<double>(reply.start_us) / 1e6,
+                      .end_s = static_cast<double>(reply.end_us) / 1e6};
+  // Thrown from here, an error would leave the other ranks waiting.
+  try {
+    if (!reply.error.empty()) throw wt::Error(reply.error);
+    if (const auto finished =
+            schedules_.at(greetings_[rank].device_name).take(task, span, std::move(reply.findings)))
+      record(rank, *finished);
+  } catch (const std::exception& error) {
+    if (first_error_.empty()) first_error_ = error.what();
+  }
+}
+
+void Coordinator::record(int rank, const Schedule::Finished& finished) {
+  const wt::Findings& found = finished.findings;
+  const Rank::Job& job = jobs_[finished.job];
+  const wt::Result result{results_.add(found.entry), found.origin, found.compiled, found.measured};
+  results_.save(false);
+  printer_.add(finished.job, {result, job.subject->name, job.shape->shape, greetings_[rank].device,
+                              greetings_[rank].device_name, job.shape->calls, finished.tasks});
+}
+
+void Coordinator::finish() {
+  if (first_error_.empty() || !results_.history().empty()) results_.save(true);
+  if (!first_error_.empty()) throw wt::Error(first_error_);
+  printer_.finish();
+}
+
+}  // namespace cli

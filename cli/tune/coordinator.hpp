@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "printing.hpp"
+#include "tune/rank.hpp"
+#include "tune/results.hpp"
+#include "tune/schedule.hpp"
+
+namespace cli {
+
+/// Hands tasks to ranks, and saves and prints what comes back. Every kind of device gets every shape. Of the
+/// ranks that share a device, one works at a time.
+class Coordinator {
+ public:
+  /// `jobs` are borrowed. `greetings` has one for each rank.
+  Coordinator(const TuneCommand& command, const std::vector<Rank::Job>& jobs,
+              std::vector<Greeting> greetings);
+
+  /// A rank that can start now, with its task.
+  std::optional<std::pair<int, Task>> assign();
+  void accept(int rank, Reply reply);
+  [[nodiscard]] bool awaits_reply() const { return !running_.empty(); }
+
+  /// Saves what there is, and then throws the first error if there was one.
+  void finish();
+
+ private:
+  void record(int rank, const Schedule::Finished& finished);
+
+  const std::vector<Rank::Job>& jobs_;
+  std::vector<Greeting> greetings_;
+  /// By device name.
+  std::map<std::string, Schedule> schedules_;
+  /// The longest idle first.
+  std::deque<int> idle_;
+  std::map<int, Task> running_;
+  /// How much of the results' history each rank knows.
+  std::vector<std::size_t> told_;
+  Results results_;
+  ResultPrinter printer_;
+  std::string first_error_;
+};
+
+}  // namespace cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "mpi/communicator.hpp"
+
+namespace cli {
+
+/// Null unless an MPI launcher started this process as one of several.
+std::unique_ptr<Communicator> join_mpi_job();
+
+/// Sleeps between polls, since MPI's own waiting would keep a core from the compiler.
+Communicator::Message receive(Communicator& communicator);
+
+}  // namespace cli

@@ -1,0 +1,64 @@
+#include "tune/rank.hpp"
+
+#include <chrono>
+
+#include "inputs.hpp"
+
+namespace cli {
+namespace {
+
+namespace wt = warptune;
+
+wt::Device pick_device(const std::string& name, const Communicator* communicator) {
+  const bool is_any_gpu =
+      communicator != nullptr && (name == "best" || name == "cuda") && wt::Device::cuda_count() > 0;
+  return is_any_gpu ? wt::Device::cuda(communicator->local_rank % wt::Device::cuda_count())
+                    : open_device(name);
+}
+
+std::size_t now_us() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
+
+}  // namespace
+
+Rank::Rank(const KernelChoices& choices, const Communicator* communicator) {
+  const wt::Device device = pick_device(choices.device, communicator);
+  subjects_ = open_subjects(choices, device, true);
+  std::string listing;
+  for (Subject& subject : subjects_) {
+    if (subject.is_bundled)
+      throw UsageError("a bundle has no source to tune; name its spec, or use run or bench");
+    subject.kernel.on_progress([this](const wt::Progress& progress) { bar_.show(progress); });
+    for (const Case& each : subject.cases) {
+      jobs_.push_back({.subject = &subject, .shape = &each});
+      listing += subject.name + each.shape.to_string() + "\n";
+    }
+  }
+  greeting_ = {
+      .device = device.to_string(),
+      .device_name = device.info().name,
+      .place = std::to_string(communicator != nullptr ? communicator->host : 0) + " " + device.info().uuid,
+      .hash = std::hash<std::string>()(listing)};
+}
+
+Reply Rank::carry_out(const Task& task) {
+  Reply reply{.start_us = now_us()};
+  try {
+    if (!task.news.entries().empty()) {
+      for (Subject& subject : subjects_) subject.kernel.use(task.news);
+    }
+    const Job& job = jobs_.at(task.job);
+    const wt::Workload workload = job.shape->make_workload();
+    reply.findings = job.subject->kernel.carry_out(task.assignment, workload.call());
+  } catch (const std::bad_alloc&) {
+    reply.error = "out of memory";
+  } catch (const std::exception& error) {
+    reply.error = error.what();
+  }
+  bar_.clear();
+  reply.end_us = now_us();
+  return reply;
+}
+
+}  // namespace cli

@@ -1,0 +1,50 @@
+#include "tune/results.hpp"
+
+#include <warptune/error.hpp>
+
+#include "files.hpp"
+
+namespace cli {
+
+namespace wt = warptune;
+
+Results::Results(std::string file) : file_(std::move(file)) {
+  if (file_.empty()) return;
+  check_writable(file_);
+  if (!std::filesystem::is_regular_file(file_) || std::filesystem::is_empty(file_)) return;
+  try {
+    earlier_ = wt::Table::load(file_);
+  } catch (const wt::FileError& error) {
+    throw wt::FileError(error.what() +
+                        std::string("; -o adds to a table, so remove this file or name another"));
+  }
+  history_ = earlier_.entries();
+}
+
+wt::TableEntry Results::add(const wt::TableEntry& entry) {
+  if (entry.candidates.empty()) return entry;
+  const wt::TableEntry* same = own_.find(entry);
+  if (same != nullptr && same->candidates.size() >= entry.candidates.size()) return *same;
+  own_.add(entry);
+  history_.push_back(entry);
+  is_saved_ = false;
+  return entry;
+}
+
+void Results::save(bool must) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  if (file_.empty() || is_saved_) return;
+  // A pipe would get every version.
+  if (!must &&
+      (start < next_save_ || (std::filesystem::exists(file_) && !std::filesystem::is_regular_file(file_))))
+    return;
+  wt::Table all = earlier_;
+  all.update(own_);
+  all.save(file_);
+  is_saved_ = true;
+  const Clock::duration taken = Clock::now() - start;
+  if (taken > std::chrono::milliseconds(50)) next_save_ = start + (10 * taken);
+}
+
+}  // namespace cli

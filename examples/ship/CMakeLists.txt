@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(service LANGUAGES CXX)
+find_package(warptune REQUIRED)
+
+add_executable(service service.cpp)
+target_link_libraries(service PRIVATE warptune::warptune)
+if(BUNDLE)
+  warptune_embed_bundle(service service_kernels ${BUNDLE})
+  target_compile_definitions(service PRIVATE WITH_BUNDLE)
+endif()
