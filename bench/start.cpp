@@ -49,6 +49,14 @@ FirstCall in_a_new_process(const ScratchFolder& cache) {
   return call;
 }
 
+std::vector<wt::bfloat16> random_values() {
+  std::vector<wt::bfloat16> values(size * size);
+  std::minstd_rand random(std::random_device{}());
+  for (wt::bfloat16& value : values)
+    value = wt::bfloat16(std::uniform_real_distribution<float>(-1, 1)(random));
+  return values;
+}
+
 void time_without_compiling(benchmark::State& state, const ScratchFolder& cache) {
   while (state.KeepRunning()) {
     const FirstCall call = in_a_new_process(cache);
@@ -61,10 +69,7 @@ void time_without_compiling(benchmark::State& state, const ScratchFolder& cache)
 
 int start_in_this_process() {
   const wt::Device device = wt::Device::cuda(0);
-  std::vector<wt::bfloat16> values(size * size);
-  std::minstd_rand random(std::random_device{}());
-  for (wt::bfloat16& value : values)
-    value = wt::bfloat16(std::uniform_real_distribution<float>(-1, 1)(random));
+  const std::vector<wt::bfloat16> values = random_values();
   const wt::Buffer a(device, values);
   const wt::Buffer b(device, values);
   const wt::Buffer c(device, values);
@@ -96,7 +101,7 @@ void add_start_family() {
   });
   add_gpu_case("start/bundle", 5, [](benchmark::State& state, wt::Device device) {
     const wt::Kernel kernel = wt::shipped("gemm").kernel();
-    const wt::Buffer<wt::bfloat16> input(device, size * size);
+    const wt::Buffer input(device, random_values());
     const wt::Buffer<wt::bfloat16> output(device, size * size);
     for (const std::int64_t m : {16, 128, 512, 4096}) {
       for (const std::int64_t n : {256, 1024, 4096})

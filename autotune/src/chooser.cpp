@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <warptune/error.hpp>
 
 #include "head_start.hpp"
@@ -64,7 +63,7 @@ void Chooser::describe(const Call& call, Outcome& outcome) const {
   const Scope names = scope(call);
   const auto amount = [&](const Expression& expression) {
     const auto value = BoundExpression(expression, names).evaluate({.call = &call}).to_value().as<double>();
-    return std::isfinite(value) ? std::max(value, 0.0) : 0;
+    return value > 0 && value < 1e30 ? value : 0;
   };
   outcome.key = key_.named(key);
   outcome.flops = amount(options.flops);

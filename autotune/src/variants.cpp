@@ -77,6 +77,11 @@ void Variants::take_from_bundle(const Prebuilt& bundle, Variant& variant) const 
     if (variant.binaries.size() == implementation_->stages.size()) return;
   }
   variant.error = "the bundle has no binary of it for " + (arch_ == "cpu" ? "this CPU" : arch_);
+  for (const auto& item : definition_->options.specialize) {
+    if (const Value* value = variant.config.find(item.first))
+      variant.error += ", with " + item.first + "=" + value->to_string();
+  }
+  variant.error += "; tune such a call, and export again";
 }
 
 void Variants::compile(Variant& variant) const {

@@ -33,7 +33,9 @@ Coordinator::Coordinator(const TuneCommand& command, const std::vector<Rank::Job
 }
 
 std::optional<std::pair<int, Task>> Coordinator::assign() {
-  if (!first_error_.empty()) return std::nullopt;
+  // One shape that fails must not cost a night's work, but several in a row have a common cause.
+  constexpr int most_failures_in_a_row = 8;
+  if (failures_in_a_row_ >= most_failures_in_a_row) return std::nullopt;
   for (auto place = idle_.begin(); place != idle_.end(); ++place) {
     const int rank = *place;
     const Greeting& own = greetings_[rank];
@@ -59,14 +61,16 @@ void Coordinator::accept(int rank, Reply reply) {
   const TaskSpan span{.rank = rank,
                       .start_s = static_cast<double>(reply.start_us) / 1e6,
                       .end_s = static_cast<double>(reply.end_us) / 1e6};
+  Schedule& schedule = schedules_.at(greetings_[rank].device_name);
   // Thrown from here, an error would leave the other ranks waiting.
   try {
     if (!reply.error.empty()) throw wt::Error(reply.error);
-    if (const auto finished =
-            schedules_.at(greetings_[rank].device_name).take(task, span, std::move(reply.findings)))
-      record(rank, *finished);
+    if (const auto finished = schedule.take(task, span, std::move(reply.findings))) record(rank, *finished);
+    failures_in_a_row_ = 0;
   } catch (const std::exception& error) {
-    if (first_error_.empty()) first_error_ = error.what();
+    schedule.drop(task);
+    errors_.try_emplace(error.what(), jobs_[task.job].shape->shape.to_string());
+    ++failures_in_a_row_;
   }
 }
 
@@ -80,8 +84,11 @@ void Coordinator::record(int rank, const Schedule::Finished& finished) {
 }
 
 void Coordinator::finish() {
-  if (first_error_.empty() || !results_.history().empty()) results_.save(true);
-  if (!first_error_.empty()) throw wt::Error(first_error_);
+  if (errors_.empty() || !results_.history().empty()) results_.save(true);
+  std::string message;
+  for (const auto& [cause, shape] : errors_)
+    message += (message.empty() ? "" : "\n") + (jobs_.size() > 1 ? "for {" + shape + "}: " : "") + cause;
+  if (!message.empty()) throw wt::Error(message);
   printer_.finish();
 }
 

@@ -24,7 +24,7 @@ class Coordinator {
   void accept(int rank, Reply reply);
   [[nodiscard]] bool awaits_reply() const { return !running_.empty(); }
 
-  /// Saves what there is, and then throws the first error if there was one.
+  /// Saves what there is, and then throws if any shape failed.
   void finish();
 
  private:
@@ -41,7 +41,9 @@ class Coordinator {
   std::vector<std::size_t> told_;
   Results results_;
   ResultPrinter printer_;
-  std::string first_error_;
+  /// Each cause once, with the first shape that had it.
+  std::map<std::string, std::string> errors_;
+  int failures_in_a_row_ = 0;
 };
 
 }  // namespace cli

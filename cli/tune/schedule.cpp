@@ -76,10 +76,15 @@ std::optional<Schedule::Finished> Schedule::take(const Task& task, const TaskSpa
   return Finished{.job = task.job, .findings = std::move(findings), .tasks = job.tasks};
 }
 
+void Schedule::drop(const Task& task) {
+  jobs_[task.job].is_finished = true;
+  if (probes_left_ != 0 && --probes_left_ == 0) end_probing();
+}
+
 void Schedule::end_probing() {
   std::vector<Claim> claims;
   for (const Job& job : jobs_) {
-    waiting_.push_back(claims.size());
+    if (!job.is_finished) waiting_.push_back(claims.size());
     claims.push_back(
         {.weight = static_cast<double>(job.calls) * default_time(job.probe.entry), .most = job.probe.valid});
   }

@@ -26,6 +26,8 @@ class Schedule {
   /// None if all that is left waits for a reply.
   std::optional<Task> next();
   std::optional<Finished> take(const Task& task, const TaskSpan& span, warptune::Findings findings);
+  /// Gives up the task's job.
+  void drop(const Task& task);
 
  private:
   struct Job {

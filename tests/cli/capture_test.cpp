@@ -143,6 +143,37 @@ TEST_P(Captures, TheBudgetGoesWhereTheTimeGoesAlsoForAProgramThatRanABundle) {
   EXPECT_EQ(results[1]["candidates"].size(), 6);
 }
 
+TEST_P(Captures, TensorMapsWorkspacesAndOverlapsAreReplayed) {
+  const bool has_maps = device().info().supports_tensor_maps;
+  capture(
+      [&] {
+        const wt::Buffer<float> x(device(), std::vector<float>(1024, 2));
+        const wt::Kernel shift(
+            support::fresh(R"(__global__ void shift(const float* from, float* to, float* scratch) {
+          scratch[threadIdx.x] += from[threadIdx.x];
+          __syncthreads();
+          to[threadIdx.x] += scratch[threadIdx.x];
+        })"),
+            {.num_warps = 1, .grid = {1}});
+        shift(stream(), x, wt::Span<float>(x.data() + 992, 32), wt::Workspace{.bytes = 128, .zeroed = true});
+        if (!has_maps) return;
+        const wt::Kernel mapped(
+            support::fresh(
+                "#include <cuda.h>\n__global__ void mapped(const __grid_constant__ CUtensorMap map) {}"),
+            {.space = wt::Space{}.tune("ROWS", {8, 16}), .grid = {1}});
+        mapped(stream(), wt::TensorMap{.memory = x, .shape = {32, 32}, .box = {"ROWS", 32}});
+      },
+      {"WARPTUNE_CAPTURE_DATA=1M"});
+  run_json({"run", "calls.wtc", "--kernel", "shift", "--save", "from and to=x.npy"});
+  const wt::HostArray x = wt::load_npy(folder() / "x.npy");
+  ASSERT_EQ(x.size(), 1024);
+  EXPECT_EQ(reinterpret_cast<const float*>(x.bytes.data())[991], 2);
+  EXPECT_EQ(reinterpret_cast<const float*>(x.bytes.data())[992], 4);
+  if (has_maps) {
+    EXPECT_EQ(run_json({"tune", "calls.wtc", "--kernel", "mapped"})["results"][0]["candidates"].size(), 2);
+  }
+}
+
 TEST_P(Captures, WhatCannotBeKeptIsNamedAndTheProgramRunsOn) {
   const std::string warnings = capture([] {
     const wt::Buffer<float> x(device(), 32);

@@ -69,6 +69,29 @@ TEST_P(Production, TuningGoesOnFromItsTableAndLeavesAnyOtherFileAlone) {
   EXPECT_EQ(support::read_text(folder() / "notes.json"), "my notes");
 }
 
+TEST_P(Production, AShapeThatFailsCostsOnlyItself) {
+  const support::Finished finished = run({"tune", "axpy.toml", "--sweep", "n=10,-1,20", "-o", "t.json"});
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("for {n=-1}: "));
+  EXPECT_EQ(wt::Table::load(folder() / "t.json").entries().size(), 2);
+}
+
+TEST_P(Production, ASaveThatFailsHalfwayLeavesTheOldFileWhole) {
+  run_json({"tune", "axpy.toml", "-o", "t.json"});
+  for (const std::vector<std::string>& words :
+       {std::vector<std::string>{"export", "axpy.toml", "--table", "t.json", "-o", "old"},
+        {"table", "merge", "t.json", "-o", "old"},
+        {"report", "t.json", "-o", "old"}}) {
+    write("old", "the old file");
+    // No file may grow past 1 KiB, as if the disk were full.
+    std::vector<std::string> limited{"bash", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "bash"};
+    std::ranges::copy(command(words), std::back_inserter(limited));
+    EXPECT_THAT(support::run_program(limited, folder()).err, HasSubstr("cannot write"));
+    EXPECT_EQ(support::read_text(folder() / "old"), "the old file");
+  }
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder()), {}), 4);
+}
+
 TEST_P(Production, BenchSweepsShapesAndWritesGoogleBenchmarksJson) {
   const json shown =
       run_json({"bench", "axpy.toml", "--sweep", "n=512,4096", "--iterations", "5", "-o", "b.json"});
