@@ -51,7 +51,7 @@ void write_output(const std::string& file, std::string_view content) {
   const fs::path draft =
       is_special ? target : fs::path(target.string() + "." + std::to_string(getpid()) + ".tmp");
   std::ofstream stream(draft, std::ios::binary);
-  stream.write(content.data(), std::ssize(content));
+  stream << content;
   stream.close();
   std::error_code error(stream ? 0 : errno, std::generic_category());
   if (stream && !is_special) fs::rename(draft, target, error);

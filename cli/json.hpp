@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <warptune/config.hpp>
+#include <warptune/resources.hpp>
 
 namespace cli {
 
@@ -19,6 +20,15 @@ inline Json to_json(const warptune::Config& config) {
     object[name] = value.is_text() ? Json(value.text()) : Json::parse(value.to_string(), nullptr, false);
     if (object[name].is_discarded()) object[name] = value.to_string();
   }
+  return object;
+}
+
+inline Json with(Json object, const warptune::Resources& resources) {
+  object.update({{"registers", resources.registers},
+                 {"shared_bytes", resources.shared_bytes},
+                 {"stack_bytes", resources.stack_bytes},
+                 {"spill_bytes", resources.spill_bytes},
+                 {"serialized_wgmma", resources.serialized_wgmma}});
   return object;
 }
 

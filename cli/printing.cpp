@@ -20,15 +20,6 @@ Json to_json(const std::vector<wt::Parameter>& parameters) {
   return list;
 }
 
-Json with(Json object, const wt::Resources& resources) {
-  object.update({{"registers", resources.registers},
-                 {"shared_bytes", resources.shared_bytes},
-                 {"stack_bytes", resources.stack_bytes},
-                 {"spill_bytes", resources.spill_bytes},
-                 {"serialized_wgmma", resources.serialized_wgmma}});
-  return object;
-}
-
 Json to_json(const ShapeResult& result) {
   Json candidates = Json::array();
   for (const wt::Measurement& each : result.candidates) {

@@ -177,7 +177,15 @@ Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry
   }
   first_failure = nullptr;
   const std::size_t tried = defaults_tried + (entry != nullptr ? entry->rejected.size() : 0);
-  for (const Point& point : space.list(core_->definition.bundled ? SIZE_MAX : tried)) {
+  std::vector<Point> points;
+  try {
+    points = space.list(core_->definition.bundled ? SIZE_MAX : tried);
+  } catch (const OptionError& error) {
+    if (!core_->definition.bundled) throw;
+    throw OptionError(error.what() +
+                      std::string(", of those in the bundle; tune such a call, and export again"));
+  }
+  for (const Point& point : points) {
     if (const Launcher* launcher = try_out(space.config(point)))
       return {.launcher = launcher, .is_miss = !context_.implementation->space.names().empty()};
   }

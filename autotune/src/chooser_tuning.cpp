@@ -57,9 +57,12 @@ Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
       earlier->checked == Check::consensus)
     earlier = nullptr;
   if (earlier != nullptr && !earlier->contended && !earlier->space.empty()) {
+    const auto is_in_space = [&](const auto& each) { return space.point(each.config).has_value(); };
     const bool has_tried_enough =
-        assignment.budget != 0 && space.point(earlier->config) &&
-        earlier->candidates.size() + earlier->rejected.size() >= std::min(assignment.budget, findings.valid);
+        assignment.budget != 0 && is_in_space(*earlier) &&
+        std::cmp_greater_equal(std::ranges::count_if(earlier->candidates, is_in_space) +
+                                   std::ranges::count_if(earlier->rejected, is_in_space),
+                               std::min(assignment.budget, findings.valid));
     if (has_tried_enough ||
         earlier->space == identity_of(context_.implementation->space, search_for(assignment))) {
       findings.entry = *adopt(call, key, *earlier).entry;
@@ -76,7 +79,8 @@ Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
     findings.entry.config = findings.entry.default_config;
     return findings;
   }
-  const Choice choice = tune(call, key, footprint_of(call), is_whole ? earlier : nullptr, {}, assignment);
+  const Choice choice =
+      tune(call, key, footprint_of(call), assignment.findings.empty() ? earlier : nullptr, {}, assignment);
   findings.entry = *choice.entry;
   findings.origin = Origin::tuned;
   findings.measured = choice.measured;

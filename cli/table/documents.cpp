@@ -61,12 +61,7 @@ Json winner_json(const wt::TableEntry& entry) {
 Json trial_json(const wt::Config& config, const Json& outcome, const wt::Resources& resources) {
   Json object = {{"config", to_json(config)}};
   object.update(outcome);
-  object.update({{"registers", resources.registers},
-                 {"shared_bytes", resources.shared_bytes},
-                 {"stack_bytes", resources.stack_bytes},
-                 {"spill_bytes", resources.spill_bytes},
-                 {"serialized_wgmma", resources.serialized_wgmma}});
-  return object;
+  return with(std::move(object), resources);
 }
 
 Json entry_json(const wt::TableEntry& entry, bool with_candidates) {

@@ -68,8 +68,9 @@ void Coordinator::accept(int rank, Reply reply) {
     if (const auto finished = schedule.take(task, span, std::move(reply.findings))) record(rank, *finished);
     failures_in_a_row_ = 0;
   } catch (const std::exception& error) {
-    schedule.drop(task);
-    errors_.try_emplace(error.what(), jobs_[task.job].shape->shape.to_string());
+    // A job that failed only to be saved has ended already, and so has one whose other part failed.
+    if (!schedule.drop(task) && errors_.contains(error.what())) return;
+    errors_[error.what()].push_back(jobs_[task.job].shape->shape.to_string());
     ++failures_in_a_row_;
   }
 }
@@ -86,8 +87,16 @@ void Coordinator::record(int rank, const Schedule::Finished& finished) {
 void Coordinator::finish() {
   if (errors_.empty() || !results_.history().empty()) results_.save(true);
   std::string message;
-  for (const auto& [cause, shape] : errors_)
-    message += (message.empty() ? "" : "\n") + (jobs_.size() > 1 ? "for {" + shape + "}: " : "") + cause;
+  for (const auto& [cause, shapes] : errors_) {
+    const std::string others = shapes.size() > 1 ? " and " + std::to_string(shapes.size() - 1) + " more" : "";
+    message += (message.empty() ? "" : "\n") +
+               (jobs_.size() > 1 ? "for {" + shapes.front() + "}" + others + ": " : "") + cause;
+  }
+  std::size_t left = 0;
+  for (const auto& item : schedules_) left += item.second.unfinished();
+  if (left != 0)
+    message +=
+        "\nstopped after too many failures in a row, with " + std::to_string(left) + " shape(s) not tuned";
   if (!message.empty()) throw wt::Error(message);
   printer_.finish();
 }

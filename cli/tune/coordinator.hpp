@@ -41,8 +41,8 @@ class Coordinator {
   std::vector<std::size_t> told_;
   Results results_;
   ResultPrinter printer_;
-  /// Each cause once, with the first shape that had it.
-  std::map<std::string, std::string> errors_;
+  /// Each cause once, with the shapes that had it.
+  std::map<std::string, std::vector<std::string>> errors_;
   int failures_in_a_row_ = 0;
 };
 

@@ -76,25 +76,32 @@ std::optional<Schedule::Finished> Schedule::take(const Task& task, const TaskSpa
   return Finished{.job = task.job, .findings = std::move(findings), .tasks = job.tasks};
 }
 
-void Schedule::drop(const Task& task) {
-  jobs_[task.job].is_finished = true;
-  if (probes_left_ != 0 && --probes_left_ == 0) end_probing();
+bool Schedule::drop(const Task& task) {
+  if (std::exchange(jobs_[task.job].is_finished, true)) return false;
+  if (probes_left_ == 0) return true;
+  if (--probes_left_ == 0) end_probing();
+  return true;
 }
+
+std::size_t Schedule::unfinished() const { return std::ranges::count(jobs_, false, &Job::is_finished); }
 
 void Schedule::end_probing() {
   std::vector<Claim> claims;
   for (const Job& job : jobs_) {
     if (!job.is_finished) waiting_.push_back(claims.size());
-    claims.push_back(
-        {.weight = static_cast<double>(job.calls) * default_time(job.probe.entry), .most = job.probe.valid});
+    // Without a reference, it takes three to outvote a wrong one.
+    claims.push_back({.weight = static_cast<double>(job.calls) * default_time(job.probe.entry),
+                      .most = job.probe.valid,
+                      .least = job.probe.entry.checked == wt::Check::reference ? 1U : 3U});
   }
   const std::vector<std::size_t> shares = share_budget(claims, total_budget_);
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
     // Shares move with the noise in the times, which must not make a resumed job tune a finished shape again.
     const wt::Outcome& known = jobs_[index].probe.entry;
     const std::size_t tried = known.candidates.size() + known.rejected.size();
-    jobs_[index].budget =
-        tried > 1 && 4 * tried >= 3 * shares[index] ? std::min(tried, shares[index]) : shares[index];
+    const std::size_t share = shares[index];
+    const bool is_near = share < claims[index].most && tried >= claims[index].least && 4 * tried >= 3 * share;
+    jobs_[index].budget = is_near ? std::min(tried, share) : share;
   }
   std::ranges::stable_sort(waiting_, std::greater(), [&](std::size_t job) { return claims[job].weight; });
 }

@@ -26,8 +26,9 @@ class Schedule {
   /// None if all that is left waits for a reply.
   std::optional<Task> next();
   std::optional<Finished> take(const Task& task, const TaskSpan& span, warptune::Findings findings);
-  /// Gives up the task's job.
-  void drop(const Task& task);
+  /// Gives up the task's job. False if it had ended already.
+  bool drop(const Task& task);
+  [[nodiscard]] std::size_t unfinished() const;
 
  private:
   struct Job {

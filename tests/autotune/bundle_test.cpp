@@ -85,19 +85,29 @@ TEST_P(Bundles, ALossLeavesTheFewConfigurationsThatCoverAllKeys) {
   EXPECT_EQ(choice(wt::Kernel::load(two), 1), 2);
   EXPECT_EQ(choice(wt::Kernel::load(two), 3), 3);
   EXPECT_EQ(bundle(entries, {.max_loss = 0.1}).contents().at(0).variants, 1);
+  // The second would serve both, but wins neither, so the table cannot vouch for its code.
+  EXPECT_EQ(bundle({entries[0], entries[2]}, {.max_loss = 0.1}).contents().at(0).variants, 2);
   EXPECT_ERROR(OptionError, bundle(entries, {.max_loss = 5}), "such as 0.05");
 }
 
 TEST_P(Bundles, JoinedInAnyOrderTheyGiveTheSameBytes) {
   const wt::Config other{{"OTHER", 1}};
   std::vector parts{bundle({entry(1, {1, 2, 3})}), bundle({entry(1, {3, 1, 2}, other)}),
-                    bundle({entry(2, {3, 2, 1})})};
+                    make().bundle({.archs = {"sm_80"}})};
   const wt::Bundle joined = wt::Bundle::join(parts);
   std::ranges::reverse(parts);
   EXPECT_TRUE(joined.bytes() == wt::Bundle::join(parts).bytes());
   EXPECT_EQ(choice(wt::Kernel::load(joined, "mark"), 1), 1);
-  EXPECT_EQ(choice(wt::Kernel::load(joined, "mark"), 2), 3);
+  EXPECT_EQ(joined.contents().at(0).archs.size(), 2);
   EXPECT_EQ(choice(wt::Kernel::load(joined, "mark", other), 1), 2);
+
+  EXPECT_ERROR(OptionError, wt::Bundle::join(std::array{joined, bundle({entry(2, {3, 2, 1})})}),
+               "there twice");
+  const wt::Kernel stricter(
+      support::fresh(mark),
+      {.space = wt::Space{}.tune("CHOICE", {1}).where("n > 0"), .key = {"n"}, .grid = {1}});
+  EXPECT_ERROR(OptionError, wt::Bundle::join(std::array{joined, stricter.bundle({.archs = {"sm_86"}})}),
+               "differ in their options");
 }
 
 TEST_P(Bundles, AnotherDeviceOfTheSameArchitectureIsServedWithAWarning) {

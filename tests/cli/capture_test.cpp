@@ -103,7 +103,9 @@ TEST_P(Captures, ACallIsReplayedWithItsDataOnAHostWithoutItsFiles) {
 TEST_P(Captures, RunsAddUpAndDataStaysWithinItsLimit) {
   write_gather();
   EXPECT_THAT(capture(run_gather, {"WARPTUNE_CAPTURE_DATA=100"}), HasSubstr("without its data"));
+  write("factor.cuh", "constexpr float factor = 20;");
   capture(run_gather);
+  ASSERT_EQ(load().kernels.size(), 1);
   const wt::CapturedCall call = load().kernels.at(0).calls.at(0);
   EXPECT_EQ(call.calls, 14);
   EXPECT_FALSE(call.has_data);
@@ -135,12 +137,16 @@ TEST_P(Captures, TheBudgetGoesWhereTheTimeGoesAlsoForAProgramThatRanABundle) {
     }
   });
   EXPECT_THAT(run({"tune", "calls.wtc"}).err, HasSubstr("it ran from a bundle"));
-  const json results = run_json({"tune", "axpy.toml", "--shapes", "calls.wtc", "--budget", "7"})["results"];
+  const json results = run_json({"tune", "axpy.toml", "--shapes", "calls.wtc", "--budget", "10"})["results"];
   ASSERT_EQ(results.size(), 2);
   EXPECT_EQ(results[0]["calls"], 1);
-  EXPECT_EQ(results[0]["candidates"].size(), 1);
+  EXPECT_EQ(results[0]["candidates"].size(), 3);
   EXPECT_EQ(results[1]["calls"], 2000);
-  EXPECT_EQ(results[1]["candidates"].size(), 6);
+  EXPECT_EQ(results[1]["candidates"].size(), 7);
+
+  write("axpy.toml", spec.replace(spec.find("224]"), 4, "224, 288]"));
+  for (const json& result : json(run_json({"tune", "axpy.toml", "--shapes", "calls.wtc"})["results"]))
+    EXPECT_EQ(result["candidates"].size(), 9);
 }
 
 TEST_P(Captures, TensorMapsWorkspacesAndOverlapsAreReplayed) {

@@ -88,6 +88,12 @@ TEST_P(Cluster, AKilledJobResumesWithoutMeasuringFinishedShapes) {
   EXPECT_EQ(wt::Table::load(folder() / "t.json").entries().size(), 16);
 }
 
+TEST_P(Cluster, ADividedShapeKeepsWhatWasMeasuredBefore) {
+  run_json({"tune", "axpy.toml", "--shape", "n=1000", "-o", "t.json"});
+  ASSERT_EQ(run_job({"tune", "axpy.toml", "--shape", "n=1000", "--budget", "1", "-o", "t.json"}).status, 0);
+  EXPECT_EQ(wt::Table::load(folder() / "t.json").entries().at(0).candidates.size(), 4);
+}
+
 TEST_P(Cluster, PartsThatDisagreeAreSettledByAllCandidates) {
   // The second part, 64 and 256, is wrong as a whole, and so has a majority of its own.
   std::string spec = support::read_text(folder() / "axpy.toml");

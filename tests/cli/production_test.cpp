@@ -74,6 +74,19 @@ TEST_P(Production, AShapeThatFailsCostsOnlyItself) {
   EXPECT_EQ(finished.status, 1);
   EXPECT_THAT(finished.err, HasSubstr("for {n=-1}: "));
   EXPECT_EQ(wt::Table::load(folder() / "t.json").entries().size(), 2);
+  EXPECT_THAT(run({"tune", "axpy.toml", "--sweep", "n=-1,-2,-3,-4,-5,-6,-7,-8,30"}).err,
+              HasSubstr("1 shape(s) not tuned"));
+}
+
+TEST_P(Production, ABundleHasASoundDefaultForCallsThatItsWinnersDoNotSuit) {
+  // The first is wrong, the second is not valid for the shape that is tuned, and the rest are for no odd one.
+  write("axpy.toml", "where = 'BLOCK == 32 or (BLOCK == 64) == (n % 2 == 1)'\n" +
+                         support::read_text(folder() / "axpy.toml"));
+  std::string source = support::read_text(folder() / "axpy.cu");
+  write("axpy.cu", source.replace(source.find("alpha * "), 5, "(BLOCK == 32 ? 0 : alpha)"));
+  run_json({"tune", "axpy.toml", "--shape", "n=1000", "-o", "t.json"});
+  run_json({"export", "axpy.toml", "--table", "t.json", "-o", "a.wtb"});
+  EXPECT_EQ(run_json({"run", "a.wtb", "--shape", "n=999"})["results"][0]["config"]["BLOCK"], 64);
 }
 
 TEST_P(Production, ASaveThatFailsHalfwayLeavesTheOldFileWhole) {

@@ -43,7 +43,7 @@ class WARPTUNE_API Bundle {
   static Bundle load(const std::filesystem::path& path);
   /// Copies them. `origin` starts its error messages.
   static Bundle from_bytes(std::span<const std::byte> bytes, const std::string& origin = "bundle");
-  /// All their kernels in one. A kernel that is in several gets the winners and binaries of each.
+  /// All their kernels in one. A kernel may be in several, but then for different architectures.
   static Bundle join(std::span<const Bundle> bundles);
 
   /// A file that exists is replaced only on success.

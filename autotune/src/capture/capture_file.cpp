@@ -41,20 +41,24 @@ class LockedFile {
 
 std::string label_of(const CallRecord& call) { return call.implementation + " " + call.key.to_string(); }
 
-void add_calls(std::vector<CallRecord>& calls, std::vector<CallRecord> news, std::uint64_t& room) {
+std::string_view subject_of(const KernelRecord& kernel) {
+  return std::string_view(kernel.identity).substr(0, kernel.identity.find('-'));
+}
+
+/// With `is_revised`, the known calls are of an earlier source, so a new one replaces any.
+void add_calls(std::vector<CallRecord>& calls, std::vector<CallRecord> news, bool is_revised,
+               std::uint64_t& room) {
   std::map<std::string, std::size_t> places;
   for (std::size_t index = 0; index < calls.size(); ++index) places[label_of(calls[index])] = index;
   for (CallRecord& call : news) {
-    if (call.data_bytes() > room) {
-      for (RegionRecord& region : call.regions) region.content = nullptr;
-    }
     const auto [place, is_new] = places.try_emplace(label_of(call), calls.size());
     CallRecord& known = is_new ? calls.emplace_back() : calls[place->second];
     const std::uint64_t total = known.calls + call.calls;
-    if (is_new || (known.data_bytes() == 0 && call.data_bytes() != 0) ||
-        (!known.problem.empty() && call.problem.empty())) {
-      room -= call.data_bytes();
+    if (is_revised || (known.data_bytes() == 0 && (call.problem.empty() || known.arguments.empty()))) {
+      room += known.data_bytes();
       known = std::move(call);
+      if (known.data_bytes() > room) known.drop_data();
+      room -= known.data_bytes();
     }
     known.calls = total;
   }
@@ -74,9 +78,13 @@ void add_to_capture(const std::filesystem::path& path, std::vector<KernelRecord>
   }
   for (KernelRecord& kernel : news) {
     std::vector<CallRecord> calls = std::exchange(kernel.calls, {});
-    const auto known = std::ranges::find(kernels, kernel.identity, &KernelRecord::identity);
-    add_calls((known != kernels.end() ? *known : kernels.emplace_back(std::move(kernel))).calls,
-              std::move(calls), room);
+    // A table has one entry for both, so a later source takes over the calls of an earlier one.
+    const auto found = std::ranges::find(kernels, subject_of(kernel), subject_of);
+    KernelRecord& known = found != kernels.end() ? *found : kernels.emplace_back();
+    const bool is_revised = known.identity != kernel.identity;
+    kernel.calls = std::move(known.calls);
+    known = std::move(kernel);
+    add_calls(known.calls, std::move(calls), is_revised, room);
   }
   write_file(path, encode_capture(kernels));
 }

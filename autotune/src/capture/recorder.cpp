@@ -75,14 +75,16 @@ struct Recorder {
 
   void save(bool is_last) {
     const std::scoped_lock turn(saving);
-    if (std::exchange(has_ended, has_ended || is_last) && !is_last) return;
+    if (has_ended) return;
+    has_ended = is_last;
     std::vector<KernelRecord> news;
     std::vector<std::pair<Tally*, std::uint64_t>> counted;
     try {
       std::unique_lock lock(mutex);
       for (auto& [identity, subject] : subjects) {
         for (Tally& tally : subject.tallies) {
-          if ((tally.record.calls = tally.calls) == 0) continue;
+          tally.record.calls = tally.calls;
+          if (tally.record.calls == 0) continue;
           if (news.empty() || news.back().identity != identity) news.push_back(subject.record);
           news.back().calls.push_back(tally.record);
           counted.emplace_back(&tally, tally.record.calls);
@@ -123,37 +125,42 @@ void CaptureSite::record(const Call& call, const Key& key, const Launcher& launc
   }
 
   launcher.check(call);
-  const std::scoped_lock lock(recorder.mutex);
-  if (site.subject->tallies.size() >= most_keys) {
+  const std::uint64_t limit = environment().capture_data_bytes;
+  std::unique_lock lock(recorder.mutex);
+  const bool is_full = site.subject->tallies.size() >= most_keys;
+  const std::uint64_t room = limit - recorder.data_bytes;
+  lock.unlock();
+  if (is_full) {
     warn_once(
         "capture " + kernel,
         fmt::format("{}: only its first {} keys are captured; bucket them, as with pow2", kernel, most_keys));
     return;
   }
+  // With no lock held, since this waits for a stream, which may wait for another thread's launch.
+  CallRecord record{.implementation = context.implementation->name,
+                    .key = keys_->named(key),
+                    .shape = shape_of(call, *context.interface),
+                    .problem = site.subject->record.problem};
+  try {
+    const ValidSpace space(*context.implementation,
+                           {.kernel = kernel,
+                            .parameters = context.interface->parameters,
+                            .hints = call.hints,
+                            .device = context.device_values},
+                           &call, keys_->specialised(key));
+    if (record.problem.empty()) record_arguments(call, context, *extents_, space, room, record);
+  } catch (const std::exception& error) {
+    record.problem = error.what();
+    warn_once("capture " + record.problem, "only the shape of a call is captured: " + record.problem);
+  }
+  if (limit != 0 && !record.regions.empty() && record.data_bytes() == 0)
+    warn_once(
+        "capture data",
+        kernel + ": a call is captured without its data, which is past WARPTUNE_CAPTURE_DATA or in a graph");
+
+  lock.lock();
   Recorder::Tally* tally = site.tallies->find_or_add(key, [&] {
-    CallRecord record{.implementation = context.implementation->name,
-                      .key = keys_->named(key),
-                      .shape = shape_of(call, *context.interface),
-                      .problem = site.subject->record.problem};
-    const std::uint64_t limit = environment().capture_data_bytes;
-    try {
-      const ValidSpace space(*context.implementation,
-                             {.kernel = kernel,
-                              .parameters = context.interface->parameters,
-                              .hints = call.hints,
-                              .device = context.device_values},
-                             &call, keys_->specialised(key));
-      if (record.problem.empty())
-        record_arguments(call, context, *extents_, space, limit - recorder.data_bytes, record);
-    } catch (const std::exception& error) {
-      record.problem = error.what();
-      warn_once("capture " + record.problem, "only the shape of a call is captured: " + record.problem);
-    }
-    if (limit != 0 && !record.regions.empty() && record.data_bytes() == 0)
-      warn_once(
-          "capture data",
-          kernel +
-              ": a call is captured without its data, which is past WARPTUNE_CAPTURE_DATA or in a graph");
+    if (record.data_bytes() > limit - recorder.data_bytes) record.drop_data();
     recorder.data_bytes += record.data_bytes();
     Recorder::Tally& added = site.subject->tallies.emplace_back();
     added.record = std::move(record);

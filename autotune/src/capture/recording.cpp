@@ -103,14 +103,15 @@ KernelRecord record_kernel(KernelCore& core, const std::string& name) {
     if (!definition.bundled)
       warn(fmt::format("{}: only its shapes are captured, because {}", name, error.what()));
   }
-  Digester identity;
-  identity.add(name).add(record.problem);
+  Digester subject;
+  Digester version;
+  subject.add(name).add(record.problem);
   for (const ImplementationDefinition& each : definition.implementations) {
-    identity.add(identity_of(definition, each));
-    if (record.problem.empty()) identity.add(identity_of(each.space, {})).add(each.source.text());
+    subject.add(identity_of(definition, each));
+    if (record.problem.empty()) version.add(identity_of(each.space, {})).add(each.source.text());
   }
-  for (const auto& header : record.headers) identity.add(header.second);
-  record.identity = identity.finish();
+  for (const auto& header : record.headers) version.add(header.second);
+  record.identity = subject.finish() + "-" + version.finish();
   return record;
 }
 

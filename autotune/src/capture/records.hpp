@@ -52,11 +52,15 @@ struct detail::CallRecord {
     for (const RegionRecord& region : regions) sum += region.content ? region.bytes : 0;
     return sum;
   }
+  void drop_data() {
+    for (RegionRecord& region : regions) region.content = nullptr;
+  }
 };
 
 struct detail::KernelRecord {
   std::string name;
-  /// A hash of the sources and options, which tells the same kernel in another process.
+  /// A hash of the options, which tells the same kernel in another process, a dash, and a hash of the
+  /// sources.
   std::string identity;
   std::string problem;
   Source source;

@@ -41,7 +41,7 @@ bool keep_part(SearchProblem& problem, std::size_t part, std::size_t parts) {
   std::erase_if(problem.starts, std::not_fn(is_own));
   if (problem.budget != SIZE_MAX)
     problem.budget = (problem.budget / parts) + (part < problem.budget % parts ? 1 : 0);
-  return problem.budget != 0 && !problem.list(1).empty();
+  return !problem.list(1).empty();
 }
 
 Finalists::Finalists(std::span<const Outcome> findings, const Config& default_config) {

@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-/// Narrows the problem to one of several parts, which share no point. False if that has nothing to try.
+/// Narrows the problem to one of several parts, which share no point. False if that has none.
 bool keep_part(SearchProblem& problem, std::size_t part, std::size_t parts);
 
 /// What the parts found, sorted for the comparison on one device.

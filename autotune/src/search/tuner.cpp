@@ -111,8 +111,10 @@ class Tuner {
     if (job_.assignment->parts > 1 && !keep_part(problem, job_.assignment->part, job_.assignment->parts))
       return;
     constexpr std::size_t most_counted = 100'000;
-    total_ = job_.on_progress ? problem.list(std::min(problem.budget, most_counted)).size() : 0;
-    std::vector<Observation> known = carry_over();
+    total_ =
+        job_.on_progress ? problem.list(std::clamp<std::size_t>(problem.budget, 1, most_counted)).size() : 0;
+    std::vector<Observation> known = carry_over(problem);
+    if (problem.budget == 0) return;
     try {
       // A table tells the gain over the default, so a search that may pass that by starts with it.
       const Point first = job_.space->list(1).front();
@@ -135,13 +137,13 @@ class Tuner {
   }
 
   /// Keeps what is known about the configurations that are still in the space, and times their best again.
-  std::vector<Observation> carry_over() {
+  std::vector<Observation> carry_over(const SearchProblem& problem) {
     std::vector<Observation> known;
     if (job_.earlier == nullptr) return known;
     std::vector<const Measurement*> kept;
     for (const Measurement& each : job_.earlier->candidates) {
       const std::optional<Point> point = job_.space->point(each.config);
-      if (!point) continue;
+      if (!point || !problem.is_valid(*point)) continue;
       known.push_back({.point = *point, .time_us = each.time_us});
       kept.push_back(&each);
     }
@@ -149,7 +151,7 @@ class Tuner {
     for (const Measurement* each : std::span(kept).subspan(1)) ledger_.carry_over(*each);
     for (const Rejection& each : job_.earlier->rejected) {
       const std::optional<Point> point = job_.space->point(each.config);
-      if (!point) continue;
+      if (!point || !problem.is_valid(*point)) continue;
       known.push_back({.point = *point, .time_us = std::nullopt});
       ledger_.reject(each);
     }

@@ -31,6 +31,10 @@ class ValidSpace {
   [[nodiscard]] SearchProblem problem() const;
   /// The first constraint that a configuration fails, which need not be one of the space's.
   [[nodiscard]] std::optional<std::string> violated_by(const Config& config) const;
+  /// Whether some constraint needs a call, or a device, to be decided.
+  [[nodiscard]] bool leaves_constraints_out() const {
+    return rules_.size() < implementation_->space.constraints().size();
+  }
 
  private:
   struct Rule {

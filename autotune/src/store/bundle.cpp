@@ -4,7 +4,6 @@
 #include <warptune/spec.hpp>
 
 #include "store/bundled_kernel.hpp"
-#include "store/identity.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -15,26 +14,22 @@ std::shared_ptr<const Container> reopen(const std::shared_ptr<const std::string>
   return std::make_shared<const Container>(bytes, bundle_format, origin, true);
 }
 
-Definition definition_of(const BundledKernel& kernel) {
-  return {{}, kernel.options, Prebuilt{.interface = kernel.interface}};
-}
-
 void absorb(BundledKernel& kernel, const BundledKernel& other) {
-  const Definition own = definition_of(kernel);
-  const Definition theirs = definition_of(other);
-  const auto identity_in = [](const Definition& definition) {
-    return [&definition](const ImplementationDefinition& each) { return identity_of(definition, each); };
-  };
-  if (!std::ranges::equal(own.implementations, theirs.implementations, {}, identity_in(own),
-                          identity_in(theirs))) {
-    throw OptionError("two kernels are both " + describe(kernel.interface.name, kernel.options.defines) +
-                      ", but have different options; give them different names or defines");
+  const std::string name = describe(kernel.interface.name, kernel.options.defines);
+  if (rules_of(kernel) != rules_of(other))
+    throw OptionError("two kernels are both " + name +
+                      ", but differ in their options, parameters or variables; export them from one spec");
+  // Their code could come from two versions of the source.
+  for (const ReadyVariant& variant : other.variants) {
+    if (std::ranges::count(kernel.variants, variant.arch, &ReadyVariant::arch) == 0) continue;
+    throw OptionError(name + " is there twice for " + variant.arch +
+                      "; merge the tables, and export it once");
   }
   Table table = kernel.table();
   table.update(other.table());
   kernel.table = [table = std::move(table)] { return table; };
   kernel.variants.insert(kernel.variants.end(), other.variants.begin(), other.variants.end());
-  settle(kernel, own);
+  settle(kernel, Definition({}, kernel.options, Prebuilt{.interface = kernel.interface}));
 }
 
 }  // namespace

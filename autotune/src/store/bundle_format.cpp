@@ -185,6 +185,14 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
 
 }  // namespace
 
+std::string rules_of(const BundledKernel& kernel) {
+  json options = kernel.options;
+  const auto keep_constraints = [](json& owner) { owner["space"] = json(owner["space"]["where"]); };
+  keep_constraints(options);
+  for (json& implementation : options["implementations"]) keep_constraints(implementation);
+  return to_bytes(json::array({options, kernel.interface, kernel.variables}));
+}
+
 std::string encode_bundle(std::vector<BundledKernel> kernels) {
   std::ranges::sort(kernels, {}, [](const BundledKernel& each) {
     return describe(each.interface.name, each.options.defines);

@@ -41,14 +41,8 @@ std::string sorted_text(const Config& config) {
 
 void settle(BundledKernel& kernel, const Definition& definition) {
   std::map<std::tuple<std::string, std::string, std::string>, ReadyVariant> sorted;
-  for (const ReadyVariant& variant : kernel.variants) {
-    const auto kept =
-        sorted.try_emplace({variant.implementation, variant.arch, sorted_text(variant.config)}, variant)
-            .first;
-    if (kept->second.code == variant.code) continue;
-    throw OptionError(describe(kernel.interface.name, variant.config) + " has two different binaries for " +
-                      variant.arch + "; export both from the same source");
-  }
+  for (const ReadyVariant& variant : kernel.variants)
+    sorted.try_emplace({variant.implementation, variant.arch, sorted_text(variant.config)}, variant);
   kernel.variants.clear();
   for (auto& item : sorted) kernel.variants.push_back(std::move(item.second));
 

@@ -31,6 +31,9 @@ struct BundleListing : Bundle::Item {
 /// Sorts the variants, drops repeats, and replaces each space by their configurations.
 void settle(BundledKernel& kernel, const Definition& definition);
 
+/// All that decides how a call is checked and launched, but for the configurations.
+std::string rules_of(const BundledKernel& kernel);
+
 /// Each must be settled. Their `winners` are not read.
 std::string encode_bundle(std::vector<BundledKernel> kernels);
 std::vector<BundleListing> list_bundle(const Container& bundle);

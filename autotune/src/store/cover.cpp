@@ -10,11 +10,15 @@ namespace {
 /// Greedy: the configuration that serves most of what is left, and of equals the one that loses least.
 void cover_group(std::vector<TableEntry*> entries, double max_loss) {
   std::map<std::string, std::vector<std::pair<std::size_t, double>>> served;
+  // Only a winner has its code's hash in the table, so only winners are known to be the code that was timed.
+  for (const TableEntry* entry : entries) served[entry->config.to_string()];
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const TableEntry& entry = *entries[index];
     for (const Measurement& each : entry.candidates) {
-      if (each.config == entry.config || each.time_us * (1 - max_loss) <= entry.time_us)
-        served[each.config.to_string()].emplace_back(index, entry.time_us / std::max(each.time_us, 1e-9));
+      const auto list = served.find(each.config.to_string());
+      if (list != served.end() &&
+          (each.config == entry.config || each.time_us * (1 - max_loss) <= entry.time_us))
+        list->second.emplace_back(index, entry.time_us / std::max(each.time_us, 1e-9));
     }
   }
   std::vector<bool> is_served(entries.size());

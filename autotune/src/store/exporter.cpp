@@ -128,8 +128,25 @@ class Exporter {
     return variant->code;
   }
 
-  /// An implementation that has no binary for the architecture gets the winners of the others, or else its
-  /// default.
+  /// The first configuration that tuning has not found at fault.
+  static Config sound_default(const ValidSpace& space, const std::string& implementation,
+                              const std::vector<TableEntry>& entries) {
+    constexpr std::size_t most_tried = 64;
+    for (const Point& point : space.list(most_tried)) {
+      Config config = space.config(point);
+      const auto blames = [&](const Rejection& each) {
+        return each.reason != Reason::resources && each.config == config;
+      };
+      if (std::ranges::none_of(entries, [&](const TableEntry& entry) {
+            return entry.implementation == implementation && std::ranges::any_of(entry.rejected, blames);
+          }))
+        return config;
+    }
+    throw TuningError("its first configurations were all rejected");
+  }
+
+  /// An implementation gets its default if a call's arguments can rule out its winners. With no binary for
+  /// the architecture, it also gets the winners of the others.
   void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
     for (const TableEntry& entry : entries) {
@@ -142,11 +159,15 @@ class Exporter {
     std::string first_error;
     for (const ImplementationDefinition& each : definition_.implementations) {
       const Scope scope{.kernel = definition_.label, .constants = &each.defines, .device = &device};
-      if (has_binary(arch, &each) || !scope.may_hold(each.when)) continue;
+      const bool has_own = has_binary(arch, &each);
+      if (!scope.may_hold(each.when)) continue;
       for (const Config& fixed : specialised) {
         try {
           const ValidSpace space(each, scope, nullptr, fixed);
-          std::vector<Config> configs{space.config(space.list(1).front())};
+          if (has_own && !space.leaves_constraints_out()) continue;
+          keep(each, arch, sound_default(space, each.name, entries));
+          if (has_own) continue;
+          std::vector<Config> configs;
           for (const TableEntry& entry : entries) {
             if (entry.implementation == each.name && Config(entry.config).update(fixed) == entry.config &&
                 !space.violated_by(entry.config))
