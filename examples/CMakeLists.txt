@@ -6,13 +6,17 @@ endforeach()
 
 # The examples write files, so their tests run in a folder that is not installed.
 configure_file(matmul.cu matmul.cu COPYONLY)
-foreach(name epilogue gemm matmul sum)
+configure_file(matmul.toml matmul.toml COPYONLY)
+foreach(name benchmark epilogue gemm matmul sum)
   add_executable(example-${name} ${name}.cpp)
   target_link_libraries(example-${name} PRIVATE warptune)
   install(TARGETS example-${name})
   add_test(NAME example.${name} COMMAND example-${name})
   set_tests_properties(example.${name} PROPERTIES ENVIRONMENT WARPTUNE_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 endforeach()
+find_package(benchmark REQUIRED)
+target_link_libraries(example-benchmark PRIVATE benchmark::benchmark)
+set_tests_properties(example.benchmark PROPERTIES PASS_REGULAR_EXPRESSION "matmul/M=128,N=128,K=128.*TFLOP/s=.*vs_default=")
 
 # Its script builds it as a user's project. This target is only for the linter.
 add_executable(example-service EXCLUDE_FROM_ALL ship/service.cpp)

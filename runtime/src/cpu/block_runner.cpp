@@ -13,13 +13,14 @@
 
 #include "cpu/device_printf.hpp"
 #include "cpu/fibers.hpp"
-#include "system/per_process.hpp"
 
 namespace warptune::cpu {
 namespace {
 
 constexpr unsigned warp_size = 32;
 constexpr unsigned barrier_count = 16;
+
+}  // namespace
 
 class BlockRunner;
 
@@ -278,20 +279,12 @@ class BlockRunner {
   std::string failure_;
 };
 
-/// Not thread_local, which is destroyed before the static objects that may still launch.
-struct IdleRunners {
-  std::mutex mutex;
-  std::vector<std::unique_ptr<BlockRunner>> runners;
-};
-
-}  // namespace
-
-std::string run_blocks(const BlockJob& job, std::int64_t first, std::int64_t last) noexcept {
+std::string run_blocks(IdleRunners& idle, const BlockJob& job, std::int64_t first,
+                       std::int64_t last) noexcept {
   try {
-    auto& idle = per_process<IdleRunners>();
     std::unique_lock lock(idle.mutex);
-    if (idle.runners.empty()) idle.runners.push_back(std::make_unique<BlockRunner>());
-    std::unique_ptr<BlockRunner> runner = std::move(idle.runners.back());
+    if (idle.runners.empty()) idle.runners.push_back(std::make_shared<BlockRunner>());
+    std::shared_ptr<BlockRunner> runner = std::move(idle.runners.back());
     idle.runners.pop_back();
     lock.unlock();
     std::string failure = runner->run(job, first, last);

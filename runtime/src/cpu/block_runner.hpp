@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "cpu/abi.hpp"
 
@@ -18,7 +21,17 @@ struct BlockJob {
   unsigned dynamic_shared_bytes;
 };
 
+class BlockRunner;
+
+/// Not thread_local, which is destroyed before the static objects that may still launch. The caller finds the
+/// process's, because ThreadSanitizer cannot see how the runner's own code would share it.
+struct IdleRunners {
+  std::mutex mutex;
+  std::vector<std::shared_ptr<BlockRunner>> runners;
+};
+
 /// Runs blocks `first` to `last - 1` on this host thread. Returns why one failed, or nothing.
-std::string run_blocks(const BlockJob& job, std::int64_t first, std::int64_t last) noexcept;
+std::string run_blocks(IdleRunners& idle, const BlockJob& job, std::int64_t first,
+                       std::int64_t last) noexcept;
 
 }  // namespace warptune::cpu

@@ -58,9 +58,10 @@ class CpuModule final : public Module {
     std::atomic<std::int64_t> next = 0;
     std::mutex mutex;
     std::string failure;
+    auto& idle = per_process<IdleRunners>();
     per_process<ThreadPool>().run(workers, [&] {
       for (std::int64_t first = 0; (first = next.fetch_add(chunk)) < blocks;) {
-        std::string problem = run_blocks(job, first, std::min(first + chunk, blocks));
+        std::string problem = run_blocks(idle, job, first, std::min(first + chunk, blocks));
         if (problem.empty()) continue;
         next = blocks;
         const std::scoped_lock lock(mutex);
