@@ -12,8 +12,8 @@ namespace {
 
 const std::filesystem::path& library_path() {
   static const std::filesystem::path path = [] {
-    for (const warptune::Finding& each : warptune::examine_installation()) {
-      if (each.topic == "nvrtc" && each.state == warptune::Finding::State::good) return each.detail;
+    for (const warptune::Diagnosis& each : warptune::examine_installation()) {
+      if (each.topic == "nvrtc" && each.state == warptune::Diagnosis::State::good) return each.detail;
     }
     throw std::runtime_error("the toolkit has no NVRTC");
   }();

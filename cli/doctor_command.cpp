@@ -13,9 +13,9 @@ namespace cli {
 namespace {
 
 namespace wt = warptune;
-using enum wt::Finding::State;
+using enum wt::Diagnosis::State;
 
-wt::Finding run_kernel(const std::string& device_name, const std::string& compiler) {
+wt::Diagnosis run_kernel(const std::string& device_name, const std::string& compiler) {
   const std::string subject = compiler + " on " + device_name;
   try {
     // A new number each time, so that the cache cannot answer for a compiler that is broken.
@@ -34,30 +34,30 @@ wt::Finding run_kernel(const std::string& device_name, const std::string& compil
   }
 }
 
-std::vector<wt::Finding> examine() {
-  std::vector<wt::Finding> findings = wt::examine_installation();
+std::vector<wt::Diagnosis> examine() {
+  std::vector<wt::Diagnosis> diagnoses = wt::examine_installation();
   const auto has = [&](const std::string& topic) {
     return std::ranges::any_of(
-        findings, [&](const wt::Finding& each) { return each.topic == topic && each.state == good; });
+        diagnoses, [&](const wt::Diagnosis& each) { return each.topic == topic && each.state == good; });
   };
-  if (!has("llvm")) return findings;
-  findings.push_back(run_kernel("cpu", "llvm"));
+  if (!has("llvm")) return diagnoses;
+  diagnoses.push_back(run_kernel("cpu", "llvm"));
   for (int ordinal = 0; ordinal < wt::Device::cuda_count(); ++ordinal) {
     for (const char* compiler : {"llvm", "nvrtc"}) {
-      if (has(compiler)) findings.push_back(run_kernel("cuda:" + std::to_string(ordinal), compiler));
+      if (has(compiler)) diagnoses.push_back(run_kernel("cuda:" + std::to_string(ordinal), compiler));
     }
   }
-  return findings;
+  return diagnoses;
 }
 
 }  // namespace
 
 bool DoctorCommand::run() const {
-  const std::vector<wt::Finding> findings = examine();
-  const bool works = std::ranges::count(findings, broken, &wt::Finding::state) == 0;
+  const std::vector<wt::Diagnosis> diagnoses = examine();
+  const bool works = std::ranges::count(diagnoses, broken, &wt::Diagnosis::state) == 0;
   Json list = Json::array();
   std::string text = fmt::format("warptune {}\n", wt::version());
-  for (const wt::Finding& each : findings) {
+  for (const wt::Diagnosis& each : diagnoses) {
     const char* state = std::to_array({"ok", "limited", "broken"}).at(static_cast<std::size_t>(each.state));
     list.push_back(
         {{"topic", each.topic}, {"state", state}, {"detail", each.detail}, {"remedy", each.remedy}});

@@ -6,6 +6,7 @@
 #include <warptune/error.hpp>
 
 #include "head_start.hpp"
+#include "interrupt.hpp"
 #include "search/none_agrees.hpp"
 #include "suggest.hpp"
 #include "system/environment.hpp"
@@ -120,7 +121,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   if (!has_work(call, space))
     return {.launcher = &launchers_->get(space.config(space.list(1).front()), call.hints)};
 
-  std::unique_lock lock(tuning_);
+  std::unique_lock lock = lock_interruptibly(tuning_);
   if (has_winner(key)) {
     lock.unlock();
     return choose(call, key, must_tune);

@@ -88,7 +88,7 @@ class Chooser {
   std::optional<CaptureSite> capture_;
 
   /// Held while tuning, so that threads that meet a new key tune it once.
-  std::mutex tuning_;
+  std::timed_mutex tuning_;
   /// Held while a background job is set up, for the same reason.
   std::mutex starting_;
 };

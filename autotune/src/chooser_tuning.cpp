@@ -8,6 +8,7 @@
 #include "call/kept_grids.hpp"
 #include "chooser.hpp"
 #include "head_start.hpp"
+#include "interrupt.hpp"
 #include "reference_kernel.hpp"
 #include "search/tuner.hpp"
 #include "store/identity.hpp"
@@ -50,7 +51,7 @@ Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
   const Key key = key_of(call);
   const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   Findings findings{.valid = space.list(Findings::most_counted).size()};
-  const std::scoped_lock lock(tuning_);
+  const std::unique_lock lock = lock_interruptibly(tuning_);
   const std::optional<Archive::Found> stored = archive_.find(key_.named(key), false);
   const TableEntry* earlier = stored ? &stored->entry : nullptr;
   if (earlier != nullptr && options.check && !options.reference.empty() &&

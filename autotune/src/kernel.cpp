@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-struct Kernel::State {
+struct [[gnu::visibility("hidden")]] Kernel::State {
   /// Most programs use one device.
   std::atomic<Dispatcher*> first = nullptr;
   KernelCore core;

@@ -75,6 +75,16 @@ void use_for_shipped(const Bundle& bundle) {
   }
 }
 
+std::vector<Kernel> shipped_in_use() {
+  Instances& instances = the_instances();
+  const std::shared_lock lock(instances.mutex);
+  std::vector<Kernel> kernels;
+  for (const Instance& each : instances.all) {
+    if (!each.name.empty()) kernels.push_back(each.kernel);
+  }
+  return kernels;
+}
+
 const Kernel& instance(const char* name, const Config& defines) {
   Instances& instances = the_instances();
   {

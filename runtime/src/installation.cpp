@@ -14,62 +14,62 @@
 namespace warptune {
 namespace {
 
-using enum Finding::State;
+using enum Diagnosis::State;
 
 /// Returns the driver's CUDA version, or 0.
-int examine_gpus(std::vector<Finding>& findings) {
+int examine_gpus(std::vector<Diagnosis>& diagnoses) {
   if (cuda::device_count() == 0) {
-    findings.push_back({"driver", limited, "no GPU: " + cuda::why_no_driver(),
-                        "Install NVIDIA's driver for CUDA 12 or later, give a container its GPUs, and check "
-                        "CUDA_VISIBLE_DEVICES. Until then, kernels run on the CPU."});
+    diagnoses.push_back({"driver", limited, "no GPU: " + cuda::why_no_driver(),
+                         "Install NVIDIA's driver for CUDA 12 or later, give a container its GPUs, and check "
+                         "CUDA_VISIBLE_DEVICES. Until then, kernels run on the CPU."});
     return 0;
   }
   const int version = cuda::load_driver().version;
-  findings.push_back({"driver", good, "runs CUDA " + cuda_version_text(version)});
+  diagnoses.push_back({"driver", good, "runs CUDA " + cuda_version_text(version)});
   for (int ordinal = 0; ordinal < cuda::device_count(); ++ordinal) {
     try {
       const DeviceInfo& info = Device::cuda(ordinal).info();
-      findings.push_back(
+      diagnoses.push_back(
           {"device", good,
            fmt::format("cuda:{} {}, {}, {} multiprocessors", ordinal, info.name, info.arch, info.sm_count)});
     } catch (const Error& error) {
-      findings.push_back({"device", broken, fmt::format("cuda:{} {}", ordinal, error.what()),
-                          "See with nvidia-smi whether another process holds it or its memory."});
+      diagnoses.push_back({"device", broken, fmt::format("cuda:{} {}", ordinal, error.what()),
+                           "See with nvidia-smi whether another process holds it or its memory."});
     }
   }
   return version;
 }
 
-void examine_toolchain(int driver_version, std::vector<Finding>& findings) {
+void examine_toolchain(int driver_version, std::vector<Diagnosis>& diagnoses) {
   try {
     const Toolchain& found = toolchain();
     const int version = cuda_version(found.cuda);
-    Finding toolkit{"toolkit", good, "CUDA " + cuda_version_text(version) + " in " + found.cuda.string()};
+    Diagnosis toolkit{"toolkit", good, "CUDA " + cuda_version_text(version) + " in " + found.cuda.string()};
     if (driver_version != 0 && driver_version / 1000 < version / 1000) {
       toolkit.state = broken;
       toolkit.remedy =
           "The driver cannot load what this toolkit makes. Update it, or set CUDA_HOME to a CUDA " +
           std::to_string(driver_version / 1000) + " toolkit.";
     }
-    findings.push_back(std::move(toolkit));
-    findings.push_back(
+    diagnoses.push_back(std::move(toolkit));
+    diagnoses.push_back(
         access(found.helper.c_str(), X_OK) == 0
-            ? Finding{"llvm", good, found.helper}
-            : Finding{"llvm", broken, found.helper.string() + " cannot be run",
-                      "Unpack the whole package again, on a file system that allows programs."});
-    findings.push_back(!found.nvrtc.empty()
-                           ? Finding{"nvrtc", good, found.nvrtc}
-                           : Finding{"nvrtc", limited,
-                                     "the toolkit has no libnvrtc.so, so only LLVM compiles",
-                                     "Add NVRTC to the toolkit, or set CUDA_HOME to one that has it."});
+            ? Diagnosis{"llvm", good, found.helper}
+            : Diagnosis{"llvm", broken, found.helper.string() + " cannot be run",
+                        "Unpack the whole package again, on a file system that allows programs."});
+    diagnoses.push_back(!found.nvrtc.empty()
+                            ? Diagnosis{"nvrtc", good, found.nvrtc}
+                            : Diagnosis{"nvrtc", limited,
+                                        "the toolkit has no libnvrtc.so, so only LLVM compiles",
+                                        "Add NVRTC to the toolkit, or set CUDA_HOME to one that has it."});
   } catch (const Error& error) {
-    findings.push_back(
+    diagnoses.push_back(
         {"toolkit", broken, error.what(),
          "Install the CUDA toolkit and the whole warptune package. Bundles run without either's compiler."});
   }
 }
 
-Finding examine_cache() {
+Diagnosis examine_cache() {
   const CacheInfo info = cache_info();
   if (info.folder.empty() || access(info.folder.c_str(), W_OK) != 0) {
     const std::string& wanted = environment().cache.folder;
@@ -86,14 +86,14 @@ Finding examine_cache() {
 
 }  // namespace
 
-std::vector<Finding> examine_installation() {
-  std::vector<Finding> findings;
-  const int driver_version = examine_gpus(findings);
+std::vector<Diagnosis> examine_installation() {
+  std::vector<Diagnosis> diagnoses;
+  const int driver_version = examine_gpus(diagnoses);
   const DeviceInfo& cpu = Device::cpu().info();
-  findings.push_back({"device", good, fmt::format("cpu {}, {} cores", cpu.name, cpu.sm_count)});
-  examine_toolchain(driver_version, findings);
-  findings.push_back(examine_cache());
-  return findings;
+  diagnoses.push_back({"device", good, fmt::format("cpu {}, {} cores", cpu.name, cpu.sm_count)});
+  examine_toolchain(driver_version, diagnoses);
+  diagnoses.push_back(examine_cache());
+  return diagnoses;
 }
 
 }  // namespace warptune

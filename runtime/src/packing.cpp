@@ -171,7 +171,7 @@ void check_location(const Parameter& parameter, const Memory& memory, const Pack
                   fmt::format("is in the memory of {}, but the launch is on {}; {}",
                               on_cpu ? "the CPU" : fmt::format("cuda:{}", memory.ordinal),
                               for_cpu ? "the CPU" : fmt::format("cuda:{}", site.device->ordinal),
-                              on_cpu || for_cpu ? "copy it to a Buffer on that device"
+                              on_cpu || for_cpu ? "copy it to that device"
                                                 : "with peer access enabled, pass it as a Span"));
 }
 

@@ -51,8 +51,8 @@ class Bundles : public support::DeviceTest {
 };
 
 TEST_P(Bundles, MissesTakeTheNearestWinnerAndAreCountedOnEveryThread) {
-  const std::string bytes = bundle({entry(10, {1, 2, 3}), entry(1000, {3, 2, 1})}).bytes();
-  wt::Kernel kernel = wt::Kernel::load(std::as_bytes(std::span(bytes)));
+  const wt::Bundle stored = bundle({entry(10, {1, 2, 3}), entry(1000, {3, 2, 1})});
+  wt::Kernel kernel = wt::Kernel::load(stored.bytes());
   EXPECT_EQ(choice(kernel, 10), 1);
   EXPECT_EQ(choice(kernel, 1000), 3);
   EXPECT_EQ(kernel.misses().calls, 0);
@@ -71,7 +71,7 @@ TEST_P(Bundles, MissesTakeTheNearestWinnerAndAreCountedOnEveryThread) {
   EXPECT_EQ(misses.keys[0].key["n"], 900);
   EXPECT_EQ(misses.keys[0].calls, 100);
   EXPECT_EQ(kernel.table().entries().at(0).candidates.size(), 3);
-  EXPECT_TRUE(kernel.bundle().bytes() == bytes);
+  EXPECT_TRUE(kernel.bundle() == stored);
   kernel.on_miss(wt::OnMiss::error);
   EXPECT_ERROR(TuningError, choice(kernel, 11), "n=11");
 }
@@ -96,7 +96,7 @@ TEST_P(Bundles, JoinedInAnyOrderTheyGiveTheSameBytes) {
                     make().bundle({.archs = {"sm_80"}})};
   const wt::Bundle joined = wt::Bundle::join(parts);
   std::ranges::reverse(parts);
-  EXPECT_TRUE(joined.bytes() == wt::Bundle::join(parts).bytes());
+  EXPECT_TRUE(joined == wt::Bundle::join(parts));
   EXPECT_EQ(choice(wt::Kernel::load(joined, "mark"), 1), 1);
   EXPECT_EQ(joined.contents().at(0).archs.size(), 2);
   EXPECT_EQ(choice(wt::Kernel::load(joined, "mark", other), 1), 2);

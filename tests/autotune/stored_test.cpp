@@ -51,7 +51,7 @@ TEST_P(Stored, ABundleRunsLikeItsKernelAndTakesTheNearestValidWinner) {
   const wt::Result tuned = kernel.tune(stream(), ones(), 4096);
   kernel.tune(stream(), ones(), 40);
   kernel.bundle().save(folder() / "scale.wtb");
-  EXPECT_EQ(kernel.bundle().bytes(), support::read_text(folder() / "scale.wtb"));
+  EXPECT_TRUE(kernel.bundle() == wt::Bundle::load(folder() / "scale.wtb"));
 
   const wt::Kernel shipped = wt::Kernel::load(folder() / "scale.wtb");
   const wt::Buffer<float> x = ones();

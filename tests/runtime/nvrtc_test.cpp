@@ -25,8 +25,8 @@ constexpr const char* only_nvidias = R"(__global__ void k(float* x) {
 class Nvrtc : public support::Test {
  protected:
   void SetUp() override {
-    for (const wt::Finding& each : wt::examine_installation()) {
-      if (each.topic == "nvrtc" && each.state != wt::Finding::State::good) GTEST_SKIP() << each.detail;
+    for (const wt::Diagnosis& each : wt::examine_installation()) {
+      if (each.topic == "nvrtc" && each.state != wt::Diagnosis::State::good) GTEST_SKIP() << each.detail;
     }
   }
 };

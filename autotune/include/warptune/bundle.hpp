@@ -48,8 +48,10 @@ class WARPTUNE_API Bundle {
 
   /// A file that exists is replaced only on success.
   void save(const std::filesystem::path& path) const;
-  /// The same content always gives the same bytes.
-  [[nodiscard]] const std::string& bytes() const { return *bytes_; }
+  /// The same content always gives the same bytes. They last as long as the bundle.
+  [[nodiscard]] std::span<const std::byte> bytes() const& { return std::as_bytes(std::span(*bytes_)); }
+  void bytes() const&& = delete;
+  bool operator==(const Bundle& other) const { return *bytes_ == *other.bytes_; }
 
   [[nodiscard]] std::vector<Item> contents() const;
   /// The winners of all its kernels.

@@ -14,6 +14,7 @@ namespace warptune {
 
 namespace detail {
 struct CallRecord;
+struct CaptureAccess;
 struct KernelRecord;
 }  // namespace detail
 
@@ -28,7 +29,9 @@ struct CapturedCall {
   /// Why it cannot be made again, or else empty. Its shape still serves a spec.
   std::string problem;
 
-  std::shared_ptr<const detail::CallRecord> record;
+ private:
+  friend detail::CaptureAccess;
+  std::shared_ptr<const detail::CallRecord> record_;
 };
 
 struct WARPTUNE_API CapturedKernel {
@@ -44,7 +47,9 @@ struct WARPTUNE_API CapturedKernel {
   /// Sets the variables that the program had set.
   void set_variables(Kernel& kernel) const;
 
-  std::shared_ptr<const detail::KernelRecord> record;
+ private:
+  friend detail::CaptureAccess;
+  std::shared_ptr<const detail::KernelRecord> record_;
 };
 
 /// What programs recorded under WARPTUNE_CAPTURE. It holds source code, so tune only those that you trust.

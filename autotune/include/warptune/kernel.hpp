@@ -118,4 +118,8 @@ class WARPTUNE_API Kernel {
   std::shared_ptr<State> state_;
 };
 
+/// Has every thread that tunes, or waits for another's tuning, call `check` several times a second. An
+/// exception from it cancels that tuning and reaches the caller, and the next call resumes. Null removes it.
+WARPTUNE_API void set_interrupt_check(void (*check)());
+
 }  // namespace warptune

@@ -50,6 +50,7 @@ struct Reference {
     requires std::is_invocable_v<F&, const ReferenceCall&>
   Reference(F callable) : function(std::move(callable)) {}
   Reference(const char* kernel_name) : kernel(kernel_name) {}
+  Reference(std::string kernel_name) : kernel(std::move(kernel_name)) {}
   Reference(Source own_source, std::vector<Expression> own_grid, std::string kernel_name = {})
       : kernel(std::move(kernel_name)), source(std::move(own_source)), grid(std::move(own_grid)) {}
   Reference(std::initializer_list<std::pair<const std::string, std::filesystem::path>> expected)

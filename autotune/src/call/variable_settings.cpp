@@ -28,6 +28,8 @@ void VariableSettings::set_value(const std::string& name, const Argument& value)
 }
 
 void VariableSettings::set_array(const std::string& name, const Memory& host_values) {
+  if (host_values.location == Memory::Location::cuda || host_values.bytes == Memory::unknown_size)
+    throw ArgumentError(name + ": an array is set from host memory of known size");
   settings_[name] = {.value = host_values, .bytes = copy_of(host_values), .is_array = true};
 }
 

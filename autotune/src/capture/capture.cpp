@@ -11,17 +11,19 @@ Capture describe(std::vector<KernelRecord> records) {
   Capture capture;
   for (KernelRecord& each : records) {
     const auto record = std::make_shared<const KernelRecord>(std::move(each));
-    CapturedKernel kernel{.name = record->name,
-                          .defines = record->options.defines,
-                          .problem = record->problem,
-                          .record = record};
+    CapturedKernel kernel;
+    kernel.name = record->name;
+    kernel.defines = record->options.defines;
+    kernel.problem = record->problem;
+    detail::CaptureAccess::record(kernel) = record;
     for (const CallRecord& call : record->calls) {
-      kernel.calls.push_back({.key = call.key,
-                              .shape = call.shape,
-                              .calls = call.calls,
-                              .has_data = call.data_bytes() != 0,
-                              .problem = call.problem,
-                              .record = {record, &call}});
+      CapturedCall& described = kernel.calls.emplace_back();
+      described.key = call.key;
+      described.shape = call.shape;
+      described.calls = call.calls;
+      described.has_data = call.data_bytes() != 0;
+      described.problem = call.problem;
+      detail::CaptureAccess::record(described) = std::shared_ptr<const CallRecord>(record, &call);
     }
     capture.kernels.push_back(std::move(kernel));
   }
@@ -39,14 +41,14 @@ Capture Capture::from_bytes(std::span<const std::byte> bytes, const std::string&
 }
 
 Spec CapturedKernel::spec() const {
-  if (!record || !problem.empty())
+  if (!record_ || !problem.empty())
     throw OptionError(name + ": the capture has only its shapes, because " + problem);
-  return restore_headers(*record);
+  return restore_headers(*record_);
 }
 
 void CapturedKernel::set_variables(Kernel& kernel) const {
-  if (!record) return;
-  for (const auto& [variable, setting] : record->variables.all()) {
+  if (!record_) return;
+  for (const auto& [variable, setting] : record_->variables.all()) {
     const auto bytes = std::as_bytes(std::span(setting.bytes));
     if (setting.is_array) {
       kernel.set_array(variable, Memory(bytes).as(setting.value.memory.type));

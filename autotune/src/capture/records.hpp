@@ -72,6 +72,11 @@ struct detail::KernelRecord {
   std::vector<CallRecord> calls;
 };
 
+struct detail::CaptureAccess {
+  /// Of a CapturedKernel or a CapturedCall.
+  static auto& record(auto& captured) { return captured.record_; }
+};
+
 using detail::CallRecord;
 using detail::KernelRecord;
 

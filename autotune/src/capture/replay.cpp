@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-class Workload::FromCapture : public State {
+class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
  public:
   FromCapture(std::shared_ptr<const CallRecord> record, const Signature& signature, Device on)
       : State(signature.name, on), record_(std::move(record)) {
@@ -100,10 +100,11 @@ class Workload::FromCapture : public State {
 };
 
 Workload::Workload(const CapturedCall& captured, const Signature& signature, Device device) {
-  if (!captured.record || !captured.problem.empty())
+  const auto& record = detail::CaptureAccess::record(captured);
+  if (!record || !captured.problem.empty())
     throw ArgumentError(fmt::format("the capture has only the shape {{{}}}: {}", captured.shape.to_string(),
                                     captured.problem));
-  state_ = std::make_unique<FromCapture>(captured.record, signature, device);
+  state_ = std::make_unique<FromCapture>(record, signature, device);
 }
 
 }  // namespace warptune

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "interrupt.hpp"
 #include "system/environment.hpp"
 
 namespace warptune {
@@ -23,8 +24,18 @@ CompileQueue::CompileQueue(Variants& variants, std::vector<Config> configs)
   }
 }
 
+std::shared_ptr<const Variant> CompileQueue::take(std::size_t index) {
+  wait_for(index);
+  return futures_[index].get();
+}
+
 void CompileQueue::wait_for_all() const {
-  for (const auto& future : futures_) future.wait();
+  for (std::size_t index = 0; index < futures_.size(); ++index) wait_for(index);
+}
+
+void CompileQueue::wait_for(std::size_t index) const {
+  check_interrupt();
+  while (futures_[index].wait_for(interrupt_interval) == std::future_status::timeout) check_interrupt();
 }
 
 }  // namespace warptune

@@ -20,10 +20,12 @@ class CompileQueue {
   ~CompileQueue() { next_ = configs_.size(); }
 
   /// Waits for it. Once for each index.
-  std::shared_ptr<const Variant> take(std::size_t index) { return futures_[index].get(); }
+  std::shared_ptr<const Variant> take(std::size_t index);
   void wait_for_all() const;
 
  private:
+  void wait_for(std::size_t index) const;
+
   std::vector<Config> configs_;
   std::vector<std::promise<std::shared_ptr<const Variant>>> promises_;
   std::vector<std::future<std::shared_ptr<const Variant>>> futures_;

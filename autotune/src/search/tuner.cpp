@@ -6,6 +6,7 @@
 #include <chrono>
 #include <warptune/error.hpp>
 
+#include "interrupt.hpp"
 #include "search/compile_queue.hpp"
 #include "search/ledger.hpp"
 #include "search/parts.hpp"
@@ -252,6 +253,7 @@ class Tuner {
       std::vector<Samples> samples;
       std::ranges::transform(contenders, std::back_inserter(samples), &Ledger::Contender::samples);
       const std::optional<std::size_t> winner = race(samples, [&](std::size_t index, std::size_t count) {
+        check_interrupt();
         std::vector<double> times;
         survives(Config(contenders[index].vote.config),
                  [&] { times = runner_->sample(contenders[index].id, count); });

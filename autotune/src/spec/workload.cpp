@@ -12,7 +12,7 @@
 
 namespace warptune {
 
-class Workload::FromSpec : public State {
+class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
  public:
   FromSpec(Spec spec, const Signature& signature, Device on, const Config& shape)
       : State(signature.name, on), device_values_(device_values(on.info())) {

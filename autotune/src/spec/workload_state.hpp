@@ -8,7 +8,7 @@
 namespace warptune {
 
 /// What a workload owns, wherever it came from.
-class Workload::State {
+class [[gnu::visibility("hidden")]] Workload::State {
  public:
   struct NamedBuffer {
     std::string path;

@@ -46,7 +46,7 @@ class Gate {
 
 }  // namespace
 
-class Timer::State {
+class [[gnu::visibility("hidden")]] Timer::State {
  public:
   explicit State(Device device)
       : stream_(device.create_stream()), stopwatch_(backend_of(device).make_stopwatch()) {

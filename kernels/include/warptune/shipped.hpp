@@ -11,6 +11,9 @@ namespace warptune {
 WARPTUNE_API std::vector<std::string> shipped_names();
 WARPTUNE_API Spec shipped(const std::string& name);
 
+/// The kernels that typed functions such as `gemm` have used so far, for their tables and bundles.
+WARPTUNE_API std::vector<Kernel> shipped_in_use();
+
 /// From now on, typed functions such as `gemm` run this bundle's kernels, and need no source or compiler for
 /// them.
 WARPTUNE_API void use_for_shipped(const Bundle& bundle);

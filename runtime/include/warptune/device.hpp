@@ -90,6 +90,9 @@ class WARPTUNE_API Stream {
   /// A `CUstream` or `cudaStream_t`. The default streams belong to the current context, or else to GPU 0.
   Stream(CUstream_st* native);
   Stream(Device device, CUstream_st* native) : device_(device), native_(native) {}
+  /// The stream would be destroyed with the temporary. Keep the `OwnedStream`.
+  Stream(OwnedStream&&) = delete;
+  Stream& operator=(OwnedStream&&) = delete;
 
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] CUstream_st* native() const { return native_; }

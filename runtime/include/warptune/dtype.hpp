@@ -70,7 +70,7 @@ WARPTUNE_API double load_number(dtype type, const void* from);
 /// Writes one value of `type`. Floating types round to nearest even; integers truncate and saturate.
 WARPTUNE_API void store_number(dtype type, double value, void* to);
 
-/// Host storage for a 16-bit float, with the bits that the device type has.
+/// Host storage for an 8-bit or 16-bit float, with the bits that the device type has.
 template <dtype Type>
 struct SmallFloat {
   using Bits = std::conditional_t<size_of(Type) == 1, std::uint8_t, std::uint16_t>;

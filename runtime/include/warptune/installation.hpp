@@ -8,7 +8,7 @@
 namespace warptune {
 
 /// The state of one thing that the library depends on.
-struct Finding {
+struct Diagnosis {
   enum class State : std::uint8_t {
     good,
     /// The library works without it, but can do less.
@@ -25,6 +25,6 @@ struct Finding {
 };
 
 /// Initialises CUDA, but compiles and runs nothing.
-WARPTUNE_API std::vector<Finding> examine_installation();
+WARPTUNE_API std::vector<Diagnosis> examine_installation();
 
 }  // namespace warptune

@@ -27,6 +27,7 @@ class WARPTUNE_API Value {
   Value(T value) : value_(static_cast<double>(value)) {}
   Value(std::string text) : value_(std::move(text)) {}
   Value(const char* text) : value_(std::string(text)) {}
+  Value(std::string_view text) : value_(std::string(text)) {}
   Value(dtype type) : value_(std::string(cuda_name(type))) {}
 
   /// Reads "64", "0.5" and "true" as such, and keeps anything else as text.

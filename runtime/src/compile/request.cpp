@@ -31,6 +31,13 @@ std::string_view header_for(const Value& value) {
   }
 }
 
+/// So does a dtype among the kernel's template arguments.
+void add_headers_for_name(std::string_view name, CompileRequest& request) {
+  for (const dtype type : {dtype::f16, dtype::bf16, dtype::f8e4m3, dtype::f8e5m2}) {
+    if (name.find(cuda_name(type)) != std::string_view::npos) request.headers += header_for(type);
+  }
+}
+
 void add_defines(const Config& defines, CompileRequest& request) {
   std::vector<Config::Item> sorted(defines.begin(), defines.end());
   std::ranges::sort(sorted, {}, &Config::Item::first);
@@ -82,6 +89,7 @@ CompileRequest make_request(std::string text, const std::filesystem::path& path,
                          .cache = Cache::standard().settings(),
                          .toolchain = toolchain().identity};
   add_defines(options.defines, request);
+  add_headers_for_name(options.name, request);
   add_flags(options, request);
   if (request.arch == "cpu") request.line_info = false;
   return request;

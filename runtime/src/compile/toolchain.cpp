@@ -50,6 +50,8 @@ fs::path find_cuda() {
     return fs::absolute(chosen);
   }
   std::vector<fs::path> places{prefix() / "cuda"};
+  // In a Python environment, NVIDIA's wheels lie beside ours.
+  places.push_back(prefix().parent_path() / "nvidia/cu13");
   for (const std::string& folder : environment().path) {
     std::error_code missing;
     const fs::path ptxas = fs::canonical(fs::path(folder) / "ptxas", missing);
@@ -62,7 +64,7 @@ fs::path find_cuda() {
   throw Error(
       fmt::format("compiling needs the CUDA toolkit's headers, libdevice and ptxas, which are not in {}, "
                   "beside a ptxas on "
-                  "PATH, or in /usr/local/cuda; set CUDA_HOME",
+                  "PATH, or in /usr/local/cuda; set CUDA_HOME, or in Python, pip install 'warptune[cuda]'",
                   places.front().string()));
 }
 
@@ -85,13 +87,15 @@ std::string fingerprint(const fs::path& program) {
 }
 
 Toolchain find_toolchain() {
-  Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler",
-                  .resources = data_folder(),
-                  .cuda = find_cuda()};
-  found.nvrtc = find_nvrtc(found.cuda);
+  Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler", .resources = data_folder()};
   // The build writes the helper's hash beside it, which saves reading 100 MB at every start.
   const auto helper_hash = try_read_file(found.helper.string() + ".sha256");
-  if (!helper_hash) throw Error("the compiler helper is missing from " + found.helper.parent_path().string());
+  if (!helper_hash) {
+    throw Error(fmt::format("the compiler helper is missing from {}, so this install only runs bundles",
+                            found.helper.parent_path().string()));
+  }
+  found.cuda = find_cuda();
+  found.nvrtc = find_nvrtc(found.cuda);
   found.identity = Digester()
                        .add(*helper_hash)
                        .add(fingerprint(found.cuda / "bin/ptxas"))

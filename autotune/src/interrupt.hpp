@@ -1,0 +1,16 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+namespace warptune {
+
+/// How long a wait may go without a call of `check_interrupt`.
+inline constexpr std::chrono::milliseconds interrupt_interval{50};
+
+/// Runs the program's check, which may throw.
+void check_interrupt();
+
+[[nodiscard]] std::unique_lock<std::timed_mutex> lock_interruptibly(std::timed_mutex& mutex);
+
+}  // namespace warptune
