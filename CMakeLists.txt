@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(warptune VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES CXX)
 
-option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(WARPTUNE_RUNTIME_ONLY "Build only the library, which runs bundles and needs no LLVM" OFF)
+cmake_dependent_option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL}
+                       "NOT WARPTUNE_RUNTIME_ONLY" OFF)
+cmake_dependent_option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL} "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
 set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler helper this one uses")
 
@@ -20,28 +23,41 @@ add_subdirectory(kernels)
 
 add_library(warptune SHARED)
 add_library(warptune::warptune ALIAS warptune)
-target_link_libraries(warptune PUBLIC Boost::headers
-                      PRIVATE warptune_base warptune_runtime warptune_autotune warptune_kernels)
+target_link_libraries(warptune PRIVATE warptune_base warptune_runtime warptune_autotune warptune_kernels)
 target_include_directories(warptune INTERFACE "$<BUILD_INTERFACE:${public_include_dirs}>" $<INSTALL_INTERFACE:include>)
+target_include_directories(warptune SYSTEM INTERFACE $<BUILD_INTERFACE:${HANA_INCLUDE_DIR}>
+                                                     $<INSTALL_INTERFACE:include/warptune/third_party>)
 target_compile_features(warptune PUBLIC cxx_std_20)
+# Set directly, since target_compile_features wants the language enabled here.
+set_property(TARGET warptune APPEND PROPERTY INTERFACE_COMPILE_FEATURES cuda_std_20)
 # The library keeps threads and driver objects for the life of the process, so it must never be unloaded.
-target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclude-libs,ALL,-z,nodelete,-Bsymbolic-functions)
+target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclude-libs,ALL,-z,nodelete,-Bsymbolic-functions
+                                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# Options are structs that grow, so each minor release has a binary interface of its own.
+set_target_properties(warptune PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                                          LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-add_dependencies(warptune warptune_compiler_hash)
+if(NOT WARPTUNE_RUNTIME_ONLY)
+  add_dependencies(warptune warptune_compiler_hash)
 
-add_executable(warptune-worker autotune/worker/main.cpp)
-target_link_libraries(warptune-worker PRIVATE warptune)
-set_target_properties(warptune-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune
-                                                 INSTALL_RPATH "$ORIGIN/../../lib")
-install(TARGETS warptune-worker RUNTIME DESTINATION libexec/warptune)
+  add_executable(warptune-worker autotune/worker/main.cpp)
+  target_link_libraries(warptune-worker PRIVATE warptune)
+  set_target_properties(warptune-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune
+                                                   INSTALL_RPATH "$ORIGIN/../../lib")
+  install(TARGETS warptune-worker RUNTIME DESTINATION libexec/warptune COMPONENT tuning)
 
-add_subdirectory(cli)
-add_dependencies(warptune_cli warptune-worker)
+  add_subdirectory(cli)
+  add_dependencies(warptune_cli warptune-worker)
+endif()
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()
 
-add_library(raw_driver INTERFACE)
-target_include_directories(raw_driver INTERFACE tests)
-target_link_libraries(raw_driver INTERFACE cuda_headers ${CMAKE_DL_LIBS})
-
+if(WARPTUNE_BUILD_BENCH OR WARPTUNE_BUILD_TESTS)
+  add_library(raw_driver INTERFACE)
+  target_include_directories(raw_driver INTERFACE tests)
+  target_link_libraries(raw_driver INTERFACE warptune_cuda_headers ${CMAKE_DL_LIBS})
+endif()
 if(WARPTUNE_BUILD_BENCH)
   add_subdirectory(bench)
 endif()

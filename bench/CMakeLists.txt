@@ -24,4 +24,4 @@ else()
   message(STATUS "No headers of cuDNN or its front end, so warptune-bench is built without the attention family")
 endif()
 
-install(TARGETS warptune-bench)
+install(TARGETS warptune-bench RUNTIME DESTINATION bin COMPONENT tuning)

@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/mpi/module.cpp$")
 add_executable(warptune_cli ${sources})
@@ -7,13 +8,14 @@ target_include_directories(warptune_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(warptune_cli PRIVATE warptune fmt::fmt-header-only nlohmann_json::nlohmann_json benchmark::benchmark
                                            Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(warptune_cli PRIVATE -O1)
-set_target_properties(warptune_cli PROPERTIES OUTPUT_NAME warptune)
-install(TARGETS warptune_cli)
+set_target_properties(warptune_cli PROPERTIES OUTPUT_NAME warptune EXPORT_NAME cli)
+add_executable(warptune::cli ALIAS warptune_cli)
+install(TARGETS warptune_cli EXPORT warptuneTuning RUNTIME DESTINATION bin COMPONENT tuning)
 
 # Debian has Google Benchmark only as a shared library, so the package carries it.
 get_target_property(benchmark_type benchmark::benchmark TYPE)
 if(benchmark_type STREQUAL SHARED_LIBRARY)
-  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib)
+  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib COMPONENT tuning)
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -24,7 +26,7 @@ if(MPI_CXX_FOUND)
   # Its C++ bindings are not used, and not every host has them.
   target_link_options(warptune-mpi PRIVATE LINKER:--as-needed)
   set_target_properties(warptune-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/warptune)
-  install(TARGETS warptune-mpi LIBRARY DESTINATION libexec/warptune)
+  install(TARGETS warptune-mpi LIBRARY DESTINATION libexec/warptune COMPONENT tuning)
   add_dependencies(warptune_cli warptune-mpi)
 else()
   message(STATUS "No MPI, so warptune cannot tune under mpirun")

@@ -1,6 +1,8 @@
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+# Inside a project that has no build type, launches and tuning would otherwise be unoptimised.
+add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -18,7 +18,7 @@ add_library(
   src/cpu/fibers.cpp src/cpu/host.cpp src/cuda/contexts.cpp src/cuda/cuda_backend.cpp src/cuda/cuda_module.cpp
   src/cuda/driver.cpp src/cuda/tensor_map.cpp src/device.cpp src/memory.cpp src/module.cpp src/packing.cpp
   src/source.cpp src/struct_check.cpp src/system/thread_pool.cpp src/value.cpp)
-target_link_libraries(warptune_runtime PUBLIC warptune_base cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(warptune_runtime PUBLIC warptune_base warptune_cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
 
 # These switch stacks, which the sanitizers cannot follow.
 set_source_files_properties(src/cpu/block_runner.cpp src/cpu/fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
@@ -30,6 +30,6 @@ if(WARPTUNE_COMPILER_FROM)
     file(CREATE_LINK ${WARPTUNE_COMPILER_FROM}/${part} ${PROJECT_BINARY_DIR}/${part} SYMBOLIC)
   endforeach()
   add_custom_target(warptune_compiler_hash)
-else()
+elseif(NOT WARPTUNE_RUNTIME_ONLY)
   add_subdirectory(compiler)
 endif()

@@ -24,7 +24,9 @@ target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${
 target_compile_options(warptune-tests PRIVATE -O0)
 # But for these, whose references are sums of a billion terms.
 set_source_files_properties(kernels/array.cpp kernels/attention_test.cpp kernels/gemm_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
-install(TARGETS warptune-tests)
+install(TARGETS warptune-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/warptune/test-data ${PROJECT_BINARY_DIR}/share/warptune/examples
+        DESTINATION share/warptune COMPONENT tests EXCLUDE_FROM_ALL)
 
 # scripts/fuzz builds this, with Clang.
 add_executable(warptune-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/target.cpp)

@@ -1,6 +1,10 @@
 # The compiler helper links Clang, LLVM and lld statically, so that an install runs on a host without them.
 # The archives are named directly, because LLVM's CMake targets would bring in its shared library.
-find_program(LLVM_CONFIG NAMES llvm-config-22 HINTS /usr/lib/llvm-22/bin REQUIRED)
+find_program(LLVM_CONFIG NAMES llvm-config-22 HINTS /usr/lib/llvm-22/bin)
+if(NOT LLVM_CONFIG)
+  message(FATAL_ERROR "LLVM 22 was not found. ${PROJECT_SOURCE_DIR}/scripts/setup installs it, and docs/install.md lists "
+                      "the packages. To run bundles only, set WARPTUNE_RUNTIME_ONLY.")
+endif()
 function(llvm_config result)
   execute_process(COMMAND ${LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE
                   COMMAND_ERROR_IS_FATAL ANY)
@@ -72,6 +76,5 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 add_custom_target(warptune_compiler_hash ALL DEPENDS ${helper_dir}/warptune-compiler.sha256)
 
-install(TARGETS warptune-compiler RUNTIME DESTINATION libexec/warptune)
-install(FILES ${helper_dir}/warptune-compiler.sha256 DESTINATION libexec/warptune)
-install(DIRECTORY ${resource_dir} DESTINATION share)
+install(TARGETS warptune-compiler RUNTIME DESTINATION libexec/warptune COMPONENT tuning)
+install(FILES ${helper_dir}/warptune-compiler.sha256 DESTINATION libexec/warptune COMPONENT tuning)
