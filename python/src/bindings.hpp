@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <warptune/kernel.hpp>
+
+#include "grid.hpp"
+
+namespace warptune::python {
+
+namespace nb = nanobind;
+
+/// What `warptune.Kernel` derives from.
+class BoundKernel {
+ public:
+  explicit BoundKernel(Kernel kernel) : kernel_(std::move(kernel)) {}
+  BoundKernel(BoundKernel&&) = default;
+  ~BoundKernel();
+
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the destructor empties it
+  Kernel& kernel() { return *kernel_; }
+  ConfigViews& views() { return views_; }
+
+ private:
+  std::optional<Kernel> kernel_;
+  ConfigViews views_;
+};
+
+void bind_stored(nb::module_& module);
+void bind_kernel(nb::module_& module);
+void bind_shipped(nb::module_& module);
+
+}  // namespace warptune::python

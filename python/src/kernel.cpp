@@ -1,0 +1,167 @@
+#include <array>
+#include <warptune/error.hpp>
+
+#include "arguments.hpp"
+#include "bindings.hpp"
+#include "call.hpp"
+#include "options.hpp"
+#include "records.hpp"
+#include "structs.hpp"
+#include "values.hpp"
+
+namespace warptune::python {
+namespace {
+
+using namespace nb::literals;
+using Self = nb::pointer_and_handle<BoundKernel>;
+
+/// A slot of its own, since a bound `__call__` would pack the arguments a second time.
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) {
+  try {
+    make_call(self, positional, keywords,
+              [self](const Call& call) { nb::inst_ptr<BoundKernel>(self)->kernel()(call); });
+    return nb::none().release().ptr();
+  } catch (const std::exception&) {
+    raise_current_exception();
+    return nullptr;
+  }
+}
+
+Reference to_reference(nb::handle object, nb::list& owner) {
+  Reference reference;
+  if (object.is_none()) return reference;
+  if (const nb::object function = object.attr("function"); nb::isinstance<BoundKernel>(function)) {
+    owner.append(function);
+    reference.function = nb::cast<BoundKernel&>(function).kernel();
+  } else if (!function.is_none()) {
+    reference.function = [callback = Callback(function, owner)](const ReferenceCall& call) {
+      run_reference(callback, call);
+    };
+  }
+  reference.kernel = to_string(object.attr("kernel"), "Reference.kernel");
+  if (const nb::object source = object.attr("source"); !source.is_none())
+    reference.source = to_source(source, owner);
+  reference.grid = to_vector(object.attr("grid"), "Reference.grid", to_expression);
+  for (const auto& [name, path] : entries_of(object.attr("files"), "Reference.files"))
+    reference.files[name] = to_path(path, "Reference.files");
+  reference.advisory = to_number<bool>(object.attr("advisory"), "Reference.advisory");
+  return reference;
+}
+
+BoundKernel make_kernel(nb::handle given, nb::list owner) {
+  const Source source = to_source(given.attr("source"), owner);
+  Options options = to_options(given, owner);
+  options.reference = to_reference(given.attr("reference"), owner);
+  return BoundKernel(in_library([&] { return Kernel(source, std::move(options)); }));
+}
+
+BoundKernel load_kernel(nb::handle from, nb::handle name, nb::handle defines) {
+  const std::string wanted = to_string(name, "name");
+  const Config values = to_config(defines, "defines");
+  if (nb::isinstance<Bundle>(from)) {
+    const auto& bundle = nb::cast<const Bundle&>(from);
+    return BoundKernel(in_library([&] { return Kernel::load(bundle, wanted, values); }));
+  }
+  const std::filesystem::path path = to_path(from, "Kernel.load");
+  return BoundKernel(in_library([&] { return Kernel::load(path, wanted, values); }));
+}
+
+Signature signature_on(BoundKernel& self, nb::handle device) {
+  const std::string name = to_string(device, "device");
+  return in_library([&] { return self.kernel().signature(Device::parse(name)); });
+}
+
+void set_variable(BoundKernel& self, nb::handle variable, nb::handle value) {
+  const std::string name = to_string(variable, "a variable's name");
+  Arguments arguments(1);
+  if (!arguments.add(value) || arguments.values().empty() ||
+      arguments.values()[0].kind > Argument::Kind::object)
+    refuse("a variable", "a number, an array or a struct", value);
+  const Argument& argument = arguments.values()[0];
+  // Memory on a GPU is the value of a pointer.
+  const bool is_array = argument.memory.location == Memory::Location::cpu;
+  in_library(
+      [&] { is_array ? self.kernel().set_array(name, argument.memory) : self.kernel().set(name, argument); });
+}
+
+void bind_calls(nb::class_<BoundKernel>& type) {
+  type.def("tune", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
+    Result result;
+    make_call(self.h, positional, keywords, [&](const Call& call) { result = self.p->kernel().tune(call); });
+    return to_record(result);
+  });
+  type.def("prepare", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
+    Plan plan;
+    make_call(self.h, positional, keywords, [&](const Call& call) { plan = self.p->kernel().prepare(call); });
+    return to_record(plan);
+  });
+  type.def("launch", [](Self self, nb::handle values, const nb::args& positional,
+                        const nb::kwargs& keywords) {
+    const Config config = to_config(values, "launch");
+    make_call(self.h, positional, keywords, [&](const Call& call) { self.p->kernel().launch(config, call); });
+  });
+}
+
+void bind_winners(nb::class_<BoundKernel>& type) {
+  type.def("table", [](BoundKernel& self) { return in_library([&] { return self.kernel().table(); }); });
+  type.def(
+      "use", [](BoundKernel& self, const Table& table) { in_library([&] { self.kernel().use(table); }); },
+      "table"_a);
+  type.def(
+      "bundle",
+      [](BoundKernel& self, double max_loss, nb::handle archs) {
+        const BundleOptions options{.max_loss = max_loss,
+                                    .archs = to_vector(archs, "archs", python::to_string)};
+        return in_library([&] { return self.kernel().bundle(options); });
+      },
+      nb::kw_only(), "max_loss"_a = 0.0, "archs"_a = nb::tuple());
+  type.def("misses",
+           [](BoundKernel& self) { return to_record(in_library([&] { return self.kernel().misses(); })); });
+}
+
+}  // namespace
+
+/// The last handle waits for background tuning, which may be waiting for the GIL.
+BoundKernel::~BoundKernel() {
+  const WithoutGil released;
+  kernel_.reset();
+}
+
+void bind_kernel(nb::module_& module) {
+  static const std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_kernel)}, {}}};
+  nb::class_<BoundKernel> type(module, "Kernel", nb::type_slots(slots.data()));
+  module.def("make_kernel", make_kernel);
+  module.def("load_kernel", load_kernel);
+  type.def("__init__", [](BoundKernel* self, BoundKernel& other) { new (self) BoundKernel(other.kernel()); });
+  bind_calls(type);
+  bind_winners(type);
+
+  type.def("_set", set_variable);
+  type.def("_on_miss", [](BoundKernel& self, nb::handle name) {
+    const OnMiss policy = to_on_miss(name);
+    in_library([&] { self.kernel().on_miss(policy); });
+  });
+  type.def("_on_progress", [](BoundKernel& self, nb::handle function, nb::list owner) {
+    const Callback callback(function, owner);
+    in_library([&] {
+      self.kernel().on_progress([callback](const Progress& progress) {
+        callback.visit([&](nb::handle report) { report(to_record(progress)); });
+      });
+    });
+  });
+  type.def("_signature",
+           [](BoundKernel& self, nb::handle device) { return to_record(signature_on(self, device)); });
+  type.def("_pack", [](BoundKernel& self, nb::handle device, std::size_t position, nb::handle values) {
+    return pack_struct(signature_on(self, device), position, values);
+  });
+  type.def(
+      "compile",
+      [](BoundKernel& self, nb::handle arch, nb::handle values) {
+        const std::string name = to_string(arch, "arch");
+        const Config config = to_config(values, "config");
+        return to_record(in_library([&] { return self.kernel().compile(name, config); }));
+      },
+      "arch"_a, "config"_a = nb::none());
+}
+
+}  // namespace warptune::python

@@ -1,0 +1,31 @@
+#include <warptune/library.hpp>
+
+#include "arguments.hpp"
+#include "bindings.hpp"
+#include "interpreter.hpp"
+#include "records.hpp"
+#include "values.hpp"
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares the parameter
+NB_MODULE(_core, module) {
+  using namespace warptune;
+  using namespace warptune::python;
+  connect_interpreter();
+  find_argument_types();
+  bind_stored(module);
+  bind_kernel(module);
+  bind_shipped(module);
+
+  module.attr("version") = to_text(version());
+  module.def("describe", describe_tensor, nb::arg().none());
+  module.def("spelling_of",
+             [](nb::handle value) { return to_text(to_value(value, "a template argument").to_string()); });
+  module.def("find_device", [](nb::handle given) {
+    const std::string name = python::to_string(given, "device");
+    return to_text(in_library([&] { return Device::parse(name).to_string(); }));
+  });
+  module.def("device_info", [](nb::handle given) {
+    const std::string name = python::to_string(given, "device");
+    return to_record(in_library([&] { return Device::parse(name); }).info());
+  });
+}

@@ -1,0 +1,166 @@
+"""The less usual calls: arguments by name, structs, foreign numbers, and a stream or device of their own."""
+
+import ctypes
+import dataclasses
+import difflib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from . import _core
+from ._arguments import Hint, InPlace, Pointer, TensorMap, Workspace
+from ._dtypes import plain_number
+from ._errors import ArgumentError
+from ._frameworks import Framework, current_place, framework_of
+from ._layout import layout_of
+from ._records import Parameter, Signature
+
+_LAUNCH_KEYWORDS = ("grid", "stream", "device")
+
+
+def named_in(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name not in _LAUNCH_KEYWORDS}
+
+
+def fields_of(value: Any) -> Mapping[str, Any] | None:
+    """Of a dict, a dataclass or a named tuple that stands for a struct."""
+    if isinstance(value, (Hint, InPlace, Pointer, TensorMap, Workspace)):
+        return None
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value, strict=True))
+    return value if isinstance(value, Mapping) else None
+
+
+def tensors_in(values: Iterable[Any]) -> Iterator[tuple[Any, Framework]]:
+    for value in values:
+        if (framework := framework_of(type(value))) is not None:
+            yield value, framework
+        elif isinstance(value, (InPlace, TensorMap, Workspace)):
+            yield from tensors_in([value.memory])
+        elif (fields := fields_of(value)) is not None:
+            yield from tensors_in(fields.values())
+        elif isinstance(value, (list, tuple)):
+            yield from tensors_in(value)
+
+
+def in_order(signature: Signature, positional: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+    """The values for the first parameters, without hints."""
+    values = [value for value in positional if not isinstance(value, Hint)]
+    names = [parameter.name for parameter in signature.parameters]
+    for name in named:
+        if name in names[: len(values)]:
+            raise ArgumentError(f"{signature.name}: {name} is given twice")
+        if name not in names:
+            close = difflib.get_close_matches(name, [*names, *_LAUNCH_KEYWORDS], 1)
+            advice = f"did you mean '{close[0]}'?" if close else f"it takes {', '.join(names)}"
+            raise ArgumentError(f"{signature.name}: no parameter is named '{name}'; {advice}")
+    for name in names[len(values) :][: len(named)]:
+        if name not in named:
+            raise ArgumentError(f"{signature.name}: no value is given for {name}")
+        values.append(named[name])
+    return values
+
+
+def leaves_of(
+    kernel: str, field: Parameter, value: Any, path: str, offset: int
+) -> Iterator[tuple[str, Parameter, int, Any]]:
+    """The path, declaration, offset and value of each number and pointer in a struct."""
+    if field.kind not in ("record", "array"):
+        yield path, field, offset, value
+        return
+    given = fields_of(value)
+    names = [inner.name for inner in field.fields]
+    if field.kind == "array":
+        element = field.fields[0]
+        count = field.size // element.size
+        if not isinstance(value, Sequence) or len(value) != count:
+            raise ArgumentError(f"{kernel}: {path} takes a list of {count} values")
+        for index, item in enumerate(value):
+            yield from leaves_of(kernel, element, item, f"{path}[{index}]", offset + index * element.size)
+        return
+    if given is None and isinstance(value, (list, tuple)) and len(value) == len(names):
+        given = dict(zip(names, value, strict=True))
+    if given is None or set(given) != set(names):
+        found = ", ".join(map(str, given)) if given else f"a {type(value).__name__}"
+        raise ArgumentError(f"{kernel}: {path} has the fields {', '.join(names)}, but was given {found}")
+    for inner in field.fields:
+        yield from leaves_of(kernel, inner, given[inner.name], f"{path}.{inner.name}", offset + inner.offset)
+
+
+def is_struct(value: Any) -> bool:
+    return isinstance(value, (list, tuple)) or fields_of(value) is not None
+
+
+def plain(value: Any, what: str) -> Any:
+    """One of the types that the native module takes."""
+    if isinstance(value, Hint):
+        return Hint(value.name, plain(value.value, f"the hint {value.name}"))
+    if (
+        value is None
+        or isinstance(value, (InPlace, Pointer, TensorMap, Workspace))
+        or framework_of(type(value))
+    ):
+        return value
+    if (number := plain_number(value)) is not None:
+        return number
+    if type(value) is bytes or isinstance(value, (ctypes.Structure, ctypes.Union)):
+        return bytes(value)
+    if getattr(getattr(value, "dtype", None), "names", None):
+        return value.tobytes()
+    raise ArgumentError(f"{what} is a {type(value).__name__}, which is not a number, a tensor or a struct")
+
+
+def _handle_of(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if type(handle) is not int or handle < 0:
+        raise ArgumentError(f"stream takes a framework's stream or a CUstream's address, not {stream!r}")
+    return handle
+
+
+def _find_place(values: Sequence[Any], keywords: Mapping[str, Any]) -> tuple[str, int]:
+    """The device and the stream."""
+    places = [(layout_of(tensor).device, framework) for tensor, framework in tensors_in(values)]
+    device, framework = min(places, key=lambda place: place[0] == "cpu") if places else current_place()
+    wanted = keywords.get("device")
+    if wanted is not None and not (str(wanted) == "cuda" and device.startswith("cuda")):
+        device = f"cuda:{wanted}" if isinstance(wanted, int) else str(wanted)
+    if wanted is not None or not places:
+        device = _core.find_device(device)
+    stream = keywords.get("stream")
+    if device == "cpu":
+        if stream is not None:
+            raise ArgumentError("a stream is given, but the call is on the CPU")
+        return device, 0
+    return device, framework.current_stream(int(device[5:])) if stream is None else _handle_of(stream)
+
+
+def simplify(
+    kernel: _core.Kernel,
+    signatures: dict[str, Signature],
+    positional: Sequence[Any],
+    keywords: Mapping[str, Any],
+) -> tuple[tuple[Any, ...], int, int]:
+    """The arguments in order and in native types, the GPU's ordinal or -1, and the stream."""
+    named = named_in(keywords)
+    device, stream = _find_place([*positional, *named.values()], keywords)
+    if device not in signatures:
+        signatures[device] = kernel._signature(device)
+    signature = signatures[device]
+    values = in_order(signature, positional, named)
+    hints = [plain(value, "") for value in positional if isinstance(value, Hint)]
+    for position, (parameter, value) in enumerate(zip(signature.parameters, values, strict=False)):
+        if parameter.kind != "record" or not is_struct(value):
+            values[position] = plain(value, f"{signature.name}: argument {position + 1} ({parameter.name})")
+            continue
+        leaves = {}
+        for path, field, _, leaf in leaves_of(signature.name, parameter, value, parameter.name, 0):
+            leaves[path] = plain(leaf, f"{signature.name}: {path}")
+            if field.kind == "pointer" and leaf is not None:
+                # A struct holds only the address, and tuning needs the size.
+                hints.append(Hint(path, leaf))
+        values[position] = kernel._pack(device, position, leaves)
+    values[len(signature.parameters) :] = [None] * (len(values) - len(signature.parameters))
+    return (*values, *hints), -1 if device == "cpu" else int(device[5:]), stream

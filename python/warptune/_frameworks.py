@@ -1,0 +1,185 @@
+"""What differs between the libraries whose tensors a kernel takes. None is imported unless it is in use."""
+
+import array
+import contextlib
+import ctypes
+import importlib
+import sys
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from ._errors import ArgumentError
+
+
+class Framework:
+    """Any producer of DLPack. It works on CUDA's default stream."""
+
+    has_buffer = False
+
+    def export(self, tensor: Any) -> object:
+        return tensor.__dlpack__()
+
+    def current_stream(self, ordinal: int) -> int:
+        return 0
+
+    @contextlib.contextmanager
+    def on_stream(self, tensor: Any, stream: int) -> Iterator[None]:
+        """Makes a stream of the tensor's device the current one."""
+        yield
+
+    def finish(self, tensor: Any) -> None:
+        """Waits for the current stream of the tensor's device."""
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
+        raise ArgumentError(f"a {type(like).__name__} cannot be made here, so pass the output as `out`")
+
+    def at(self, like: Any, address: int, before: int, size: int) -> Any:
+        """A tensor with the layout of `like` on other memory, which reaches `before` and `size` bytes."""
+        raise ArgumentError(f"a Python reference takes PyTorch, CuPy or NumPy, not {type(like).__name__}")
+
+    def clone(self, tensor: Any) -> Any:
+        return tensor.copy()
+
+    def assign(self, target: Any, values: Any) -> None:
+        raise NotImplementedError
+
+
+class PlainBuffer(Framework):
+    has_buffer = True
+
+
+class NumPy(PlainBuffer):
+    def __init__(self) -> None:
+        self.numpy = sys.modules["numpy"]
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
+        if dtype == "bfloat16":
+            importlib.import_module("ml_dtypes")
+        return self.numpy.empty(shape, dtype or like.dtype)
+
+    def at(self, like: Any, address: int, before: int, size: int) -> Any:
+        memory = (ctypes.c_char * (before + size)).from_address(address - before)
+        return self.numpy.ndarray(like.shape, like.dtype, memory, before, like.strides)
+
+    def assign(self, target: Any, values: Any) -> None:
+        target[...] = self.numpy.asarray(values).reshape(target.shape)
+
+
+class CuPy(Framework):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def export(self, tensor: Any) -> object:
+        # No synchronising is needed, since the launch is on CuPy's own stream.
+        return tensor.__dlpack__(stream=-1)
+
+    def current_stream(self, ordinal: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
+
+    @contextlib.contextmanager
+    def on_stream(self, tensor: Any, stream: int) -> Iterator[None]:
+        streams = self.cupy.cuda
+        with tensor.device:
+            if hasattr(streams.Stream, "from_external"):
+                current = streams.Stream.from_external(SimpleNamespace(__cuda_stream__=lambda: (0, stream)))
+            else:
+                current = streams.ExternalStream(stream)
+            with current:
+                yield
+
+    def finish(self, tensor: Any) -> None:
+        self.cupy.cuda.get_current_stream(tensor.device.id).synchronize()
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
+        if dtype == "bfloat16":
+            importlib.import_module("ml_dtypes")
+        with like.device:
+            return self.cupy.empty(shape, dtype or like.dtype)
+
+    def at(self, like: Any, address: int, before: int, size: int) -> Any:
+        cuda = self.cupy.cuda
+        memory = cuda.UnownedMemory(address - before, before + size, None, like.device.id)
+        return self.cupy.ndarray(like.shape, like.dtype, cuda.MemoryPointer(memory, before), like.strides)
+
+    def assign(self, target: Any, values: Any) -> None:
+        with target.device:
+            target[...] = self.cupy.asarray(values).reshape(target.shape)
+
+
+class PyTorch(Framework):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def export(self, tensor: Any) -> object:
+        # Unlike __dlpack__, this takes a tensor that requires a gradient, and touches no stream.
+        return self.torch.utils.dlpack.to_dlpack(tensor)
+
+    def current_stream(self, ordinal: int) -> int:
+        return int(self.torch.cuda.current_stream(ordinal).cuda_stream)
+
+    @contextlib.contextmanager
+    def on_stream(self, tensor: Any, stream: int) -> Iterator[None]:
+        cuda = self.torch.cuda
+        current = None
+        if tensor.is_cuda:
+            current = (
+                cuda.ExternalStream(stream, tensor.device) if stream else cuda.default_stream(tensor.device)
+            )
+        with self.torch.no_grad(), cuda.stream(current) if current is not None else contextlib.nullcontext():
+            yield
+
+    def finish(self, tensor: Any) -> None:
+        if tensor.is_cuda:
+            self.torch.cuda.current_stream(tensor.device).synchronize()
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
+        return like.new_empty(shape, dtype=getattr(self.torch, dtype) if dtype else None)
+
+    def at(self, like: Any, address: int, before: int, size: int) -> Any:
+        if like.is_cuda:
+            layout = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
+            memory = self.torch.as_tensor(
+                SimpleNamespace(__cuda_array_interface__=layout), device=like.device
+            )
+        else:
+            memory = self.torch.frombuffer(
+                (ctypes.c_char * size).from_address(address), dtype=self.torch.uint8
+            )
+        return memory.view(like.dtype).as_strided(like.shape, like.stride())
+
+    def clone(self, tensor: Any) -> Any:
+        return tensor.detach().clone()
+
+    def assign(self, target: Any, values: Any) -> None:
+        target.copy_(self.torch.as_tensor(values).detach().reshape(target.shape))
+
+
+_KINDS = (("torch", "Tensor", PyTorch), ("numpy", "ndarray", NumPy), ("cupy", "ndarray", CuPy))
+_known: dict[type, Framework | None] = {}
+
+
+def framework_of(kind: type) -> Framework | None:
+    """None for a type that is no tensor."""
+    if kind not in _known:
+        _known[kind] = _find_framework(kind)
+    return _known[kind]
+
+
+def _find_framework(kind: type) -> Framework | None:
+    for module, name, framework in _KINDS:
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return framework()
+    if hasattr(kind, "__dlpack__"):
+        return Framework()
+    return PlainBuffer() if issubclass(kind, (array.array, bytearray, memoryview)) else None
+
+
+def current_place() -> tuple[str, Framework]:
+    """Where a call with no tensors goes: to the current GPU of a framework that is in use."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and torch.cuda.is_initialized():
+        return f"cuda:{torch.cuda.current_device()}", PyTorch()
+    if cupy is not None and cupy.cuda.is_available():
+        return f"cuda:{cupy.cuda.Device().id}", CuPy()
+    return "best", Framework()

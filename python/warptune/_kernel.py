@@ -1,0 +1,167 @@
+"""The Kernel class. Its calls go straight to the native module."""
+
+import builtins
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any, Literal
+
+from . import _calls, _core
+from ._arguments import Expression, Expressions, Grid, Launch, TensorMap, Workspace
+from ._errors import ArgumentError, OptionError
+from ._frameworks import current_place, framework_of
+from ._layout import layout_of
+from ._options import (
+    Config,
+    Constraint,
+    Implementation,
+    OnMiss,
+    Path,
+    Reference,
+    Search,
+    Source,
+    Stage,
+    Tolerance,
+)
+from ._records import Progress, Signature
+from ._reference import run_reference
+
+
+def _as_reference(given: Any, on_miss: OnMiss | None) -> Reference | None:
+    if isinstance(given, str):
+        return Reference(kernel=given)
+    if isinstance(given, Mapping):
+        return Reference(files=given)
+    reference = Reference(function=given) if callable(given) else given
+    if reference is not None and not isinstance(reference, Reference):
+        raise OptionError(
+            "reference takes a function, a Kernel, a kernel's name, a dict of files or a Reference"
+        )
+    if reference is None or reference.function is None or isinstance(reference.function, Kernel):
+        return reference
+    if on_miss == "background":
+        raise OptionError("a Python reference needs the call's tensors, so it cannot serve background tuning")
+    return dataclasses.replace(reference, function=functools.partial(run_reference, reference.function))
+
+
+class Kernel(_core.Kernel):
+    """A kernel that compiles and tunes itself, called as `kernel(a, b, n, grid=lambda config: ...)`.
+
+    `source` is CUDA C++, a path, the bytes of a cubin, or a function from the configuration to CUDA C++.
+    Making one compiles nothing, and never initialises CUDA. Any thread may call it, on any device.
+    """
+
+    __module__ = "warptune"
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        name: str = "",
+        template_arguments: Sequence[Any] = (),
+        defines: Config | None = None,
+        num_warps: Expression | None = None,
+        block: Expressions = (),
+        space: Mapping[str, Iterable[Any]] | None = None,
+        configs: Sequence[Config] = (),
+        where: Constraint | Sequence[Constraint] = (),
+        key: Expressions = (),
+        on_miss: OnMiss | None = None,
+        keys_kept: int | None = None,
+        grid: Expressions = (),
+        shared_bytes: Expression | None = None,
+        cluster: Expressions = (),
+        cooperative: bool = False,
+        pdl: bool = False,
+        extents: Mapping[str, Expression] | None = None,
+        defaults: Mapping[str, Expression] | None = None,
+        tensor_maps: Mapping[str, TensorMap] | None = None,
+        workspaces: Mapping[str, Workspace] | None = None,
+        specialize: Mapping[str, Expression] | None = None,
+        stages: Sequence[Stage] = (),
+        implementations: Sequence[Implementation] = (),
+        signature: str = "",
+        include_dirs: Sequence[Path] = (),
+        flags: Sequence[str] = (),
+        max_registers: int = 0,
+        compiler: Literal["auto", "llvm", "nvrtc"] = "auto",
+        line_info: bool = False,
+        keep: Path | None = None,
+        check: bool = True,
+        reference: Callable[..., Any] | str | Mapping[str, Path] | Reference | None = None,
+        tolerance: float | Tolerance | None = None,
+        clear_l2: bool = True,
+        search: Search | None = None,
+        worker: bool | None = None,
+        timeout: float | None = None,
+        flops: Expression | None = None,
+        bytes: Expression | None = None,
+    ) -> None:
+        options = SimpleNamespace(**locals())
+        options.reference = _as_reference(reference, on_miss)
+        if callable(grid):
+            raise OptionError("the option grid takes expressions; pass a function to the call instead")
+        if template_arguments:
+            if not name:
+                raise OptionError("template_arguments needs the kernel's name")
+            options.name = f"{name}<{', '.join(map(_core.spelling_of, template_arguments))}>"
+        functions: list[object] = []
+        self._adopt(_core.make_kernel(options, functions), functions)
+
+    def _adopt(self, native: _core.Kernel, functions: list[object]) -> "Kernel":
+        _core.Kernel.__init__(self, native)
+        # The library refers to these weakly.
+        self._functions = functions
+        self._signatures: dict[str, Signature] = {}
+        return self
+
+    @classmethod
+    def load(
+        cls, origin: Path | builtins.bytes | _core.Bundle, name: str = "", defines: Config | None = None
+    ) -> "Kernel":
+        """Reads a bundle or a spec file. `name` and `defines` pick from a bundle, and override a spec's."""
+        if isinstance(origin, builtins.bytes):
+            origin = _core.Bundle.from_bytes(origin)
+        return cls.__new__(cls)._adopt(_core.load_kernel(origin, name, defines or {}), [])
+
+    def signature(self, device: object = None) -> Signature:
+        """What a call takes. May compile the default configuration."""
+        return self._signature(current_place()[0] if device is None else str(device))
+
+    def set(self, variable: str, value: Any) -> None:
+        """Sets a __constant__ or __device__ variable in every variant. An array takes values on the host."""
+        if framework_of(type(value)) is not None and not layout_of(value).is_contiguous():
+            raise ArgumentError(f"{variable} is set from contiguous values")
+        self._set(variable, _calls.plain(value, variable))
+
+    def on_miss(self, policy: OnMiss) -> None:
+        """Changes what a call does when its key has no winner."""
+        self._on_miss(policy)
+
+    def on_progress(self, callback: Callable[[Progress], object]) -> None:
+        """Called after each candidate. An exception from it cancels the tuning."""
+        self._on_progress(callback, self._functions)
+
+    def torch_op(
+        self, name: str, *, grid: Callable[[Config], Grid | Launch] | None = None, device: object = None
+    ) -> Callable[..., None]:
+        """Registers a PyTorch custom operator, such as "mylib::scale", which torch.compile can trace.
+
+        It takes the kernel's arguments. `grid` gets them by name along with the configuration.
+        """
+        from ._torch_ops import register_kernel
+
+        return register_kernel(self, name, self.signature(device), grid)
+
+    def _simplify(
+        self, positional: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> tuple[tuple[Any, ...], int, int]:
+        return _calls.simplify(self, self._signatures, positional, keywords)
+
+    def __copy__(self) -> "Kernel":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Kernel":
+        """A Kernel is a handle, so a copied model shares it."""
+        return self

@@ -1,0 +1,159 @@
+"""What the library reports."""
+
+import builtins
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What the assembler reports of a kernel. All zero for the CPU."""
+
+    registers: int
+    shared_bytes: int
+    stack_bytes: int
+    spill_bytes: int
+    serialized_wgmma: bool
+
+
+@dataclass(frozen=True)
+class Measurement:
+    config: dict[str, Any]
+    time_us: float
+    spread_us: float
+    resources: Resources = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Rejection:
+    config: dict[str, Any]
+    reason: Literal["compile", "resources", "wrong", "out_of_bounds", "crash", "timeout"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What tuning found for one key. `candidates` gave right results, and the winner is the first."""
+
+    key: dict[str, Any]
+    config: dict[str, Any]
+    time_us: float
+    spread_us: float = field(repr=False)
+    checked: Literal["none", "consensus", "reference"]
+    contended: bool = field(repr=False)
+    implementation: str = field(repr=False)
+    candidates: list[Measurement] = field(repr=False)
+    rejected: list[Rejection] = field(repr=False)
+    default_config: dict[str, Any] = field(repr=False)
+    flops: float = field(repr=False)
+    bytes: float = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Result(Outcome):
+    """`compiled` and `measured` count configurations, in this call."""
+
+    origin: Literal["tuned", "stored", "nearest", "default"]
+    compiled: int
+    measured: int
+
+
+@dataclass(frozen=True)
+class Plan(Result):
+    """What a call would launch."""
+
+    workspace_bytes: int
+
+
+@dataclass(frozen=True)
+class TableEntry(Outcome):
+    kernel: str
+    defines: dict[str, Any]
+    device: str
+    arch: str
+    driver: str = field(repr=False)
+    compiler: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class KeyMisses:
+    key: dict[str, Any]
+    device: str
+    calls: int
+
+
+@dataclass(frozen=True)
+class Misses:
+    """The launches that had no winner of their own. The most frequent key is the first."""
+
+    calls: int
+    keys: list[KeyMisses]
+
+
+@dataclass(frozen=True)
+class Progress:
+    kernel: str
+    done: int
+    total: int
+    best_us: float
+
+
+@dataclass(frozen=True)
+class BundleItem:
+    """One kernel with one set of defines."""
+
+    name: str
+    defines: dict[str, Any]
+    archs: list[str]
+    keys: int
+    variants: int
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A kernel's parameter, or a field of one. An array's `fields` hold its first element."""
+
+    name: str
+    type: str
+    kind: Literal["scalar", "pointer", "record", "array", "tensor_map", "unknown"] = field(repr=False)
+    offset: int = field(repr=False)
+    size: int = field(repr=False)
+    scalar: str = field(repr=False)
+    target_is_const: bool = field(repr=False)
+    fields: list["Parameter"] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    parameters: list[Parameter]
+
+
+@dataclass(frozen=True)
+class Binary:
+    """One compiled kernel. `image` is what the device loads."""
+
+    signature: Signature
+    symbol: str
+    arch: str
+    compiler: str
+    resources: Resources
+    image: builtins.bytes = field(repr=False)
+    ptx: str = field(repr=False)
+    log: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    name: str
+    arch: str
+    driver: str
+    compute_capability: int
+    sm_count: int
+    l2_bytes: int
+    max_shared_bytes: int
+    max_threads: int
+    supports_clusters: bool
+    supports_cooperative: bool
+    supports_pdl: bool
+    supports_tensor_maps: bool
