@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
 find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
@@ -19,11 +20,16 @@ target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DI
 target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
 target_include_directories(warptune-tests SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
-                                             nlohmann_json::nlohmann_json)
+                                             nlohmann_json::nlohmann_json benchmark::benchmark)
 # The time goes into the library and the kernels, so optimising the tests would only slow the build.
 target_compile_options(warptune-tests PRIVATE -O0)
 # But for these, whose references are sums of a billion terms.
 set_source_files_properties(kernels/array.cpp kernels/attention_test.cpp kernels/gemm_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+include(${PROJECT_SOURCE_DIR}/cmake/Fragments.cmake)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+# Its blocks are whole programs, which python/test_manual.py builds.
+list(FILTER pages EXCLUDE REGEX "/tutorial.md$")
+warptune_extract_fragments(${CMAKE_CURRENT_SOURCE_DIR}/manual_test.cpp ${pages})
 install(TARGETS warptune-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/warptune/test-data ${PROJECT_BINARY_DIR}/share/warptune/examples
         DESTINATION share/warptune COMPONENT tests EXCLUDE_FROM_ALL)

@@ -191,9 +191,12 @@ Precompiled compile_prelude(const CompileRequest& request, const std::string& te
   std::set<std::string, std::less<>> tested;
   Precompiled header;
   header.bytes = write_header(run, &tested);
-  if (header.bytes.empty())
-    throw Error("CUDA's headers in " + request.cuda + " do not compile with these flags:\n" +
-                run.diagnostics());
+  if (header.bytes.empty()) {
+    const char* cause = run.lacks_a_file()
+                            ? " lack a file; if it is one of the C++ standard library's, install g++:\n"
+                            : " do not compile with these flags:\n";
+    throw Error("CUDA's headers in " + request.cuda + cause + run.diagnostics());
+  }
   header.dependencies = run.dependencies();
   header.tested.assign(tested.begin(), tested.end());
   return header;

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from support import run_python
@@ -104,4 +106,4 @@ def test_what_was_used_can_be_bundled_and_run_with_no_toolkit(tmp_path):
         cwd=tmp_path,
     )
     run = use + "wt.use_for_shipped(wt.Bundle.load('a.wtb')); print(wt.softmax(x).sum())"
-    assert run_python(run, cwd=tmp_path, env={"CUDA_HOME": "/nonexistent"}) == "2.0\n"
+    assert run_python(run, cwd=tmp_path, env=os.environ | {"CUDA_HOME": "/nonexistent"}) == "2.0\n"
