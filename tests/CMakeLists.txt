@@ -52,3 +52,4 @@ gtest_discover_tests(warptune-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
 find_program(PYTHON python3 REQUIRED)
 add_test(NAME KillsLeaveTheCacheWhole COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/scripts/kill_test.py
                                               --program $<TARGET_FILE:warptune_cli> --kills 60 --seed 1)
+add_test(NAME OnlyThePublicApiIsExported COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports $<TARGET_FILE:warptune>)

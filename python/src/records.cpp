@@ -9,9 +9,10 @@ namespace {
 
 using Field = std::pair<const char*, nb::object>;
 
-nb::object make(const char* type, std::initializer_list<Field> fields, nb::dict inherited = {}) {
-  for (const auto& [name, value] : fields) inherited[name] = value;
-  return imported("_records", type)(**inherited);
+nb::object make(const char* type, std::initializer_list<Field> fields, const nb::dict& inherited = {}) {
+  nb::dict own;
+  for (const auto& [name, value] : fields) own[name] = value;
+  return imported("_records", type)(**inherited, **own);
 }
 
 nb::object record_of(const Resources& used) {

@@ -31,7 +31,7 @@ class Launch:
 
 @dataclass(frozen=True)
 class Hint:
-    """A value that expressions can read, but that the kernel is not given. It may stand anywhere in a call."""
+    """A value for expressions, which the kernel is not given. It may stand anywhere in a call."""
 
     name: str
     value: Any
@@ -50,7 +50,7 @@ class Pointer:
 
 @dataclass(frozen=True)
 class InPlace:
-    """Memory that tuning uses as it is. `reset()` undoes a launch, and runs with the tuner's stream current."""
+    """Memory that tuning uses as it is. `reset()` undoes a launch, on the tuner's stream."""
 
     memory: Any
     reset: Callable[[], object] | None = None

@@ -16,7 +16,7 @@ class Layout(NamedTuple):
     bytes: int
 
     def common_stride(self, axes: int) -> int | None:
-        """The one stride by which the first `axes` step together: 0 if they never step, None if there is none."""
+        """The one stride by which the first `axes` step, if there is one. 0 if they never step."""
         stride, count = 0, 1
         if 0 in self.shape:
             return stride

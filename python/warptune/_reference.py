@@ -132,8 +132,8 @@ def _results_of(kernel: str, returned: Any, outputs: Sequence[_Output]) -> dict[
         if len(values) == len(names):
             return dict(zip(names, values, strict=True))
     raise ArgumentError(
-        f"{kernel}: the kernel may write {', '.join(names) or 'nothing'}, so the reference must return a value for "
-        "each, or a dict of them by name. Declare the inputs as pointers to const"
+        f"{kernel}: the kernel may write {', '.join(names) or 'nothing'}, so the reference must return "
+        "a value for each, or a dict of them by name. Declare the inputs as pointers to const"
     )
 
 

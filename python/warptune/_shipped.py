@@ -118,7 +118,7 @@ def _transposed(layout: Layout) -> Layout:
 
 
 def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -> Any:
-    """a @ b in bf16, from e4m3 values with a float scale for each 1 x 128 block of a and 128 x 128 block of b.
+    """a @ b in bf16, from e4m3 with a float scale for each 1 x 128 block of a and 128 x 128 block of b.
 
     `b` and `b_scales` are transposed views, as `weight.T` is. `a_scales` may be one too.
     """

@@ -81,6 +81,26 @@ TEST_P(Budget, InterruptedTuningResumes) {
   EXPECT_EQ(resumed.candidates.size(), 6);
 }
 
+TEST_P(Budget, TheInterruptCheckStopsATuningAndAWaitForOne) {
+  static thread_local bool is_interrupted = false;
+  wt::set_interrupt_check([] {
+    if (is_interrupted) throw wt::Error("interrupted");
+  });
+  wt::Kernel kernel = make(options(6));
+  kernel.on_progress([&](const wt::Progress&) {
+    std::thread([&] {
+      is_interrupted = true;
+      EXPECT_ERROR(Error, kernel.tune(stream(), ones(), ones(), 128), "interrupted");
+    }).join();
+    is_interrupted = true;
+  });
+  EXPECT_ERROR(Error, kernel.tune(stream(), ones(), ones(), 128), "interrupted");
+  is_interrupted = false;
+  wt::set_interrupt_check(nullptr);
+  kernel.on_progress({});
+  EXPECT_EQ(kernel.tune(stream(), ones(), ones(), 128).candidates.size(), 6);
+}
+
 TEST_P(Budget, BackgroundTuningLaunchesAtOnceAndSwitchesLater) {
   wt::Options later = options(3);
   later.on_miss = wt::OnMiss::background;

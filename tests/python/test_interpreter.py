@@ -117,7 +117,7 @@ def test_importing_needs_no_framework_and_no_driver():
         import warptune
         warptune.Kernel("__global__ void nothing() {}")
         loaded = open("/proc/self/maps").read()
-        print([name for name in ("torch", "numpy", "cupy") if name in sys.modules], "libcuda" in loaded, "LLVM" in loaded)
+        print(list({"torch", "numpy", "cupy"} & set(sys.modules)), "libcuda" in loaded, "LLVM" in loaded)
     """)
         == "[] False False\n"
     )

@@ -17,7 +17,8 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 AROUND_README = """
 import torch, warptune
 M, N, K = 40, 50, 60
-a, b, c = (torch.ones(shape, device="cuda" if torch.cuda.is_available() else "cpu") for shape in [(M, K), (K, N), (M, N)])
+device = "cuda" if torch.cuda.is_available() else "cpu"
+a, b, c = (torch.ones(shape, device=device) for shape in [(M, K), (K, N), (M, N)])
 {}
 assert (c == K).all()
 """

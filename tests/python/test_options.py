@@ -55,7 +55,9 @@ def test_lists_constraints_and_sources_may_be_python(tmp_path):
 
 def test_stages_workspaces_and_implementations(arrays):
     source = """
-    __global__ void halves(const float* x, float* parts) { parts[threadIdx.x] = x[2 * threadIdx.x] + x[2 * threadIdx.x + 1]; }
+    __global__ void halves(const float* x, float* parts) {
+      parts[threadIdx.x] = x[2 * threadIdx.x] + x[2 * threadIdx.x + 1];
+    }
     __global__ void finish(const float* parts, float* total) { *total = parts[0] + parts[1]; }
     """
     stages = [wt.Stage(kernel="halves", grid=1, block=2), wt.Stage(kernel="finish", grid=1, block=1)]

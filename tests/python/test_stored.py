@@ -1,5 +1,6 @@
 """One cache, table and bundle serve Python and the native command."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -91,3 +92,16 @@ def test_the_package_holds_a_whole_install(tmp_path):
     assert (wt.prefix() / "lib/cmake/warptune/warptuneConfig.cmake").exists()
     assert (wt.prefix() / "share/doc/warptune/notices/llvm.txt").exists()
     assert wt.device_info("cpu").arch == "cpu"
+
+
+def test_the_stubs_declare_the_native_module():
+    def compare(declarations, native):
+        declared = {each.name: each for each in declarations if hasattr(each, "name")}
+        present = {name for name in vars(native) if not name.startswith("__") and name != "version"}
+        assert {name for name in declared if not name.startswith("__")} == present
+        for name, each in declared.items():
+            if isinstance(each, ast.ClassDef):
+                compare(each.body, getattr(native, name))
+
+    compare(ast.parse((wt.prefix() / "_core.pyi").read_text()).body, wt._core)
+    assert (wt.prefix() / "py.typed").exists()

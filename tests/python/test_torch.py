@@ -59,7 +59,8 @@ def test_the_first_use_of_a_shipped_kernel_may_be_traced():
     pytest.importorskip("torch")
     code = """
         import torch, warptune
-        print(torch.compile(warptune.softmax, fullgraph=True, backend="eager")(torch.zeros(2, 2)).sum().item())
+        softmax = torch.compile(warptune.softmax, fullgraph=True, backend="eager")
+        print(softmax(torch.zeros(2, 2)).sum().item())
     """
     assert run_python(code) == "2.0\n"
 
@@ -160,7 +161,8 @@ def test_a_tensor_map_takes_its_tensors_shape(torch_gpu):
       const unsigned to = __cvta_generic_to_shared(tile), at = __cvta_generic_to_shared(&barrier);
       asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(at));
       asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(at), "r"(ROWS * 32));
-      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, 0}], [%2];"
+      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
+                   "[%0], [%1, {0, 0}], [%2];"
                    ::"r"(to), "l"(&map), "r"(at) : "memory");
       asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }"
                    ::"r"(at) : "memory");

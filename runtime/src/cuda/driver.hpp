@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cuda.h>
+#include <cuda.h>  // NVIDIA's disclaimer and U.S. Government notice apply: see notices/nvidia.txt.
 
 #include <string>
 #include <string_view>
