@@ -53,6 +53,7 @@ struct KernelChoices : CompilerChoices {
   std::size_t budget = 0;
   double timeout = 0;
   bool in_process = false;
+  bool retune = false;
   std::string flops;
   std::string bytes;
   bool json = false;

@@ -115,8 +115,8 @@ void ExportCommand::run() const {
                        {"archs", item.archs},
                        {"keys", item.keys},
                        {"variants", item.variants}});
-    text += fmt::format("{}: {} keys and {} variants for {}\n", describe(item.name, item.defines), item.keys,
-                        item.variants, fmt::join(item.archs, ", "));
+    text += fmt::format("{}: {} key(s) and {} variant(s) for {}\n", describe(item.name, item.defines),
+                        item.keys, item.variants, fmt::join(item.archs, ", "));
   }
   print(stdout, json ? dump({{"output", output}, {"bytes", bundle.bytes().size()}, {"kernels", kernels}})
                      : fmt::format("{}{}: {} bytes\n", text, output, bundle.bytes().size()));

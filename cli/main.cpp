@@ -68,7 +68,8 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
                      cli::KernelChoices& options) {
   CLI::App& command = add_command(app, name, help, options);
   add_input(command, "KERNEL", options.input,
-            "A spec file, a capture, a bundle, or a shipped kernel's name such as gemm");
+            std::string("A spec file, a capture, ") + (name == "tune" ? "" : "a bundle, ") +
+                "or a shipped kernel's name such as gemm");
   command.add_option("--kernel", options.kernel, "Which kernel of a bundle or a capture")->type_name("NAME");
   command.add_option("--device", options.device, "cpu or cuda:N; by default a GPU if there is one")
       ->type_name("DEVICE");
@@ -92,6 +93,7 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
       ->check(CLI::PositiveNumber)
       ->type_name("SECONDS");
   command.add_flag("--in-process", options.in_process, "Run candidates in this process, not in a worker");
+  command.add_flag("--retune", options.retune, "Measure again, whatever the cache or the output holds");
   return command;
 }
 

@@ -140,6 +140,7 @@ Subject from_source(const KernelChoices& choices, wt::Spec& spec, bool takes_bud
   if (choices.timeout != 0) options.timeout = choices.timeout;
   if (!choices.flops.empty()) options.flops = wt::Expression(choices.flops, "--flops");
   if (!choices.bytes.empty()) options.bytes = wt::Expression(choices.bytes, "--bytes");
+  options.retune |= choices.retune;
   options.worker = !choices.in_process && options.worker.value_or(true);
   return {.kernel = spec.kernel(),
           .tunes_on_miss = options.on_miss.value_or(wt::OnMiss::tune) == wt::OnMiss::tune,

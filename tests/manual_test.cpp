@@ -62,6 +62,13 @@ TEST_P(Manual, SpacesAndTensorMaps) {
   EXPECT_EQ(count(listed), 2);
 }
 
+TEST_P(Manual, References) {
+  wt::Options options{.grid = {1}};
+#include "tuning-2.inc"
+  const wt::Kernel kernel("__global__ void twice(const float* x, float* y) { *y = 2 * *x; }", options);
+  EXPECT_EQ(kernel.tune(stream(), filled<float>(1, 3), filled<float>(1, 0)).checked, wt::Check::reference);
+}
+
 TEST_P(Manual, Bundles) {
   const wt::Kernel kernel =
       wt::Spec::load("matmul.toml").define({{"TYPE", wt::dtype::f16}, {"BM", 32}, {"BN", 32}}).kernel();

@@ -91,7 +91,10 @@ Choice Chooser::choose(const Call& call, const Key& key, bool must_tune) {
 Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
   const bool is_bundled = core_->definition.bundled.has_value();
-  if (!must_tune && has_one_combination(context_.implementation->space) && !is_bundled) {
+  const Options& options = core_->definition.options;
+  const bool must_check = options.check && !options.reference.empty() && !options.reference.advisory &&
+                          core_->on_miss == OnMiss::tune;
+  if (!must_tune && !must_check && has_one_combination(context_.implementation->space) && !is_bundled) {
     return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)});
   }
   const std::optional<Archive::Found> stored = archive_.find(key_.named(key), true);
@@ -129,7 +132,7 @@ Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
   try {
     return tune(call, key, footprint_of(call), earlier ? &*earlier : nullptr, {});
   } catch (const NoneAgrees& error) {
-    if (must_tune || !core_->definition.options.reference.advisory) throw;
+    if (must_tune || !options.reference.advisory) throw;
     warn(fmt::format(
         "{}: {{{}}} stays untuned, since no candidate can be checked on this data. Does it hold NaN or "
         "infinities? {}",

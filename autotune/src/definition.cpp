@@ -10,6 +10,7 @@
 #include "call/scope.hpp"
 #include "compile/build.hpp"
 #include "system/environment.hpp"
+#include "system/log.hpp"
 
 namespace warptune {
 namespace {
@@ -77,6 +78,20 @@ ImplementationDefinition define_implementation(const Implementation& own, const 
   return result;
 }
 
+/// A grid callback may read any tuned value, so only the names that look like options can be told to be idle.
+void warn_of_idle_names(const ImplementationDefinition& implementation, const std::string& label) {
+  if (implementation.source.is_generated()) return;
+  for (const std::string& name : implementation.space.names()) {
+    const bool looks_like_option =
+        name.starts_with("num_war") || name == "num_stages" || name == "num_ctas" || name == "maxnreg";
+    if (!looks_like_option || is_tunable_option(name)) continue;
+    if (implementation.source.text().find(name) == std::string::npos)
+      warn(label + ": " + name +
+           " is tuned, but the source does not use it; the options that can be tuned are num_warps, "
+           "max_registers and compiler");
+  }
+}
+
 void check(const ImplementationDefinition& implementation, const Options& options, const std::string& label) {
   const auto refuse = [&](const std::string& problem) { throw OptionError(label + ": " + problem); };
   const std::vector<std::string> tuned = implementation.space.names();
@@ -141,6 +156,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   for (auto& folder : options.include_dirs) folder = std::filesystem::absolute(folder);
   if (!options.keep.empty()) options.keep = std::filesystem::absolute(options.keep);
   options.line_info |= environment().line_info;
+  options.retune |= environment().retune;
 
   for (const Implementation& own : options.implementations) {
     implementations.push_back(define_implementation(own, source, options));
@@ -155,7 +171,11 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
     if (!bundled && !own.is_generated() && own.text().find_first_not_of(" \t\r\n") == std::string::npos) {
       throw CompileError(label + ": the source is empty");
     }
+    if (!own.is_generated() && own.text().ends_with(".cu") &&
+        own.text().find_first_of(";{\n") == std::string::npos)
+      throw CompileError(label + ": the source is only a file's name; use wt::read(\"" + own.text() + "\")");
     check(implementation, options, label);
+    if (!bundled) warn_of_idle_names(implementation, label);
   }
   is_plain = options.implementations.empty() && options.stages.empty() && options.tensor_maps.empty() &&
              options.workspaces.empty();

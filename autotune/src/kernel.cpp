@@ -80,6 +80,8 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
   std::string bytes = read_file(path, bundle_format.largest);
   if (bundle_format.matches(bytes) || path.extension() == ".wtb")
     return load(Bundle(std::move(bytes), path), name, defines);
+  if (path.extension() == ".cu")
+    throw FileError(path.string() + " is a source, not a bundle or a spec; make a Kernel from it instead");
   Spec spec = Spec::load(path).define(defines);
   if (!name.empty()) spec.options.name = name;
   return spec.kernel();

@@ -7,8 +7,24 @@
 #include "call/scope.hpp"
 #include "cpu/host.hpp"
 #include "system/digest.hpp"
+#include "system/log.hpp"
 
 namespace warptune {
+namespace {
+
+/// The source would see one value, and the block and the grid another.
+std::string find_redefinition(const Binary& binary, const Config& tuned) {
+  for (const auto& [name, value] : tuned) {
+    if (binary.log.find("'" + name + "' macro redefined") == std::string::npos) continue;
+    const std::string problem = "the source defines " + name +
+                                " itself, which hides the tuned value; put that line under #ifndef " + name;
+    warn_once(binary.signature.name + problem, binary.signature.name + ": " + problem);
+    return problem;
+  }
+  return {};
+}
+
+}  // namespace
 
 std::size_t ConfigHash::operator()(const Config& config) const {
   std::size_t hash = 0;
@@ -101,6 +117,8 @@ void Variants::compile(Variant& variant) const {
       if (plain) plain_image = plain->image;
     }
     code.add(plain_image);
+    if (variant.error.empty() && built.binary)
+      variant.error = find_redefinition(*built.binary, variant.config);
     compiled_now |= built.compiled_now;
     if (variant.error.empty()) variant.error = std::move(built.error);
     variant.binaries.push_back(std::move(built.binary));

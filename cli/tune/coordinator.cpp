@@ -12,7 +12,7 @@ Coordinator::Coordinator(const TuneCommand& command, const std::vector<Rank::Job
     : jobs_(jobs),
       greetings_(std::move(greetings)),
       told_(greetings_.size()),
-      results_(command.output),
+      results_(command.output, !command.retune),
       printer_(command.json) {
   constexpr std::size_t usual_budget = 128;
   std::vector<std::uint64_t> calls;

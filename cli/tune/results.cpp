@@ -2,14 +2,17 @@
 
 #include <warptune/error.hpp>
 
+#include "commands.hpp"
 #include "files.hpp"
 
 namespace cli {
 
 namespace wt = warptune;
 
-Results::Results(std::string file) : file_(std::move(file)) {
+Results::Results(std::string file, bool resumes) : file_(std::move(file)) {
   if (file_.empty()) return;
+  if (file_.ends_with(".wtb"))
+    throw UsageError("tune writes a table, such as table.json; warptune export makes a bundle from that");
   check_writable(file_);
   if (!std::filesystem::is_regular_file(file_) || std::filesystem::is_empty(file_)) return;
   try {
@@ -18,7 +21,7 @@ Results::Results(std::string file) : file_(std::move(file)) {
     throw wt::FileError(error.what() +
                         std::string("; -o adds to a table, so remove this file or name another"));
   }
-  history_ = earlier_.entries();
+  if (resumes) history_ = earlier_.entries();
 }
 
 wt::TableEntry Results::add(const wt::TableEntry& entry) {

@@ -10,8 +10,8 @@ namespace cli {
 /// The table that a tuning writes. It starts as what the file holds, so that a job resumes.
 class Results {
  public:
-  /// With no file, nothing is saved.
-  explicit Results(std::string file);
+  /// With no file, nothing is saved. Unless it `resumes`, the file's entries are kept but not used.
+  Results(std::string file, bool resumes);
 
   /// Returns the winner that stands: that of an earlier shape of this run, if it had the same key.
   warptune::TableEntry add(const warptune::TableEntry& entry);

@@ -106,7 +106,9 @@ std::optional<Argument> Arguments::convert_special(nb::handle object) {
   if (type.is(types.tensor_map)) {
     TensorMap& map = maps_.emplace_front(to_tensor_map(object, {}));
     const nb::object target = object.attr("memory");
+    const bool had_view = has_view_;
     map.memory.memory = memory_of(target);
+    has_view_ = had_view;
     if (map.shape.size() == 0) {
       const nb::tuple described = describe_tensor(target);
       map.shape = to_axes(described[1], {});
@@ -123,6 +125,7 @@ std::optional<Memory> Arguments::find_memory(nb::handle object) {
   const std::optional<Tensor> tensor = reader_.read(object);
   if (!tensor) return std::nullopt;
   if (!leading_ || (!leading_->is_on_gpu() && tensor->is_on_gpu())) leading_ = tensor;
+  has_view_ |= !tensor->is_contiguous();
   return tensor->memory;
 }
 

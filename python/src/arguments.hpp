@@ -27,6 +27,8 @@ class Arguments {
 
   [[nodiscard]] std::span<const Argument> values() const { return values_; }
   [[nodiscard]] std::span<const Hint> hints() const { return hints_; }
+  /// Whether a tensor that is not contiguous stands for a pointer.
+  [[nodiscard]] bool has_view() const { return has_view_; }
   /// The current one for the first tensor on a GPU, or else the CPU's. Empty if there was no tensor.
   [[nodiscard]] std::optional<Stream> stream() const;
 
@@ -39,6 +41,7 @@ class Arguments {
   std::vector<Hint> hints_;
   TensorReader reader_;
   std::optional<Tensor> leading_;
+  bool has_view_ = false;
   std::forward_list<std::string> names_;
   std::forward_list<InPlace> in_place_;
   std::forward_list<Workspace> workspaces_;

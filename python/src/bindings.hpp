@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <optional>
+#include <utility>
 #include <warptune/kernel.hpp>
 
 #include "grid.hpp"
@@ -15,12 +16,15 @@ namespace nb = nanobind;
 class BoundKernel {
  public:
   explicit BoundKernel(Kernel kernel) : kernel_(std::move(kernel)) {}
-  BoundKernel(BoundKernel&&) = default;
+  BoundKernel(BoundKernel&& other) noexcept : kernel_(std::exchange(other.kernel_, {})) {}
   ~BoundKernel();
 
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the destructor empties it
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): empty only once moved from
   Kernel& kernel() { return *kernel_; }
   ConfigViews& views() { return views_; }
+
+  /// The caller has said that it is given its tensors' strides.
+  bool strided = false;
 
  private:
   std::optional<Kernel> kernel_;

@@ -11,15 +11,19 @@
 namespace warptune::python {
 namespace {
 
-/// A call as Python made it. A reference runs on the calling thread, and finds the call here.
+/// A call as Python made it. References and grid functions run on the calling thread, and find it here.
 class CurrentCall {
  public:
-  CurrentCall(nb::handle positional, nb::handle keywords)
-      : positional_(positional), keywords_(keywords), outer_(std::exchange(innermost, this)) {}
+  CurrentCall(nb::handle kernel, nb::handle positional, nb::handle keywords)
+      : kernel_(kernel),
+        positional_(positional),
+        keywords_(keywords),
+        outer_(std::exchange(innermost, this)) {}
   CurrentCall(const CurrentCall&) = delete;
   CurrentCall& operator=(const CurrentCall&) = delete;
   ~CurrentCall() { innermost = outer_; }
 
+  [[nodiscard]] nb::handle kernel() const { return kernel_; }
   [[nodiscard]] nb::handle positional() const { return positional_; }
   [[nodiscard]] nb::object keywords() const {
     return keywords_.is_valid() ? nb::borrow(keywords_) : nb::dict();
@@ -28,15 +32,30 @@ class CurrentCall {
   static inline thread_local const CurrentCall* innermost = nullptr;
 
  private:
+  nb::handle kernel_;
   nb::handle positional_;
   nb::handle keywords_;
   const CurrentCall* outer_;
 };
 
-void launch_with_grid(nb::handle kernel, Call call, nb::handle grid, FunctionRef<void(const Call&)> action) {
+void launch_with_grid(nb::handle kernel, Stream stream, const Arguments& arguments, nb::handle grid,
+                      FunctionRef<void(const Call&)> action) {
+  if (arguments.has_view() && !nb::inst_ptr<BoundKernel>(kernel)->strided) {
+    imported("_errors", "warn")(
+        "a tensor is not contiguous, and the kernel gets only its address; make it contiguous, or if the "
+        "kernel "
+        "is given its strides, set strided=True");
+  }
+  Call call{.stream = stream, .arguments = arguments.values(), .hints = arguments.hints()};
   const auto callback = [&](const Config& config) {
     const WithGil held;
-    return to_launch(call_function(grid, nb::inst_ptr<BoundKernel>(kernel)->views().of(config)));
+    try {
+      return to_launch(call_function(grid, nb::inst_ptr<BoundKernel>(kernel)->views().of(config)));
+    } catch (const Error&) {
+      // As the library's own error, it would only reject the candidate.
+      raise_current_exception();
+      throw nb::python_error();
+    }
   };
   Launch fixed;
   if (PyCallable_Check(grid.ptr()) != 0) {
@@ -75,7 +94,7 @@ nb::object private_copy_of(const ReferenceCall& call, std::size_t position) {
 void make_call(nb::handle kernel, nb::handle positional, nb::handle keywords,
                FunctionRef<void(const Call&)> action) {
   if (!nb::inst_ready(kernel)) throw Error("the Kernel was not initialised");
-  const CurrentCall current(positional, keywords);
+  const CurrentCall current(kernel, positional, keywords);
   nb::handle grid = nb::none();
   bool is_usual = true;
   if (keywords.is_valid()) {
@@ -89,7 +108,7 @@ void make_call(nb::handle kernel, nb::handle positional, nb::handle keywords,
   }
   if (Arguments arguments(nb::len(positional)); is_usual && add_all(arguments, positional)) {
     if (const std::optional<Stream> stream = arguments.stream()) {
-      launch_with_grid(kernel, {*stream, {}, arguments.values(), arguments.hints()}, grid, action);
+      launch_with_grid(kernel, *stream, arguments, grid, action);
       return;
     }
   }
@@ -101,7 +120,13 @@ void make_call(nb::handle kernel, nb::handle positional, nb::handle keywords,
   const int ordinal = nb::cast<int>(simplified[1]);
   const Stream stream(ordinal < 0 ? Device::cpu() : gpu(ordinal),
                       reinterpret_cast<CUstream_st*>(to_number<std::uintptr_t>(simplified[2], "stream")));
-  launch_with_grid(kernel, {stream, {}, arguments.values(), arguments.hints()}, grid, action);
+  launch_with_grid(kernel, stream, arguments, grid, action);
+}
+
+nb::object current_call() {
+  const CurrentCall* current = CurrentCall::innermost;
+  if (current == nullptr) return nb::none();
+  return nb::make_tuple(current->kernel(), current->positional(), current->keywords());
 }
 
 void run_reference(const Callback& function, const ReferenceCall& call) {

@@ -15,6 +15,9 @@ namespace warptune::python {
 void make_call(nb::handle kernel, nb::handle positional, nb::handle keywords,
                FunctionRef<void(const Call&)> action);
 
+/// The kernel, and the positional and keyword arguments, of the call that this thread is making. Or None.
+nb::object current_call();
+
 /// Hands a reference's work to `function`, along with the Python arguments of the call that is being tuned.
 void run_reference(const Callback& function, const ReferenceCall& call);
 

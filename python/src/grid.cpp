@@ -51,7 +51,7 @@ nb::object ConfigViews::of(const Config& config) {
   // A loser's address may be another configuration's by now.
   const auto found = views_.find(&config);
   if (found != views_.end() && std::ranges::equal(found->second.config, config)) return found->second.mapping;
-  nb::object mapping = to_read_only(config);
+  nb::object mapping = imported("_calls", "grid_view")(to_python(config));
   constexpr std::size_t most_views = 256;
   if (views_.size() >= most_views) views_.clear();
   views_[&config] = {config, mapping};

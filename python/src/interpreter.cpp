@@ -32,6 +32,7 @@ auto or_sleep_forever(Work work) {
 
 std::atomic<bool> is_exiting = false;
 std::atomic<int> visitors = 0;
+thread_local int callback_depth = 0;
 
 /// A library thread's stay in Python, which the interpreter's exit waits for.
 class Visit {
@@ -42,6 +43,24 @@ class Visit {
   ~Visit() { --visitors; }
 
   [[nodiscard]] bool is_allowed() const { return !is_exiting; }
+};
+
+/// A reference that any thread may drop, at any time.
+std::shared_ptr<PyObject> share(nb::object object) {
+  return {object.release().ptr(), [](PyObject* dropped) {
+            if (const Visit visit; visit.is_allowed()) {
+              const WithGil held;
+              Py_DECREF(dropped);
+            }
+          }};
+}
+
+/// A callback's exception. Unlike nanobind's own, it can be read and destroyed while the interpreter exits.
+struct CallbackError : std::runtime_error {
+  explicit CallbackError(const nb::python_error& error)
+      : std::runtime_error(nb::repr(error.value()).c_str()), exception(share(nb::borrow(error.value()))) {}
+
+  std::shared_ptr<PyObject> exception;
 };
 
 void close_interpreter() {
@@ -95,6 +114,8 @@ const char* class_name_of(const Error& error) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const CallbackError& error) {
+    PyErr_SetObject(nb::handle(error.exception.get()).type().ptr(), error.exception.get());
   } catch (const Error& error) {
     PyErr_SetObject(imported("_errors", class_name_of(error)).ptr(), to_text(error.what()).ptr());
   }
@@ -139,7 +160,14 @@ WithoutGil::~WithoutGil() {
   or_sleep_forever([this] { PyEval_RestoreThread(state_); });
 }
 
-WithGil::WithGil() : state_(or_sleep_forever(PyGILState_Ensure)) {}
+WithGil::WithGil() : state_(or_sleep_forever(PyGILState_Ensure)) { ++callback_depth; }
+
+WithGil::~WithGil() {
+  --callback_depth;
+  PyGILState_Release(state_);
+}
+
+bool WithGil::is_in_callback() { return callback_depth > 0; }
 
 nb::object call_function(nb::handle function, nb::handle argument) {
   PyObject* result =
@@ -152,20 +180,18 @@ Callback::Callback(nb::handle function, nb::list& owner) {
   // Not every callable can be referred to weakly, but a partial can.
   const nb::object kept = nb::module_::import_("functools").attr("partial")(function);
   owner.append(kept);
-  nb::object proxy = nb::module_::import_("weakref").attr("proxy")(kept);
-  proxy_.reset(proxy.release().ptr(), [](PyObject* object) {
-    if (const Visit visit; visit.is_allowed()) {
-      const WithGil held;
-      Py_DECREF(object);
-    }
-  });
+  proxy_ = share(nb::module_::import_("weakref").attr("proxy")(kept));
 }
 
 void Callback::visit(FunctionRef<void(nb::handle)> use) const {
   const Visit visit;
   if (!visit.is_allowed()) throw Error("Python is exiting, so its functions cannot be called");
   const WithGil held;
-  use(proxy_.get());
+  try {
+    use(proxy_.get());
+  } catch (const nb::python_error& error) {
+    throw CallbackError(error);
+  }
 }
 
 }  // namespace warptune::python

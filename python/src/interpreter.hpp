@@ -39,7 +39,10 @@ class WithGil {
   WithGil();
   WithGil(const WithGil&) = delete;
   WithGil& operator=(const WithGil&) = delete;
-  ~WithGil() { PyGILState_Release(state_); }
+  ~WithGil();
+
+  /// Whether the library has called Python on this thread, and so may hold its locks.
+  static bool is_in_callback();
 
  private:
   PyGILState_STATE state_;

@@ -1,4 +1,5 @@
 #include <array>
+#include <thread>
 #include <warptune/error.hpp>
 
 #include "arguments.hpp"
@@ -105,7 +106,13 @@ void bind_calls(nb::class_<BoundKernel>& type) {
 void bind_winners(nb::class_<BoundKernel>& type) {
   type.def("table", [](BoundKernel& self) { return in_library([&] { return self.kernel().table(); }); });
   type.def(
-      "use", [](BoundKernel& self, const Table& table) { in_library([&] { self.kernel().use(table); }); },
+      "use",
+      [](BoundKernel& self, nb::handle given) {
+        const nb::object object =
+            nb::isinstance<Table>(given) ? nb::borrow(given) : nb::type<Table>().attr("load")(given);
+        const auto& table = nb::cast<const Table&>(object);
+        in_library([&] { self.kernel().use(table); });
+      },
       "table"_a);
   type.def(
       "bundle",
@@ -121,8 +128,14 @@ void bind_winners(nb::class_<BoundKernel>& type) {
 
 }  // namespace
 
-/// The last handle waits for background tuning, which may be waiting for the GIL.
+/// The last handle waits for background tuning, which may be waiting for the GIL. If the garbage collector
+/// runs inside a callback, that tuning may even be this thread's.
 BoundKernel::~BoundKernel() {
+  if (!kernel_) return;
+  if (WithGil::is_in_callback()) {
+    std::thread([kernel = std::move(kernel_)] {}).detach();
+    return;
+  }
   const WithoutGil released;
   kernel_.reset();
 }
@@ -136,6 +149,8 @@ void bind_kernel(nb::module_& module) {
   bind_calls(type);
   bind_winners(type);
 
+  type.def_rw("strided", &BoundKernel::strided);
+  module.def("current_call", current_call);
   type.def("_set", set_variable);
   type.def("_on_miss", [](BoundKernel& self, nb::handle name) {
     const OnMiss policy = to_on_miss(name);

@@ -155,9 +155,11 @@ Source to_source(nb::handle object, nb::list& owner) {
   if (nb::hasattr(object, "__fspath__")) return warptune::read(to_path(object, "source"));
   if (!nb::isinstance<nb::str>(object)) refuse("source", "CUDA C++, a path, bytes or a function", object);
   std::string text = to_string(object, "source");
-  const bool is_file_name = text.find('\n') == std::string::npos &&
-                            (text.ends_with(".cu") || text.ends_with(".ptx") || text.ends_with(".cubin"));
-  return is_file_name ? warptune::read(to_path(object, "source")) : Source(std::move(text));
+  // No kernel can be written without these.
+  const bool is_file_name = !text.empty() && text.find_first_of("\n{;") == std::string::npos;
+  if (!is_file_name) return text;
+  if (text.ends_with(".wtb") || text.ends_with(".toml")) throw OptionError(text + " is for Kernel.load");
+  return warptune::read(to_path(object, "source"));
 }
 
 Options to_options(nb::handle object, nb::list& owner) {
@@ -170,7 +172,8 @@ Options to_options(nb::handle object, nb::list& owner) {
   fields("include_dirs", to.include_dirs)("flags", to.flags)("max_registers", to.max_registers);
   fields("compiler", to.compiler)("line_info", to.line_info)("keep", to.keep);
   fields("check", to.check)("tolerance", to.tolerance)("clear_l2", to.clear_l2)("search", to.search);
-  fields("worker", to.worker)("timeout", to.timeout)("flops", to.flops)("bytes", to.bytes);
+  fields("worker", to.worker)("timeout", to.timeout)("flops", to.flops)("bytes", to.bytes)("retune",
+                                                                                           to.retune);
   return to;
 }
 

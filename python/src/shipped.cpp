@@ -26,6 +26,10 @@ void launch_on(const nb::tuple& tensors, auto launch) {
   Arguments arguments(0);
   std::array<Memory, Count> memories;
   for (std::size_t index = 0; index < Count; ++index) memories[index] = arguments.memory_of(tensors[index]);
+  for (const Memory& each : memories) {
+    if (each.type != dtype::opaque && each.element_bytes != size_of(each.type))
+      throw ArgumentError("the shipped kernels take no complex numbers");
+  }
   const Stream stream = arguments.stream().value_or(Device::cpu().stream());
   in_library([&] { std::apply([&](const auto&... each) { launch(stream, each...); }, memories); });
 }

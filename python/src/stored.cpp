@@ -23,6 +23,11 @@ std::vector<T> copies_of(nb::handle objects) {
                    [](nb::handle each, std::string_view what) { return instance_of<T>(each, what); });
 }
 
+/// For pickle, which finds functions by name.
+nb::tuple reduced(const char* function, nb::handle content) {
+  return nb::make_tuple(imported("_pickling", function), nb::make_tuple(content));
+}
+
 template <class T>
 nb::class_<T> bind_file(nb::module_& module, const char* name) {
   nb::class_<T> type(module, name);
@@ -61,6 +66,10 @@ void bind_stored(nb::module_& module) {
           },
           "tables"_a)
       .def("to_json", [](const Table& self) { return to_text(self.to_json()); })
+      .def("__reduce__",
+           [](const Table& self) { return reduced("table_from_json", to_text(self.to_json())); })
+      .def("__repr__",
+           [](const Table& self) { return nb::str("<Table of {} entries>").format(self.entries().size()); })
       .def("entries", [](const Table& self) { return to_record(self.entries()); });
 
   bind_file<Bundle>(module, "Bundle")
@@ -79,6 +88,10 @@ void bind_stored(nb::module_& module) {
           "bundles"_a)
       .def("__bytes__",
            [](const Bundle& self) { return nb::bytes(self.bytes().data(), self.bytes().size()); })
+      .def("__reduce__",
+           [](nb::handle self) { return reduced("bundle_from_bytes", self.attr("__bytes__")()); })
+      .def("__repr__",
+           [](nb::handle self) { return nb::str("<Bundle of {}>").format(self.attr("contents")()); })
       .def("contents", [](const Bundle& self) { return to_record(self.contents()); })
       .def("table", &Bundle::table);
 }

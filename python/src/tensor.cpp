@@ -78,6 +78,7 @@ struct Producer {
   nb::object framework;
   const Exchange* exchange = nullptr;
   bool has_buffer = false;
+  bool has_lazy_views = false;
 };
 
 namespace {
@@ -92,11 +93,29 @@ const Producer& producer_of(nb::handle type) {
     if (!producer.framework.is_none()) {
       producer.exchange = find_exchange(type);
       producer.has_buffer = nb::cast<bool>(producer.framework.attr("has_buffer"));
+      producer.has_lazy_views = nb::cast<bool>(producer.framework.attr("has_lazy_views"));
     }
     found = known.emplace(type.ptr(), std::move(producer)).first;
   }
   last = &found->second;
   return *last;
+}
+
+/// Refuses a tensor whose memory does not hold the values that it seems to have.
+void check_values(nb::handle object, const Tensor& tensor) {
+  const nb::dlpack::dltensor& layout = tensor.layout;
+  if (tensor.memory.data == nullptr && tensor.memory.bytes != 0)
+    throw ArgumentError("a " + type_name_of(object) + " has no memory of its own");
+  if (tensor.memory.type == dtype::opaque && layout.dtype.code != dl_opaque)
+    throw ArgumentError("a tensor's dtype has no match among warptune's; pass a view of it as uint8");
+  // Only a complex tensor or a part of one can be such a view, so the usual call is spared the question.
+  const bool may_be_lazy = layout.dtype.code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex) ||
+                           layout.ndim == 0 ||
+                           (layout.strides != nullptr && layout.strides[layout.ndim - 1] != 1);
+  if (tensor.producer->has_lazy_views && may_be_lazy &&
+      (nb::cast<bool>(object.attr("is_conj")()) || nb::cast<bool>(object.attr("is_neg")())))
+    throw ArgumentError(
+        "a tensor is a conjugated or negated view; call resolve_conj() or resolve_neg() first");
 }
 
 }  // namespace
@@ -111,6 +130,15 @@ Device gpu(int ordinal) {
 
 bool Tensor::is_on_gpu() const {
   return layout.device.device_type == dl_cuda || layout.device.device_type == dl_cuda_managed;
+}
+
+bool Tensor::is_contiguous() const {
+  if (layout.strides == nullptr || memory.bytes == 0) return true;
+  std::int64_t expected = 1;
+  for (int axis = layout.ndim; axis-- > 0; expected *= layout.shape[axis]) {
+    if (layout.shape[axis] != 1 && layout.strides[axis] != expected) return false;
+  }
+  return true;
 }
 
 Stream Tensor::stream() const {
@@ -131,15 +159,18 @@ std::optional<Tensor> TensorReader::read(nb::handle object) {
   if (producer.framework.is_none()) return std::nullopt;
   Tensor tensor{.producer = &producer};
   if (producer.exchange != nullptr) {
-    if (producer.exchange->describe(object.ptr(), &tensor.layout) != 0) throw nb::python_error();
+    if (producer.exchange->describe(object.ptr(), &tensor.layout) != 0) {
+      const nb::python_error error;
+      const std::string cause = nb::str(error.value()).c_str();
+      throw ArgumentError("a tensor has no plain memory to pass: " + cause.substr(0, cause.find('\n')));
+    }
     tensor.memory = tensor.layout;
   } else if (producer.has_buffer) {
     read_buffer(object, tensor);
   } else {
     read_capsule(object, tensor);
   }
-  if (tensor.memory.data == nullptr && tensor.memory.bytes != 0)
-    throw ArgumentError("a " + type_name_of(object) + " has no memory of its own");
+  check_values(object, tensor);
   return tensor;
 }
 

@@ -25,6 +25,8 @@ struct Tensor {
   const Producer* producer = nullptr;
 
   [[nodiscard]] bool is_on_gpu() const;
+  /// In row-major order.
+  [[nodiscard]] bool is_contiguous() const;
   /// Its framework's current one for its device.
   [[nodiscard]] Stream stream() const;
 };

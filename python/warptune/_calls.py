@@ -4,6 +4,7 @@ import ctypes
 import dataclasses
 import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from . import _core
@@ -137,18 +138,40 @@ def _find_place(values: Sequence[Any], keywords: Mapping[str, Any]) -> tuple[str
     return device, framework.current_stream(int(device[5:])) if stream is None else _handle_of(stream)
 
 
+def _signature_on(kernel: Any, device: str) -> Signature:
+    known: dict[str, Signature] = kernel._signatures
+    if device not in known:
+        known[device] = kernel._signature(device)
+    return known[device]
+
+
+class _ConfigThenArguments(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        given: dict[str, Any] = {}
+        if (call := _core.current_call()) is not None:
+            kernel, positional, keywords = call
+            named = named_in(keywords)
+            signature = _signature_on(kernel, _find_place([*positional, *named.values()], keywords)[0])
+            names = [parameter.name for parameter in signature.parameters]
+            given = {each.name: each.value for each in positional if isinstance(each, Hint)}
+            given.update(zip(names, in_order(signature, positional, named), strict=False))
+        if name not in given:
+            raise KeyError(f"{name} is not among {', '.join([*self, *given])}")
+        return given[name]
+
+
+def grid_view(config: dict[str, Any]) -> Mapping[str, Any]:
+    """What a grid function gets. Any other name is looked for among the call's arguments."""
+    return MappingProxyType(_ConfigThenArguments(config))
+
+
 def simplify(
-    kernel: _core.Kernel,
-    signatures: dict[str, Signature],
-    positional: Sequence[Any],
-    keywords: Mapping[str, Any],
+    kernel: _core.Kernel, positional: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[tuple[Any, ...], int, int]:
     """The arguments in order and in native types, the GPU's ordinal or -1, and the stream."""
     named = named_in(keywords)
     device, stream = _find_place([*positional, *named.values()], keywords)
-    if device not in signatures:
-        signatures[device] = kernel._signature(device)
-    signature = signatures[device]
+    signature = _signature_on(kernel, device)
     values = in_order(signature, positional, named)
     hints = [plain(value, "") for value in positional if isinstance(value, Hint)]
     for position, (parameter, value) in enumerate(zip(signature.parameters, values, strict=False)):

@@ -16,6 +16,7 @@ class Framework:
     """Any producer of DLPack. It works on CUDA's default stream."""
 
     has_buffer = False
+    has_lazy_views = False
 
     def export(self, tensor: Any) -> object:
         return tensor.__dlpack__()
@@ -28,8 +29,16 @@ class Framework:
         """Makes a stream of the tensor's device the current one."""
         yield
 
+    @contextlib.contextmanager
+    def plain_mode(self, tensor: Any) -> Iterator[None]:
+        """Turns off the modes that would change what a reference computes."""
+        yield
+
     def finish(self, tensor: Any) -> None:
         """Waits for the current stream of the tensor's device."""
+
+    def mark_written(self, tensor: Any) -> None:
+        """Tells autograd that what it saved of the tensor no longer holds."""
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
         raise ArgumentError(f"a {type(like).__name__} cannot be made here, so pass the output as `out`")
@@ -108,6 +117,8 @@ class CuPy(Framework):
 
 
 class PyTorch(Framework):
+    has_lazy_views = True
+
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
 
@@ -129,9 +140,17 @@ class PyTorch(Framework):
         with self.torch.no_grad(), cuda.stream(current) if current is not None else contextlib.nullcontext():
             yield
 
+    @contextlib.contextmanager
+    def plain_mode(self, tensor: Any) -> Iterator[None]:
+        with self.torch.no_grad(), self.torch.autocast(tensor.device.type, enabled=False):
+            yield
+
     def finish(self, tensor: Any) -> None:
         if tensor.is_cuda:
             self.torch.cuda.current_stream(tensor.device).synchronize()
+
+    def mark_written(self, tensor: Any) -> None:
+        self.torch.autograd.graph.increment_version(tensor)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
         return like.new_empty(shape, dtype=getattr(self.torch, dtype) if dtype else None)

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from . import _calls, _core
 from ._arguments import Expression, Expressions, Grid, Launch, TensorMap, Workspace
@@ -97,17 +97,21 @@ class Kernel(_core.Kernel):
         timeout: float | None = None,
         flops: Expression | None = None,
         bytes: Expression | None = None,
+        retune: bool = False,
+        strided: bool = False,
     ) -> None:
         options = SimpleNamespace(**locals())
         options.reference = _as_reference(reference, on_miss)
         if callable(grid):
             raise OptionError("the option grid takes expressions; pass a function to the call instead")
-        if template_arguments:
+        listed = template_arguments if isinstance(template_arguments, (list, tuple)) else [template_arguments]
+        if listed:
             if not name:
                 raise OptionError("template_arguments needs the kernel's name")
-            options.name = f"{name}<{', '.join(map(_core.spelling_of, template_arguments))}>"
+            options.name = f"{name}<{', '.join(map(_core.spelling_of, listed))}>"
         functions: list[object] = []
         self._adopt(_core.make_kernel(options, functions), functions)
+        self.strided = strided
 
     def _adopt(self, native: _core.Kernel, functions: list[object]) -> "Kernel":
         _core.Kernel.__init__(self, native)
@@ -144,20 +148,30 @@ class Kernel(_core.Kernel):
         self._on_progress(callback, self._functions)
 
     def torch_op(
-        self, name: str, *, grid: Callable[[Config], Grid | Launch] | None = None, device: object = None
+        self,
+        name: str,
+        *,
+        grid: Callable[[Config], Grid | Launch] | None = None,
+        hints: Sequence[str] = (),
+        device: object = None,
     ) -> Callable[..., None]:
         """Registers a PyTorch custom operator, such as "mylib::scale", which torch.compile can trace.
 
-        It takes the kernel's arguments. `grid` gets them by name along with the configuration.
+        It takes the kernel's arguments, and then an integer for each of `hints`.
         """
         from ._torch_ops import register_kernel
 
-        return register_kernel(self, name, self.signature(device), grid)
+        return register_kernel(
+            self, name, self.signature(device), grid, [hints] if isinstance(hints, str) else hints
+        )
 
     def _simplify(
         self, positional: Sequence[Any], keywords: Mapping[str, Any]
     ) -> tuple[tuple[Any, ...], int, int]:
-        return _calls.simplify(self, self._signatures, positional, keywords)
+        return _calls.simplify(self, positional, keywords)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Kernel cannot be pickled; keep it at module level, or pickle its bundle()")
 
     def __copy__(self) -> "Kernel":
         return self

@@ -37,6 +37,21 @@ class Layout(NamedTuple):
         """Whether neighbours along the axis are neighbours in memory."""
         return self.strides[axis] == 1 or self.shape[axis] == 1 or 0 in self.shape
 
+    def repeats(self) -> bool:
+        """Whether it is a broadcast."""
+        return self.bytes != 0 and any(
+            stride == 0 and extent > 1 for extent, stride in zip(self.shape, self.strides, strict=True)
+        )
+
+    def may_overlap(self, other: "Layout") -> bool:
+        """Goes by the first and last bytes, so slices that only interleave count too."""
+        return (
+            self.device == other.device
+            and min(self.bytes, other.bytes) != 0
+            and self.address - self.bytes_before < other.address + other.bytes
+            and other.address - other.bytes_before < self.address + self.bytes
+        )
+
 
 def layout_of(tensor: Any) -> Layout:
     return Layout._make(_core.describe(tensor))

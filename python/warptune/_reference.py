@@ -4,6 +4,7 @@ The function works on tensors that its framework owns, so it may keep them. Its 
 tuner's private memory.
 """
 
+import contextlib
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -168,7 +169,10 @@ def run_reference(
         for parameter, value in zip(signature.parameters, given, strict=True)
         if taken is None or parameter.name in taken
     ]
-    returned = function(*(value for _, value in arguments)) if taken is None else function(**dict(arguments))
+    with outputs[0].framework.plain_mode(outputs[0].tensor) if outputs else contextlib.nullcontext():
+        returned = (
+            function(*(value for _, value in arguments)) if taken is None else function(**dict(arguments))
+        )
 
     results = drafts | _results_of(signature.name, returned, outputs)
     if outputs and not results:

@@ -1,10 +1,11 @@
 """The shipped kernels, as functions of tensors. Each tunes on the first call for a key.
 
-Without `out`, the result is a new tensor of the first argument's framework. None has a gradient.
+Without `out`, the result is a new tensor of the first argument's framework. They are forward only.
 """
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from . import _core
@@ -23,13 +24,18 @@ def shipped_in_use() -> list[Kernel]:
     return [Kernel.__new__(Kernel)._adopt(native, []) for native in _core.shipped_in_use()]
 
 
-def _is_traced() -> bool:
+def _is_traced(*tensors: Any) -> bool:
+    """By torch.compile or by autograd."""
     torch = sys.modules.get("torch")
-    return torch is not None and hasattr(torch, "compiler") and bool(torch.compiler.is_compiling())
+    if torch is None:
+        return False
+    if torch.compiler.is_compiling():
+        return True
+    return bool(torch.is_grad_enabled()) and any(getattr(each, "requires_grad", False) for each in tensors)
 
 
 def _traced(name: str, out: Any, *arguments: Any) -> Any:
-    """Under torch.compile, the custom operator stands in."""
+    """The custom operator stands in, and calls the function again."""
     from . import _torch_ops
 
     result = _torch_ops.SHIPPED[name](*arguments)
@@ -41,10 +47,26 @@ def _require(holds: bool, name: str, problem: str) -> None:
         raise ArgumentError(f"{name}: {problem}")
 
 
-def _output(name: str, out: Any, like: Any, shape: tuple[int, ...], dtype: str = "") -> tuple[Any, Layout]:
+def _output(
+    name: str,
+    out: Any,
+    inputs: Sequence[Any],
+    shape: tuple[int, ...],
+    dtype: str = "",
+    *,
+    may_be_first: bool = False,
+) -> tuple[Any, Layout]:
+    """Makes it like the first input, or checks the one that was given."""
     if out is None:
-        out = (framework_of(type(like)) or Framework()).empty(like, shape, dtype)
-    return out, _expect(name, "out", out, shape)
+        out = (framework_of(type(inputs[0])) or Framework()).empty(inputs[0], shape, dtype)
+        return out, layout_of(out)
+    layout = _expect(name, "out", out, shape)
+    _require(not layout.repeats(), name, "out has elements that share their memory")
+    for position, other in enumerate(layout_of(each) for each in inputs if each is not None):
+        is_in_place = may_be_first and position == 0 and other == layout
+        _require(is_in_place or not layout.may_overlap(other), name, "out overlaps an input")
+    (framework_of(type(out)) or Framework()).mark_written(out)
+    return out, layout
 
 
 def _expect(name: str, what: str, tensor: Any, shape: tuple[int, ...]) -> Layout:
@@ -88,7 +110,7 @@ def gemm(
 
     `epilogue` is a CUDA C++ expression for what is stored. It sees x, batch, row, column, M, N and data.
     """
-    if _is_traced():
+    if _is_traced(a, b, bias, data):
         return _traced("gemm", out, a, b, bias, activation, epilogue, data)
     of_a, of_b = layout_of(a), layout_of(b)
     batches = of_a.shape[:-2] or of_b.shape[:-2]
@@ -101,13 +123,14 @@ def gemm(
     if activation not in _ACTIVATIONS:
         raise ArgumentError(f"gemm: activation is one of {', '.join(_ACTIVATIONS)}")
     (m, k), n = of_a.shape[-2:], of_b.shape[-1]
-    out, of_out = _output("gemm", out, a, (*batches, m, n))
+    out, of_out = _output("gemm", out, (a, b, bias, data), (*batches, m, n))
     _require(of_out.is_unit(-1), "gemm", "the rows of out must be contiguous")
     layouts = [
         _matrix("a", of_a, rows_axis=-2),
         _matrix("b", of_b, rows_axis=-1),
         _matrix("out", of_out, rows_axis=-2),
     ]
+    _require(data is None or layout_of(data).is_contiguous(), "gemm", "data must be contiguous")
     tensors = (a, b, out, _contiguous("gemm", "bias", bias, (n,)), data)
     _core.gemm(tensors, (m, n, k, math.prod(batches)), layouts, _ACTIVATIONS.index(activation), epilogue)
     return out
@@ -123,7 +146,7 @@ def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -
     `b` and `b_scales` are transposed views, as `weight.T` is. `a_scales` may be one too.
     """
     name = "gemm_fp8"
-    if _is_traced():
+    if _is_traced(a, a_scales, b, b_scales):
         return _traced(name, out, a, a_scales, b, b_scales)
     of_a, of_b = layout_of(a), layout_of(b)
     if len(of_a.shape) != 2 or len(of_b.shape) != 2 or of_a.shape[1] != of_b.shape[0]:
@@ -131,7 +154,7 @@ def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -
     (m, k), n = of_a.shape, of_b.shape[1]
     of_a_scales = _expect(name, "a_scales", a_scales, (m, cdiv(k, 128)))
     of_b_scales = _expect(name, "b_scales", b_scales, (cdiv(k, 128), cdiv(n, 128)))
-    out, of_out = _output(name, out, a, (m, n), "bfloat16")
+    out, of_out = _output(name, out, (a, a_scales, b, b_scales), (m, n), "bfloat16")
     _require(of_a.is_contiguous() and of_out.is_contiguous(), name, "a and out must be contiguous")
     _require(
         _transposed(of_b).is_contiguous() and _transposed(of_b_scales).is_contiguous(),
@@ -154,58 +177,56 @@ def _row_stride(name: str, what: str, layout: Layout) -> int:
     return stride if math.prod(layout.shape) > layout.shape[-1] else layout.shape[-1]
 
 
-def _rows(name: str, x: Any, out: Any) -> tuple[Any, tuple[int, int, int, int]]:
+def _rows(name: str, out: Any, x: Any, *others: Any) -> tuple[Any, tuple[int, int, int, int]]:
     """The output, and the rows, the width and both strides."""
     of_x = layout_of(x)
     x_stride = _row_stride(name, "x", of_x)
-    out, of_out = _output(name, out, x, of_x.shape)
+    out, of_out = _output(name, out, (x, *others), of_x.shape, may_be_first=True)
     return out, (math.prod(of_x.shape[:-1]), of_x.shape[-1], x_stride, _row_stride(name, "out", of_out))
 
 
 def softmax(x: Any, *, out: Any = None) -> Any:
     """Along the last axis, in bf16, fp16 or fp32."""
-    if _is_traced():
+    if _is_traced(x):
         return _traced("softmax", out, x)
-    out, shape = _rows("softmax", x, out)
+    out, shape = _rows("softmax", out, x)
     _core.softmax((x, out), shape)
     return out
 
 
-def layer_norm(
-    x: Any, weight: Any = None, bias: Any = None, *, epsilon: float = 1e-5, out: Any = None
-) -> Any:
+def layer_norm(x: Any, weight: Any = None, bias: Any = None, *, eps: float = 1e-5, out: Any = None) -> Any:
     """Along the last axis. `weight` and `bias` have x's type."""
     name = "layer_norm"
-    if _is_traced():
-        return _traced(name, out, x, weight, bias, epsilon)
-    out, shape = _rows(name, x, out)
+    if _is_traced(x, weight, bias):
+        return _traced(name, out, x, weight, bias, eps)
+    out, shape = _rows(name, out, x, weight, bias)
     weight, bias = (
         _contiguous(name, "weight", weight, shape[1:2]),
         _contiguous(name, "bias", bias, shape[1:2]),
     )
-    _core.layer_norm((x, weight, bias, out), shape, epsilon)
+    _core.layer_norm((x, weight, bias, out), shape, eps)
     return out
 
 
-def rms_norm(x: Any, weight: Any = None, *, epsilon: float = 1e-5, out: Any = None) -> Any:
+def rms_norm(x: Any, weight: Any = None, *, eps: float = 1e-5, out: Any = None) -> Any:
     """Along the last axis. `weight` has x's type."""
     name = "rms_norm"
-    if _is_traced():
-        return _traced(name, out, x, weight, epsilon)
-    out, shape = _rows(name, x, out)
-    _core.rms_norm((x, _contiguous(name, "weight", weight, shape[1:2]), out), shape, epsilon)
+    if _is_traced(x, weight):
+        return _traced(name, out, x, weight, eps)
+    out, shape = _rows(name, out, x, weight)
+    _core.rms_norm((x, _contiguous(name, "weight", weight, shape[1:2]), out), shape, eps)
     return out
 
 
 def cross_entropy(x: Any, labels: Any, *, ignore_index: int = -100, out: Any = None) -> Any:
     """A float32 loss for each row of logits, from its int64 label."""
     name = "cross_entropy"
-    if _is_traced():
+    if _is_traced(x):
         return _traced(name, out, x, labels, ignore_index)
     of_x = layout_of(x)
     stride = _row_stride(name, "x", of_x)
     rows, width = of_x.shape[:-1], of_x.shape[-1]
-    out, of_out = _output(name, out, x, rows, "float32")
+    out, of_out = _output(name, out, (x, labels), rows, "float32")
     _require(of_out.is_contiguous(), name, "out must be contiguous")
     tensors = (x, _contiguous(name, "labels", labels, rows), out)
     _core.cross_entropy(tensors, (math.prod(rows), width, stride, width), ignore_index)
@@ -230,13 +251,13 @@ def attention(
     k and v may have fewer heads and another length. Under `causal`, the last query sees all keys.
     """
     name = "attention"
-    if _is_traced():
+    if _is_traced(q, k, v):
         return _traced(name, out, q, k, v, causal, scale)
     of_q, of_k = layout_of(q), layout_of(k)
     _require(len(of_q.shape) == len(of_k.shape) == 4, name, "tensors are batch x heads x length x head size")
     _require(of_q.shape[::3] == of_k.shape[::3], name, "q and k must have the same batch and head size")
     of_v = _expect(name, "v", v, of_k.shape)
-    out, of_out = _output(name, out, q, of_q.shape)
+    out, of_out = _output(name, out, (q, k, v), of_q.shape)
     strides = [_head_strides(of_q), _head_strides(of_k), _head_strides(of_out)]
     _require(strides[1] == _head_strides(of_v), name, "k and v must have the same strides")
     _core.attention((q, k, v, out), (*of_q.shape, *of_k.shape[1:3]), strides, bool(causal), scale)

@@ -1,14 +1,14 @@
 """PyTorch custom operators, which torch.compile keeps whole. This is imported only when one is needed."""
 
 import keyword
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 from . import _core, _shipped
-from ._arguments import Grid, Launch
-from ._errors import OptionError
+from ._arguments import Grid, Hint, Launch
+from ._errors import Error, OptionError
 from ._options import Config
 from ._records import Parameter, Signature
 
@@ -26,7 +26,11 @@ def _schema_type(kernel: str, parameter: Parameter, position: int) -> str:
 
 
 def register_kernel(
-    kernel: _core.Kernel, name: str, signature: Signature, grid: Callable[[Config], Grid | Launch] | None
+    kernel: _core.Kernel,
+    name: str,
+    signature: Signature,
+    grid: Callable[[Config], Grid | Launch] | None,
+    hints: Sequence[str],
 ) -> Callable[..., None]:
     if name.count("::") != 1:
         raise OptionError(f"an operator's name has a namespace, such as 'mylib::{name}'")
@@ -36,12 +40,14 @@ def register_kernel(
         is_usable = parameter.name.isidentifier() and not keyword.iskeyword(parameter.name)
         label = parameter.name if is_usable else f"argument{position}"
         declared[label] = _schema_type(signature.name, parameter, position)
+    declared |= dict.fromkeys(hints, "SymInt")
 
-    def launch(*arguments: Any) -> None:
+    def launch(*values: Any) -> None:
+        arguments = [*values[: len(names)], *map(Hint, hints, values[len(names) :])]
         if grid is None:
             kernel(*arguments)
         else:
-            given = dict(zip(names, arguments, strict=True))
+            given = dict(zip([*names, *hints], values, strict=True))
             kernel(*arguments, grid=lambda config: grid({**given, **config}))
 
     operator: Callable[..., None] = torch.library.custom_op(
@@ -53,6 +59,30 @@ def register_kernel(
     return operator
 
 
+def _refuse_gradient(gradient: Any, shape: Sequence[int], dtype: Any) -> Any:
+    raise Error("the shipped kernels are forward only, and have no gradient")
+
+
+# An operator, so that only running a backward pass fails, and not compiling one.
+_no_gradient = torch.library.custom_op(
+    "warptune::no_gradient",
+    _refuse_gradient,
+    mutates_args=(),
+    schema="(Tensor gradient, SymInt[] shape, ScalarType dtype) -> Tensor",
+)
+_no_gradient.register_fake(lambda gradient, shape, dtype: gradient.new_empty(shape, dtype=dtype))
+
+
+def _note_inputs(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
+    ctx.likes = [
+        (each.shape, each.dtype) if getattr(each, "requires_grad", False) else None for each in inputs
+    ]
+
+
+def _backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
+    return tuple(like and _no_gradient(gradient, *like) for like in ctx.likes)
+
+
 def _shipped_op(
     name: str, parameters: str, run: Callable[..., Any], fake: Callable[..., Any]
 ) -> tuple[str, Any]:
@@ -60,6 +90,7 @@ def _shipped_op(
         f"warptune::{name}", run, mutates_args=(), schema=f"({parameters}) -> Tensor"
     )
     operator.register_fake(fake)
+    operator.register_autograd(_backward, setup_context=_note_inputs)
     return name, getattr(torch.ops.warptune, name)
 
 
@@ -86,14 +117,14 @@ SHIPPED = dict(
         _shipped_op("softmax", "Tensor x", _shipped.softmax, _like_first),
         _shipped_op(
             "layer_norm",
-            "Tensor x, Tensor? weight, Tensor? bias, float epsilon",
-            lambda x, weight, bias, epsilon: _shipped.layer_norm(x, weight, bias, epsilon=epsilon),
+            "Tensor x, Tensor? weight, Tensor? bias, float eps",
+            lambda x, weight, bias, eps: _shipped.layer_norm(x, weight, bias, eps=eps),
             _like_first,
         ),
         _shipped_op(
             "rms_norm",
-            "Tensor x, Tensor? weight, float epsilon",
-            lambda x, weight, epsilon: _shipped.rms_norm(x, weight, epsilon=epsilon),
+            "Tensor x, Tensor? weight, float eps",
+            lambda x, weight, eps: _shipped.rms_norm(x, weight, eps=eps),
             _like_first,
         ),
         _shipped_op(

@@ -89,10 +89,16 @@ void convert_scalar(const Parameter& parameter, const Argument& argument, std::b
 
 // Pointers
 
+/// A `char` or a `std::byte` may look at any memory. The other types of one byte are usually numbers.
+bool points_to_raw_bytes(const Parameter& parameter) {
+  const auto has = [&](const char* word) { return parameter.type.find(word) != std::string::npos; };
+  return has("byte") || (has("char ") && !has("signed") && !has("uchar"));
+}
+
 bool elements_match(const Parameter& parameter, const Memory& memory) {
   if (memory.element_bytes == 0 || parameter.target_size == 0) return true;
-  // As in C++, a pointer to a character type may look at any memory.
-  if (parameter.scalar == dtype::i8 || parameter.scalar == dtype::u8) return true;
+  if (parameter.scalar == dtype::i8 || parameter.scalar == dtype::u8)
+    return size_of(memory.type) <= 1 || points_to_raw_bytes(parameter);
   if (memory.type != dtype::opaque) return memory.type == parameter.scalar;
   // A host struct stands for the device's struct of its size, or for several of a scalar, as float4 does.
   const bool to_scalar = parameter.target_size == size_of(parameter.scalar);

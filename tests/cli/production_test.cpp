@@ -127,6 +127,16 @@ TEST_P(Production, BenchSweepsShapesAndWritesGoogleBenchmarksJson) {
   EXPECT_EQ(run({"bench", "axpy.toml", "--nonsense"}).status, 2);
 }
 
+TEST_P(Production, RetuneMeasuresAgainAndKeepsTheTablesOtherEntries) {
+  run_json({"tune", "axpy.toml", "-o", "table.json"});
+  EXPECT_EQ(run_json({"tune", "axpy.toml", "--shape=n=1000", "-o", "table.json",
+                      "--retune"})["results"][0]["measured"],
+            4);
+  EXPECT_EQ(wt::Table::load(folder() / "table.json").entries().size(), 2);
+  EXPECT_EQ(run_json({"run", "axpy.toml"}, {"WARPTUNE_RETUNE=1"})["results"][0]["measured"], 4);
+  EXPECT_EQ(run({"tune", "axpy.toml", "-o", "axpy.wtb"}).status, 2);
+}
+
 ON_EACH_DEVICE(Production);
 
 }  // namespace

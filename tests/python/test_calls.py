@@ -51,6 +51,22 @@ def test_a_view_is_passed_without_a_copy(arrays):
     assert arrays.host(y).tolist() == [0] * 5 + [2, 3, 4, 0, 0]
 
 
+def test_a_tensor_that_is_not_contiguous_warns_unless_the_kernel_is_strided(arrays):
+    kernel, x, y = axpy(), arrays.of([[1, 2], [3, 4]]), arrays.of([0] * 4)
+    with pytest.raises(wt.TuningWarning, match="not contiguous"):
+        kernel(x.T, y, 1, 4)
+    assert not arrays.host(y).any()
+    kernel.strided = True
+    kernel(x.T, y, 1, 4)
+    assert arrays.host(y).tolist() == [1, 2, 3, 4]
+
+
+def test_a_grid_function_also_sees_the_arguments(arrays):
+    y = arrays.of([0] * 300)
+    axpy(grid=())(arrays.of([1] * 300), y, 1, 300, grid=lambda meta: wt.cdiv(meta["n"], 128 * meta["ITEMS"]))
+    assert (arrays.host(y) == 1).all()
+
+
 def test_an_empty_tensor_does_nothing(arrays):
     assert axpy().tune(arrays.of([]), arrays.of([]), 1, 0).origin == "default"
 
@@ -101,9 +117,11 @@ def test_a_wrong_call_is_refused(arguments, named, message):
 
 def test_an_error_in_the_grid_callback_is_the_callers_own():
     kernel = axpy(grid=())
-    with pytest.raises(KeyError, match="ITEM"):
+    with pytest.raises(KeyError, match="ITEM is not among ITEMS, num_warps, x"):
         kernel(X, X.copy(), 1, 4, grid=lambda config: config["ITEM"])
-    assert kernel.tune(X, X.copy(), 1, 4, grid=[1]).origin == "tuned"
+    with pytest.raises(wt.ArgumentError, match="given as 1.0"):
+        kernel(X, X.copy(), 1, 4, grid=lambda config: 1 if config["ITEMS"] == 1 else 1.0)
+    assert len(kernel.tune(X, X.copy(), 1, 4, grid=[1]).candidates) == 2
 
 
 def test_a_launch_brings_shared_memory(arrays):

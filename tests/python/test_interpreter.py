@@ -94,6 +94,26 @@ def test_a_cycle_through_a_callback_is_collected():
     assert watched() is None
 
 
+def test_a_kernel_may_be_collected_by_its_own_background_tuning():
+    assert "done" in run_python("""
+        import gc, threading
+        import numpy as np
+        from support import axpy
+        dropped, collected = threading.Event(), threading.Event()
+        def collect(progress):
+            dropped.wait()
+            gc.collect()
+            collected.set()
+        cycle = [axpy(on_miss="background")]
+        cycle.append(cycle)
+        cycle[0].on_progress(collect)
+        cycle[0](*np.ones((2, 4), np.float32), 1, 4)
+        del cycle
+        dropped.set()
+        print("done" if collected.wait(60) else "hung")
+    """)
+
+
 def test_exit_is_clean_while_threads_tune_and_launch():
     assert "exiting" in run_python("""
         import threading, time

@@ -100,7 +100,7 @@ def test_a_compile_error_quotes_the_source():
         ({"keys_kept": -1}, "keys_kept takes an integer from 0 up"),
         ({"reference": 3}, "reference takes a function"),
         ({"reference": print, "on_miss": "background"}, "cannot serve background tuning"),
-        ({"template_arguments": [1]}, "needs the kernel's name"),
+        ({"template_arguments": 0}, "needs the kernel's name"),
     ],
 )
 def test_wrong_options_are_refused_by_name(options, message):

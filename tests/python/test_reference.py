@@ -27,7 +27,7 @@ def test_a_python_function_says_what_is_right(arrays, reference):
 
 def test_a_strided_output_is_compared_where_it_lies(arrays):
     source = "__global__ void copy(const float* x, float* y) { y[2 * threadIdx.x] = x[threadIdx.x]; }"
-    kernel = wt.Kernel(source, space={"UNUSED": [1, 2]}, block=3, grid=1, reference=lambda x: x)
+    kernel = wt.Kernel(source, space={"UNUSED": [1, 2]}, block=3, grid=1, reference=lambda x: x, strided=True)
     assert kernel.tune(arrays.of([1, 2, 3]), arrays.of([9] * 7)[1::2]).checked == "reference"
 
 
@@ -48,6 +48,15 @@ def test_a_kernel_or_a_file_may_be_the_reference(tmp_path):
         assert axpy(space={"ITEMS": [3, 1]}, reference=reference).tune(X, X.copy(), 1, 4).config == {
             "ITEMS": 1
         }
+
+
+def test_an_error_keeps_its_traceback():
+    def faulty(x):
+        raise LookupError
+
+    with pytest.raises(LookupError) as caught:
+        axpy(reference=faulty)(X, X.copy(), 1, 4)
+    assert caught.traceback[-1].name == "faulty"
 
 
 @pytest.mark.parametrize(

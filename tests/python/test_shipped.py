@@ -52,7 +52,7 @@ def test_rows(on_torch, normal):
     assert_close(
         wt.layer_norm(x, weight, bias), functions.layer_norm(exact, [40], weight.double(), bias.double())
     )
-    assert_close(wt.rms_norm(x, epsilon=1), functions.rms_norm(exact, [40], eps=1))
+    assert_close(wt.rms_norm(x, eps=1), functions.rms_norm(exact, [40], eps=1))
     labels = torch.tensor([[0, 39, -100], [1, 2, 3]], device=device)
     assert_close(wt.cross_entropy(x, labels), functions.cross_entropy(exact.mT, labels, reduction="none"))
 
@@ -71,6 +71,15 @@ def test_the_output_is_of_the_inputs_framework(arrays):
     assert arrays.host(y).tolist() == [[0.5, 0.5], [1, 0]]
 
 
+def test_a_row_kernel_may_work_in_place_and_autograd_is_told(on_torch):
+    torch, device = on_torch
+    x = torch.zeros(2, device=device)
+    loss = (x * torch.ones_like(x, requires_grad=True)).sum()
+    assert wt.softmax(x, out=x).tolist() == [0.5, 0.5]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def half(*shape):
     return np.zeros(shape, np.float16)
 
@@ -84,6 +93,10 @@ def half(*shape):
         (lambda: wt.gemm(half(2, 3), half(3, 2), out=half(2, 2).T), "rows of out must be contiguous"),
         (lambda: wt.gemm(half(2, 3), half(3, 2), activation="tanh"), "activation is one of"),
         (lambda: wt.gemm(np.zeros((2, 3)), np.zeros((3, 2))), "takes bf16 or f16"),
+        (lambda: wt.gemm(a := half(2, 2), half(2, 2), out=a), "out overlaps an input"),
+        (lambda: wt.gemm(half(2, 2), half(2, 2), epilogue="data[row]", data=half(4)[::2]), "data must be"),
+        (lambda: wt.softmax(np.zeros(4, np.complex64)), "no complex numbers"),
+        (lambda: wt.softmax(half(2, 4), out=np.broadcast_to(half(4), (2, 4))), "share their memory"),
         (lambda: wt.softmax(half(4, 4).T), "must be contiguous"),
         (lambda: wt.softmax(half(4, 4, 4)[:, :2]), "evenly spaced"),
         (lambda: wt.softmax([1.0]), "a tensor is needed"),

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import pickle
 import subprocess
 import sys
 from importlib.metadata import version
@@ -53,6 +54,7 @@ def test_python_and_the_command_share_their_winners(tmp_path):
     kernel.table().save(tmp_path / "table.json")
     command("export", "axpy.toml", "--table=table.json", "-o", "axpy.wtb", cwd=tmp_path)
     assert wt.Kernel.load(tmp_path / "axpy.wtb").tune(X, X.copy(), 2, 6).origin == "stored"
+    kernel.use(tmp_path / "table.json")
     assert wt.Kernel.load(tmp_path / "axpy.toml").tune(X, X.copy(), 2, 5).origin == "stored"
 
 
@@ -80,6 +82,16 @@ def test_a_table_gives_its_winners_to_another_kernel():
     assert second.prepare(X, X.copy(), 1, 3).config == first.table().entries()[0].config
 
 
+def test_tables_and_bundles_can_be_pickled():
+    kernel = axpy()
+    kernel.tune(X, X.copy(), 1, 8)
+    table, bundle = pickle.loads(pickle.dumps([kernel.table(), kernel.bundle()]))
+    assert (table.to_json(), bytes(bundle)) == (kernel.table().to_json(), bytes(kernel.bundle()))
+    assert "axpy" in repr(bundle) and "1 entries" in repr(table)
+    with pytest.raises(TypeError, match="bundle"):
+        pickle.dumps(kernel)
+
+
 def test_damaged_files_are_refused(tmp_path):
     (tmp_path / "cut.wtb").write_bytes(b"warptune")
     for load in (wt.Bundle.load, wt.Table.load, wt.Kernel.load):
@@ -97,7 +109,12 @@ def test_the_package_holds_a_whole_install(tmp_path):
 def test_the_stubs_declare_the_native_module():
     def compare(declarations, native):
         declared = {each.name: each for each in declarations if hasattr(each, "name")}
-        present = {name for name in vars(native) if not name.startswith("__") and name != "version"}
+        declared |= {
+            each.target.id: each
+            for each in declarations
+            if isinstance(each, ast.AnnAssign) and not each.value
+        }
+        present = {name for name in vars(native) if not name.startswith("__")}
         assert {name for name in declared if not name.startswith("__")} == present
         for name, each in declared.items():
             if isinstance(each, ast.ClassDef):

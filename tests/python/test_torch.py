@@ -25,15 +25,26 @@ def test_parameters_and_older_releases_are_taken(on_torch):
 def test_a_tensor_with_no_memory_is_refused(on_torch):
     torch, device = on_torch
     for tensor in (torch.ones(4, device="meta"), torch.ones(4, device=device).to_sparse()):
-        with pytest.raises((RuntimeError, BufferError)):
+        with pytest.raises(wt.ArgumentError, match="memory"):
             axpy()(tensor, torch.ones(4, device=device), 1, 4)
+
+
+def test_memory_that_holds_other_values_than_it_seems_is_refused(on_torch):
+    torch, device = on_torch
+    kernel = wt.Kernel("__global__ void look(const void* x) {}", grid=1)
+    conjugate = torch.ones(4, dtype=torch.complex64, device=device).conj()
+    for tensor in (conjugate, conjugate.imag, conjugate.imag[0]):
+        with pytest.raises(wt.ArgumentError, match="resolve_conj"):
+            kernel(tensor)
+    with pytest.raises(wt.ArgumentError, match="as uint8"):
+        kernel(torch.empty(4, dtype=torch.float8_e4m3fnuz, device=device))
 
 
 def test_an_operator_meets_pytorchs_own_checks(on_torch):
     torch, device = on_torch
-    operator = axpy().torch_op(f"tests::axpy{next(_operators)}", device=device)
+    operator = axpy(key="phase").torch_op(f"tests::axpy{next(_operators)}", hints="phase", device=device)
     x = torch.ones(8, device=device)
-    assert set(torch.library.opcheck(operator, (x, x.clone(), 2.0, 8)).values()) == {"SUCCESS"}
+    assert set(torch.library.opcheck(operator, (x, x.clone(), 2.0, 8, 3)).values()) == {"SUCCESS"}
 
 
 def test_torch_compile_traces_an_operator_and_the_shipped_kernels(on_torch):
@@ -59,10 +70,29 @@ def test_the_first_use_of_a_shipped_kernel_may_be_traced():
     pytest.importorskip("torch")
     code = """
         import torch, warptune
-        softmax = torch.compile(warptune.softmax, fullgraph=True, backend="eager")
-        print(softmax(torch.zeros(2, 2)).sum().item())
+        softmax = torch.compile(warptune.softmax, fullgraph=True, backend="aot_eager")
+        print(softmax(torch.zeros(2, 2, requires_grad=True)).sum().item())
     """
     assert run_python(code) == "2.0\n"
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_a_shipped_kernel_does_not_drop_a_gradient_in_silence(on_torch, is_compiled):
+    torch, device = on_torch
+    softmax = torch.compile(wt.softmax, fullgraph=True, backend="aot_eager") if is_compiled else wt.softmax
+    x = torch.zeros(2, device=device, requires_grad=True)
+    total = (softmax(x) + x).sum()
+    assert total.item() == 1
+    with pytest.raises(RuntimeError, match="forward only"):
+        total.backward()
+
+
+def test_a_reference_is_not_under_the_callers_autocast(on_torch):
+    torch, device = on_torch
+    x = torch.rand(4, 4, device=device)
+    kernel = axpy(reference=lambda x: x @ torch.eye(4, device=device), tolerance=1e-6)
+    with torch.autocast(device):
+        assert kernel.tune(x, torch.zeros_like(x), 1, 16).checked == "reference"
 
 
 def test_a_plain_call_breaks_the_graph_but_is_right(on_torch):

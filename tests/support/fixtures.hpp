@@ -13,8 +13,7 @@
 namespace wt = warptune;
 
 namespace warptune {
-inline void PrintTo(const Config& config, std::ostream* out) { *out << config.to_string(); }
-inline void PrintTo(const Value& value, std::ostream* out) { *out << value.to_string(); }
+inline void PrintTo(const Config& config, std::ostream* out) { *out << config; }
 }  // namespace warptune
 
 namespace support {

@@ -45,6 +45,7 @@ class WARPTUNE_API Bundle {
   static Bundle from_bytes(std::span<const std::byte> bytes, const std::string& origin = "bundle");
   /// All their kernels in one. A kernel may be in several, but then for different architectures.
   static Bundle join(std::span<const Bundle> bundles);
+  static Bundle join(std::initializer_list<Bundle> bundles) { return join(std::span(bundles)); }
 
   /// A file that exists is replaced only on success.
   void save(const std::filesystem::path& path) const;

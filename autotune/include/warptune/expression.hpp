@@ -20,8 +20,9 @@ class WARPTUNE_API Expression {
  public:
   /// No expression: an option that was left out.
   Expression() = default;
-  /// `origin`, such as "gemm.toml:7", starts its error messages.
-  Expression(const std::string& text, const std::string& origin = {});
+  /// `origin`, such as "gemm.toml:7", starts its error messages. Explicit, or a list of two would become one.
+  explicit Expression(const std::string& text, const std::string& origin);
+  Expression(const std::string& text) : Expression(text, std::string()) {}
   Expression(const char* text) : Expression(std::string(text)) {}
   /// A constant. Allocates nothing, so it can be made for each call.
   template <std::integral T>

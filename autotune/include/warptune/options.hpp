@@ -147,7 +147,7 @@ struct Options {
   /// A folder that gets the source, IR, PTX, cubin and log, in a subfolder for each variant.
   std::filesystem::path keep{};
 
-  /// Turn it off if right outputs differ between configurations, as when atomics decide their order.
+  /// Turn it off if right outputs differ between configurations, as when atomics decide where items land.
   bool check = true;
   /// Left out, outputs are compared with the candidates' consensus.
   Reference reference{};
@@ -165,6 +165,9 @@ struct Options {
   /// benchmarks.
   Expression flops{};
   Expression bytes{};
+
+  /// Tunes each key again, and replaces its winner in the cache. WARPTUNE_RETUNE=1 does so for all kernels.
+  bool retune = false;
 };
 
 }  // namespace warptune

@@ -27,6 +27,24 @@ struct WARPTUNE_API ReferenceCall : Call {
     return static_cast<T*>((*this)[parameter].memory.data);
   }
   [[nodiscard]] Value value(std::string_view parameter) const;
+
+  /// For a reference that computes on the host: a copy of a parameter's memory, and the way back.
+  template <class T>
+  [[nodiscard]] std::vector<T> to_host(std::string_view parameter) const {
+    std::vector<T> host(count_of(parameter, dtype_of<T>, sizeof(T)));
+    copy(host.data(), pointer<T>(parameter), host.size() * sizeof(T));
+    return host;
+  }
+  template <class T>
+  void from_host(std::string_view parameter, const std::vector<T>& host) const {
+    check_output(parameter, host.size(), count_of(parameter, dtype_of<T>, sizeof(T)));
+    copy(pointer<T>(parameter), host.data(), host.size() * sizeof(T));
+  }
+
+ private:
+  [[nodiscard]] std::size_t count_of(std::string_view parameter, dtype type, std::size_t element_bytes) const;
+  void check_output(std::string_view parameter, std::size_t given, std::size_t count) const;
+  void copy(void* to, const void* from, std::size_t bytes) const;
 };
 
 /// What says which outputs are right. It is a function, a kernel or files.

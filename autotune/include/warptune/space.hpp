@@ -34,6 +34,7 @@ class WARPTUNE_API Space {
   /// The source sees the value as a define. `num_warps` and `max_registers` also set those options.
   Space& tune(std::string name, std::vector<Value> values);
   template <std::ranges::input_range Range>
+    requires(!std::is_convertible_v<Range, std::string_view>)
   Space& tune(std::string name, const Range& values) {
     std::vector<Value> converted;
     for (const auto& value : values) converted.emplace_back(value);

@@ -94,7 +94,9 @@ class WARPTUNE_API Table {
   void update(Table other);
   /// The entry for the same kernel, device and key as `like`, or null.
   [[nodiscard]] const TableEntry* find(const TableEntry& like) const;
-  [[nodiscard]] const std::vector<TableEntry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<TableEntry>& entries() const& { return entries_; }
+  /// By value, so that a loop over `kernel.table().entries()` does not outlive them.
+  [[nodiscard]] std::vector<TableEntry> entries() && { return std::move(entries_); }
 
  private:
   std::vector<TableEntry> entries_;

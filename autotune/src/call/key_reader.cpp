@@ -1,11 +1,20 @@
 #include "call/key_reader.hpp"
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
 namespace warptune {
 
 KeyReader::KeyReader(const Options& options, const Scope& scope)
     : parts_(bind_all(options.key, scope)), options_(&options), kernel_(scope.kernel) {
+  for (const Parameter& parameter : scope.parameters) {
+    if (parameter.kind == Parameter::Kind::pointer &&
+        std::ranges::count(options.key, parameter.name, &Expression::text) != 0) {
+      throw OptionError(kernel_ + ": the key " + parameter.name +
+                        " is an address, so each allocation would be tuned; use sizes, or alignment(" +
+                        parameter.name + ")");
+    }
+  }
   for (const auto& item : options.specialize) parts_.emplace_back(item.second, scope);
   for (const BoundExpression& part : parts_) directs_[size_++] = part.direct();
 }

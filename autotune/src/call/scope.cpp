@@ -153,7 +153,9 @@ Operand Scope::require(const Syntax& syntax, const std::string& name) const {
     if (values == nullptr) continue;
     for (const auto& item : *values) known.push_back(item.first);
   }
-  syntax.fail("unknown name '" + name + "'", suggest(name, known), std::string(kernel));
+  syntax.fail("unknown name '" + name + "'",
+              suggest(name, known) + (parameters.empty() ? "" : " (a call passes any other value as a Hint)"),
+              std::string(kernel));
 }
 
 std::int64_t Scope::integer(const Expression& expression, const Frame& frame) const {

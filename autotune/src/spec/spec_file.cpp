@@ -295,7 +295,7 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
       .take("search", options.search)
       .take("worker", options.worker)
       .take("timeout", options.timeout);
-  fields.take("flops", options.flops).take("bytes", options.bytes);
+  fields.take("flops", options.flops).take("bytes", options.bytes).take("retune", options.retune);
   const Item* arguments = fields.find("arguments");
   fields.finish();
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())

@@ -86,7 +86,7 @@ std::string T1Node::text() const {
 Expression T1Node::expression(const std::string& formula) const {
   if (formula.size() > longest_expression)
     fail("an expression is longer than " + std::to_string(longest_expression) + " characters");
-  return {formula, origin()};
+  return Expression(formula, origin());
 }
 
 void T1Node::fail(const std::string& problem) const { throw FileError(origin() + ": " + problem); }

@@ -72,7 +72,7 @@ class ListParser {
     if (item.find('\\') != std::string::npos)
       fail(text::quote(item) + " has an escape; write the character itself");
     rest_.remove_prefix(at);
-    return {item, origin_};
+    return Expression(item, origin_);
   }
 
   void spend(std::size_t characters) {

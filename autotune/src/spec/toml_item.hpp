@@ -75,7 +75,7 @@ class TomlItem {
     } else if constexpr (std::is_same_v<T, Expression>) {
       const std::string text = as<Value>().to_string();
       check_size(text.size(), longest_expression, "characters");
-      return {text, origin()};
+      return Expression(text, origin());
     } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
       const auto written = as<std::string>();
       try {

@@ -95,7 +95,7 @@ std::optional<Archive::Found> Archive::find(const Config& key, bool on_any_devic
   if (auto found = from(core_->preferred, "the table")) return found;
   if (const auto& bundled = core_->definition.bundled) return from(bundled->winners, "the bundle");
   if (auto entry = find_in(core_->results, key, false)) return Found{.entry = *entry, .is_final = true};
-  if (!cache_) return std::nullopt;
+  if (!cache_ || core_->definition.options.retune) return std::nullopt;
   const std::optional<TableEntry> entry =
       cache_->find(key, [&](const TableEntry& each) { return has_current_code(each); });
   if (!entry && cache_->remove_outdated(key)) {
@@ -107,6 +107,14 @@ std::optional<Archive::Found> Archive::find(const Config& key, bool on_any_devic
   if (entry && options.check && !options.reference.empty() && entry->checked == Check::consensus)
     return std::nullopt;
   if (!entry || !is_current(*entry, "the cache")) return std::nullopt;
+  if (entry->checked == Check::none && options.check &&
+      std::ranges::count(entry->rejected, Reason::wrong, &Rejection::reason) != 0) {
+    warn_once(
+        entry->identity + entry->code,
+        fmt::format("{}: the winner for {{{}}} in the cache is unchecked, since its candidates disagreed; "
+                    "once the cause is mended, run with WARPTUNE_RETUNE=1",
+                    subject_.kernel, key.to_string()));
+  }
   return Found{.entry = *entry, .is_final = entry->space == subject_.space && !entry->contended};
 }
 

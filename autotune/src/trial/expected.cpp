@@ -54,6 +54,34 @@ Value ReferenceCall::value(std::string_view parameter) const {
   return argument.type == dtype::u64 ? Value(argument.bits) : Value(static_cast<std::int64_t>(argument.bits));
 }
 
+std::size_t ReferenceCall::count_of(std::string_view parameter, dtype type, std::size_t element_bytes) const {
+  const Argument& argument = (*this)[parameter];
+  if (argument.kind != Argument::Kind::memory || argument.memory.bytes == Memory::unknown_size)
+    throw ArgumentError(fmt::format("{}: {} is not memory of known size", signature->name, parameter));
+  const dtype held = argument.memory.type;
+  if (held != type && held != dtype::opaque && type != dtype::opaque) {
+    throw ArgumentError(fmt::format("{}: {} holds {} values, not {}", signature->name, parameter,
+                                    cuda_name(held), cuda_name(type)));
+  }
+  return argument.memory.bytes / element_bytes;
+}
+
+void ReferenceCall::check_output(std::string_view parameter, std::size_t given, std::size_t count) const {
+  // An input is the caller's own memory.
+  if (std::ranges::find(signature->parameters, parameter, &Parameter::name)->target_is_const)
+    throw ArgumentError(
+        fmt::format("{}: the reference writes {}, which is an input", signature->name, parameter));
+  if (given != count) {
+    throw ArgumentError(fmt::format("{}: {} has {} values, but the reference gives {}", signature->name,
+                                    parameter, count, given));
+  }
+}
+
+void ReferenceCall::copy(void* to, const void* from, std::size_t bytes) const {
+  if (bytes != 0) backend_of(stream.device()).copy(stream.native(), to, from, bytes);
+  stream.synchronize();
+}
+
 std::unique_ptr<Snapshot> make_expected(const Reference& reference, const Signature& interface,
                                         const Call& call, Footprint& footprint) {
   auto copies = std::make_unique<Snapshot>(call.stream, footprint, true);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -70,6 +71,7 @@ class Buffer {
   Buffer(Device device, std::size_t count) : memory_(device, count, sizeof(T)) {}
   /// A copy of host data.
   Buffer(Device device, std::span<const T> host) : memory_(device, host.size(), sizeof(T), host.data()) {}
+  Buffer(Device device, std::initializer_list<T> host) : Buffer(device, std::span<const T>(host)) {}
 
   [[nodiscard]] Device device() const { return memory_.device(); }
   [[nodiscard]] T* data() const { return static_cast<T*>(memory_.data()); }

@@ -62,6 +62,9 @@ class WARPTUNE_API Config {
 
   /// Such as "BM=64, BN=128".
   [[nodiscard]] std::string to_string() const;
+  friend std::ostream& operator<<(std::ostream& out, const Config& config) {
+    return out << config.to_string();
+  }
 
   /// Order does not matter.
   bool operator==(const Config& other) const;

@@ -56,7 +56,7 @@ constexpr std::size_t size_of(dtype type) {
 }
 constexpr bool is_signed_integer(dtype type) { return type >= dtype::i8 && type <= dtype::i64; }
 constexpr bool is_integer(dtype type) { return type >= dtype::i8 && type <= dtype::u64; }
-constexpr bool is_floating(dtype type) { return type >= dtype::f8e4m3; }
+constexpr bool is_floating(dtype type) { return type >= dtype::f8e4m3 && type <= dtype::f64; }
 
 /// The short name, such as "bf16".
 WARPTUNE_API std::string_view to_string(dtype type);

@@ -13,6 +13,19 @@ constexpr std::int64_t cdiv(std::int64_t dividend, std::int64_t divisor) {
   return (dividend / divisor) + (rounded_down ? 1 : 0);
 }
 
+namespace detail {
+
+template <class T>
+constexpr std::int64_t whole(const T& extent) {
+  if constexpr (std::floating_point<T>) {
+    if (!(extent > -0x1p63 && extent < 0x1p63) || static_cast<T>(static_cast<std::int64_t>(extent)) != extent)
+      throw Error("a grid's extent must be a whole number; round it up with cdiv");
+  }
+  return static_cast<std::int64_t>(extent);
+}
+
+}  // namespace detail
+
 /// Extents along three axes. They are kept wide, so that one too large is reported instead of wrapped.
 struct Grid {
   std::int64_t x = 1;
@@ -23,9 +36,7 @@ struct Grid {
   template <std::convertible_to<std::int64_t> X, std::convertible_to<std::int64_t> Y = int,
             std::convertible_to<std::int64_t> Z = int>
   constexpr Grid(const X& along_x, const Y& along_y = 1, const Z& along_z = 1)
-      : x(static_cast<std::int64_t>(along_x)),
-        y(static_cast<std::int64_t>(along_y)),
-        z(static_cast<std::int64_t>(along_z)) {}
+      : x(detail::whole(along_x)), y(detail::whole(along_y)), z(detail::whole(along_z)) {}
 
   [[nodiscard]] constexpr std::int64_t count() const { return x * y * z; }
   [[nodiscard]] constexpr bool empty() const { return x == 0 || y == 0 || z == 0; }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -68,6 +69,8 @@ class WARPTUNE_API Value {
     const auto* text = std::get_if<std::string>(&value_);
     return text != nullptr ? std::string_view(*text) : std::string_view();
   }
+
+  friend std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.to_string(); }
 
   /// Values of different kinds differ, since `2` and `2.0` compile to different code.
   friend bool operator==(const Value& left, const Value& right) { return left.value_ == right.value_; }

@@ -9,6 +9,7 @@
 #include <bit>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "cpu/device_printf.hpp"
@@ -58,6 +59,10 @@ class BlockRunner {
  public:
   std::string run(const BlockJob& job, std::int64_t first, std::int64_t last) {
     prepare(job);
+    // A GPU faults past a block's shared memory, most often because the launch left out shared_bytes.
+    const std::span guard =
+        std::span(shared_).subspan(job.kernel->shared_bytes + job.dynamic_shared_bytes, guard_bytes);
+    std::ranges::fill(guard, guard_value);
     for (std::int64_t index = first; index < last && failure_.empty(); ++index) {
       block_.index = {.x = static_cast<unsigned>(index % job.grid.x),
                       .y = static_cast<unsigned>(index / job.grid.x % job.grid.y),
@@ -70,10 +75,17 @@ class BlockRunner {
         fibers_.resume(0);
       }
     }
+    if (failure_.empty() && std::ranges::count(guard, guard_value) != guard_bytes) {
+      failure_ = fmt::format("a block wrote past its shared memory; the launch's shared_bytes is {}",
+                             job.dynamic_shared_bytes);
+    }
     return failure_;
   }
 
  private:
+  static constexpr int guard_bytes = 64;
+  static constexpr unsigned char guard_value = 0xA7;
+
   static Lane& lane_of(Thread* thread) { return *static_cast<Lane*>(thread); }
 
   void prepare(const BlockJob& job) {
@@ -268,7 +280,7 @@ class BlockRunner {
     fibers_.suspend();
   }
 
-  alignas(1024) std::array<unsigned char, max_shared_bytes> shared_{};
+  alignas(1024) std::array<unsigned char, max_shared_bytes + guard_bytes> shared_{};
   const BlockJob* job_ = nullptr;
   Block block_{};
   Fibers fibers_;

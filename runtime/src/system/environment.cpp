@@ -65,6 +65,7 @@ const Environment& environment() {
       .capture_data_bytes = size_in("WARPTUNE_CAPTURE_DATA", "0"),
       .line_info = is_set("WARPTUNE_LINE_INFO"),
       .log = is_set("WARPTUNE_LOG"),
+      .retune = is_set("WARPTUNE_RETUNE"),
   };
   return *values;
 }

@@ -19,6 +19,7 @@ struct Environment {
   std::uint64_t capture_data_bytes = 0;
   bool line_info = false;
   bool log = false;
+  bool retune = false;
 };
 
 const Environment& environment();
