@@ -76,7 +76,7 @@ TEST_F(Cache, MovingTheSourcesTheCacheOrTheInstallCompilesNothing) {
   EXPECT_EQ(tune({copy}), warm);
 
   // The moved install has no helper, so it cannot start one either.
-  for (const char* part : {"bin/warptune", "lib/libwarptune.so", "libexec/warptune/warptune-compiler.sha256",
+  for (const char* part : {"bin/warptune", "lib", "libexec/warptune/warptune-compiler.sha256",
                            "share/warptune/prelude", "share/warptune/clang"}) {
     fs::create_directories((folder() / "moved" / part).parent_path());
     fs::copy(support::prefix() / part, folder() / "moved" / part, fs::copy_options::recursive);
