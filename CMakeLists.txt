@@ -13,6 +13,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/EmbedBundle.cmake)
+include(cmake/Unity.cmake)
 
 set(public_include_dirs runtime/include autotune/include kernels/include)
 list(TRANSFORM public_include_dirs PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(warptune_autotune OBJECT ${sources})
+warptune_compile_by_folder(warptune_autotune)
 target_include_directories(warptune_autotune PUBLIC include PRIVATE src)
 target_include_directories(warptune_autotune SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_link_libraries(warptune_autotune PRIVATE warptune_runtime nlohmann_json::nlohmann_json Eigen3::Eigen ${ZLIB_ARCHIVE})

@@ -24,4 +24,5 @@ else()
   message(STATUS "No headers of cuDNN or its front end, so warptune-bench is built without the attention family")
 endif()
 
+warptune_compile_by_folder(warptune-bench)
 install(TARGETS warptune-bench RUNTIME DESTINATION bin COMPONENT tuning)

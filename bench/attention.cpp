@@ -10,7 +10,7 @@
 namespace bench {
 namespace {
 
-constexpr auto shapes =
+constexpr auto attention_shapes =
     std::to_array<wt::AttentionShape>({{4, 16, 4096, 128}, {1, 16, 16384, 128}, {4, 32, 4096, 64}});
 
 void run(benchmark::State& state, wt::Device device, const wt::AttentionShape& shape, bool causal) {
@@ -43,7 +43,7 @@ void run(benchmark::State& state, wt::Device device, const wt::AttentionShape& s
 }  // namespace
 
 void add_attention_family() {
-  for (const wt::AttentionShape& shape : shapes) {
+  for (const wt::AttentionShape& shape : attention_shapes) {
     for (const bool causal : {false, true}) {
       add_gpu_case("attention/" + shape_name({shape.batch, shape.heads, shape.q_length, shape.head_size}) +
                        (causal ? "_causal" : "_full"),

@@ -56,9 +56,9 @@ double log_sum_exp(const Row& x) {
   return std::log(mean_of(x, [](double value) { return std::exp(value); }) * static_cast<double>(x.size()));
 }
 
-class Case {
+class RowCase {
  public:
-  Case(benchmark::State& state, wt::Device device, const wt::RowShape& shape)
+  RowCase(benchmark::State& state, wt::Device device, const wt::RowShape& shape)
       : state_(state),
         shape_(shape),
         comparison_(device),
@@ -151,14 +151,15 @@ class Case {
 }  // namespace
 
 void add_row_families() {
-  for (const auto& family : {std::pair{"softmax", &Case::softmax},
-                             {"layer_norm", &Case::layer_norm},
-                             {"rms_norm", &Case::rms_norm},
-                             {"cross_entropy", &Case::cross_entropy}}) {
+  for (const auto& family : {std::pair{"softmax", &RowCase::softmax},
+                             {"layer_norm", &RowCase::layer_norm},
+                             {"rms_norm", &RowCase::rms_norm},
+                             {"cross_entropy", &RowCase::cross_entropy}}) {
     for (const wt::RowShape& shape : shapes) {
-      add_gpu_case(
-          family.first + ("/" + shape_name({shape.rows, shape.width})), Comparison::iterations,
-          [=](benchmark::State& state, wt::Device device) { (Case(state, device, shape).*family.second)(); });
+      add_gpu_case(family.first + ("/" + shape_name({shape.rows, shape.width})), Comparison::iterations,
+                   [=](benchmark::State& state, wt::Device device) {
+                     (RowCase(state, device, shape).*family.second)();
+                   });
     }
   }
 }

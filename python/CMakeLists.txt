@@ -9,6 +9,6 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN warptune NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(_core PRIVATE ${own_options})
 target_link_libraries(_core PRIVATE warptune)
-# Most of each file's compile time goes into the headers that they share.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH "$ORIGIN/lib")
+warptune_compile_by_folder(_core)
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS _core LIBRARY DESTINATION . COMPONENT python)

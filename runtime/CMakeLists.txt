@@ -19,6 +19,8 @@ add_library(
   src/cuda/driver.cpp src/cuda/tensor_map.cpp src/device.cpp src/memory.cpp src/module.cpp src/packing.cpp
   src/source.cpp src/struct_check.cpp src/system/thread_pool.cpp src/value.cpp)
 target_link_libraries(warptune_runtime PUBLIC warptune_base warptune_cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
+warptune_compile_by_folder(warptune_base)
+warptune_compile_by_folder(warptune_runtime)
 
 # These switch stacks, which the sanitizers cannot follow.
 set_source_files_properties(src/cpu/block_runner.cpp src/cpu/fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

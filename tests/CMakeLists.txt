@@ -15,6 +15,7 @@ if(WARPTUNE_THREADED_TESTS_ONLY)
   endforeach()
 endif()
 add_executable(warptune-tests ${sources})
+warptune_compile_by_folder(warptune-tests)
 target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 # For the header-only parts that react to what no test can cause, such as a throttled GPU.
 target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)

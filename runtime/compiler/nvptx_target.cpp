@@ -125,7 +125,7 @@ std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::T
 }
 
 /// ptxas would give a mangled name, or for a variable only a warning.
-void refuse_undefined(const llvm::Module& module) {
+void refuse_unresolved(const llvm::Module& module) {
   constexpr unsigned shared_address_space = 3;
   for (const llvm::GlobalObject& object : module.global_objects()) {
     const llvm::StringRef name = object.getName();
@@ -150,7 +150,7 @@ void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const Compi
                                     kernel.getFnAttribute("target-features").getValueAsString().str());
   const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine, flags);
   llvm::Module& optimized = unrolled ? *unrolled : module;
-  refuse_undefined(optimized);
+  refuse_unresolved(optimized);
   if (request.keep_ir) binary.ir = print_ir(optimized);
   binary.ptx = emit(optimized, *machine);
 }

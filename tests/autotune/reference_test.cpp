@@ -6,17 +6,17 @@ using testing::Each;
 using testing::HasSubstr;
 
 /// Only V = 2 is right, so the consensus would be wrong.
-constexpr const char* source = R"(
+constexpr const char* fast_and_plain = R"(
   __global__ void fast(const float* x, float* y, int n) { const int i = blockIdx.x * 128 + threadIdx.x; if (i < n) y[i] += x[i] * (V == 2 ? 2 : 3); }
   __global__ void plain(float* y, const float* x, int n) { const int i = blockIdx.x * 128 + threadIdx.x; if (i < n) y[i] += 2 * x[i]; })";
 
 class Reference : public support::DeviceTest {
  protected:
   static wt::Kernel make(const wt::Reference& reference) {
-    return wt::Kernel(support::fresh(source), {.name = "fast",
-                                               .space = wt::Space{}.tune("V", {0, 1, 2}),
-                                               .grid = {"cdiv(n, 128)"},
-                                               .reference = reference});
+    return wt::Kernel(support::fresh(fast_and_plain), {.name = "fast",
+                                                       .space = wt::Space{}.tune("V", {0, 1, 2}),
+                                                       .grid = {"cdiv(n, 128)"},
+                                                       .reference = reference});
   }
 
   static void expect_the_minority_to_win(const wt::Reference& reference) {
@@ -49,7 +49,7 @@ TEST_P(Reference, MayHaveASourceAndAGridOfItsOwn) {
       {"#ifndef V\n__global__ void plain(const float* x, float* y) { if (threadIdx.x == 0) "
        "y[blockIdx.x] += 2 * x[blockIdx.x]; }\n#endif",
        {"n"}});
-  EXPECT_ERROR(OptionError, make({wt::Source(source), {}, "plain"}), "needs a grid of its own");
+  EXPECT_ERROR(OptionError, make({wt::Source(fast_and_plain), {}, "plain"}), "needs a grid of its own");
 }
 
 TEST_P(Reference, ThatIsAdvisoryLetsACallThroughWhenNothingAgrees) {
@@ -85,11 +85,11 @@ TEST_P(Reference, AllowsErrorsInProportionToTheLargestOutputIfAsked) {
 
 TEST_P(Reference, MayBeAKernelObject) {
   expect_the_minority_to_win(
-      wt::Kernel(source, {.name = "fast", .defines = {{"V", 2}}, .grid = {"cdiv(n, 128)"}}));
+      wt::Kernel(fast_and_plain, {.name = "fast", .defines = {{"V", 2}}, .grid = {"cdiv(n, 128)"}}));
 }
 
 TEST_P(Reference, MayBeACallback) {
-  const wt::Kernel plain(source, {.name = "plain", .defines = {{"V", 0}}});
+  const wt::Kernel plain(fast_and_plain, {.name = "plain", .defines = {{"V", 0}}});
   expect_the_minority_to_win([&](const wt::ReferenceCall& call) {
     plain(call.stream, wt::Grid{wt::cdiv(call.value("n"), 128)}, call.pointer<float>("y"), call["x"],
           call["n"]);

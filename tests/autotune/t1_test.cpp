@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // The arguments' names are not the kernel's, as in the field's own files.
-const std::string sample = R"json({
+const std::string sample_space = R"json({
   "ConfigurationSpace": {
     "TuningParameters": [
       {"Name": "threads", "Type": "int", "Values": "[2**i for i in range(4, 7)]", "Default": 32},
@@ -34,7 +34,7 @@ const std::string sample = R"json({
   }
 })json";
 
-const std::string source = R"(
+const std::string scale_source = R"(
 // __global__ void scale(float* old)
 __global__ void scale(float*, const int*, float, int);
 __global__ void __launch_bounds__(64) scale(float* __restrict__ y, const int x[], /* a, b */ float alpha, int n) {
@@ -48,9 +48,9 @@ class T1 : public support::Test {
  protected:
   /// The sample, with each first text replaced by its second.
   wt::Spec load(const std::vector<std::pair<std::string, std::string>>& edits = {}) const {
-    std::string json = sample;
+    std::string json = sample_space;
     for (const auto& [from, to] : edits) json.replace(json.find(from), from.size(), to);
-    write("src/scale.cu", source);
+    write("src/scale.cu", scale_source);
     return wt::Spec::load(write("t1.JSON", "\xEF\xBB\xBF" + json));
   }
   std::vector<wt::Value> read_axis(const std::string& fields) const {

@@ -11,7 +11,7 @@ namespace {
 using support::Array;
 using support::Numbers;
 
-struct Case {
+struct RowCase {
   wt::RowShape shape;
   wt::dtype type = wt::dtype::bf16;
   std::int64_t shift = 0;
@@ -36,7 +36,7 @@ double log_sum_exp(Numbers values) {
 /// Checks each kernel's typed call and every candidate against the same in double precision.
 class Problem {
  public:
-  Problem(wt::Device device, const Case& given)
+  Problem(wt::Device device, const RowCase& given)
       : stream_(device.stream()),
         given_(given),
         rows_(given.shape.rows),
@@ -156,7 +156,7 @@ class Problem {
   }
 
   wt::Stream stream_;
-  Case given_;
+  RowCase given_;
   std::int64_t rows_;
   std::int64_t width_;
   std::int64_t x_stride_;
@@ -171,9 +171,9 @@ class Problem {
 class Rows : public support::DeviceTest {
  protected:
   /// Every type, length of run and implementation, with tiny and ragged sizes.
-  static std::vector<Case> cases() {
+  static std::vector<RowCase> cases() {
     using enum wt::dtype;
-    std::vector<Case> all{
+    std::vector<RowCase> all{
         {{131, 1}, f32},   {{37, 1000}, bf16}, {{5, 1000, 1008, 1016}, bf16},
         {{0, 1000}, bf16}, {{3, 20002}, f16},  {{2, device().is_cpu() ? 33001 : 270001}, f32, 1}};
     if (device().is_cpu()) return all;
@@ -188,16 +188,16 @@ class Rows : public support::DeviceTest {
 };
 
 TEST_P(Rows, SoftmaxIsRight) {
-  for (const Case& each : cases()) Problem(device(), each).softmax();
+  for (const RowCase& each : cases()) Problem(device(), each).softmax();
 }
 
 TEST_P(Rows, LayerNormIsRight) {
-  for (const Case& each : cases()) Problem(device(), each).layer_norm();
+  for (const RowCase& each : cases()) Problem(device(), each).layer_norm();
 }
 
 TEST_P(Rows, RmsNormIsRight) {
   std::set<std::string> implementations;
-  for (const Case& each : cases()) {
+  for (const RowCase& each : cases()) {
     const std::string implementation = Problem(device(), each).rms_norm();
     implementations.insert(implementation);
     if (each.shape.width <= 131072 && device().info().arch.starts_with("sm_90")) {
@@ -208,7 +208,7 @@ TEST_P(Rows, RmsNormIsRight) {
 }
 
 TEST_P(Rows, CrossEntropyIsRight) {
-  for (const Case& each : cases()) Problem(device(), each).cross_entropy();
+  for (const RowCase& each : cases()) Problem(device(), each).cross_entropy();
   Problem(device(), {{5, 8}}).cross_entropy({-7, -1, 8, 7, 0x1p40});
 }
 

@@ -12,11 +12,11 @@ using testing::HasSubstr;
 using Cuda = support::GpuTest;
 using Hopper = support::HopperTest;
 
-constexpr const char* increment =
+constexpr const char* counter =
     "__global__ void increment(int* x) { if (threadIdx.x == 0) atomicAdd(x, 1); }";
 
 TEST_F(Cuda, MemoryMustBeOnTheLaunchsDevice) {
-  const wt::Kernel kernel(increment);
+  const wt::Kernel kernel(counter);
   EXPECT_ERROR(ArgumentError, kernel(stream(), wt::Grid{1}, wt::Buffer<int>(wt::Device::cpu(), 1)),
                "(int *x) is in the memory of the CPU", "cuda:0");
   EXPECT_ERROR(ArgumentError, kernel(wt::Device::cpu().stream(), wt::Grid{1}, wt::Buffer<int>(device(), 1)),
@@ -25,7 +25,7 @@ TEST_F(Cuda, MemoryMustBeOnTheLaunchsDevice) {
 }
 
 TEST_F(Cuda, ANewThreadLaunchesWithNoCudaCallBefore) {
-  const wt::Kernel kernel(increment);
+  const wt::Kernel kernel(counter);
   const wt::Buffer<int> x(device(), 1);
   const wt::OwnedStream own = device().create_stream();
   std::jthread([&] { kernel(own.native(), wt::Grid{1}, x); }).join();
@@ -101,7 +101,7 @@ TEST_F(Cuda, TuningOnOneThreadDoesNotBreakAnothersCapture) {
   const wt::OwnedStream captured = device().create_stream();
   const wt::OwnedStream other = device().create_stream();
   const wt::Buffer<int> x(device(), 2);
-  const wt::Kernel plain(increment);
+  const wt::Kernel plain(counter);
   const wt::Kernel tuned(support::fresh("__global__ void k(int* x) { if (threadIdx.x == 0) *x += N / N; }"),
                          {.space = wt::Space{}.tune("N", {1, 2, 3})});
   const support::Graph graph(captured, [&] {
@@ -152,7 +152,7 @@ TEST_F(Cuda, ReadyMadeKernelsLaunchAndTune) {
 
 TEST_F(Cuda, ABinaryTooNewForTheDriverNamesBothVersions) {
   const wt::Buffer<int> x(device(), 1);
-  const wt::Binary binary = wt::compile(increment, {.arch = device().info().arch});
+  const wt::Binary binary = wt::compile(counter, {.arch = device().info().arch});
   const std::string driver = "driver supports CUDA " + device().info().driver;
   const wt::Kernel from_ptx(".version 99.1" + binary.ptx.substr(binary.ptx.find("\n.target")));
   EXPECT_ERROR(DeviceError, from_ptx(stream(), wt::Grid{1}, x), "PTX 99.1", driver);

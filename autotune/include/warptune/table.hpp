@@ -82,7 +82,7 @@ class WARPTUNE_API Table {
 
   static Table load(const std::filesystem::path& path);
   /// `origin` starts its error messages.
-  static Table from_json(std::string_view json, const std::string& origin = "table");
+  static Table from_json(std::string_view text, const std::string& origin = "table");
 
   /// The same entries always give the same text. A file that exists is replaced only on success.
   void save(const std::filesystem::path& path) const;

@@ -11,7 +11,7 @@ namespace {
 /// A larger space is divided without being listed.
 constexpr std::size_t most_listed = 65'536;
 /// Devices of one kind differ by some percent, so each part sends those near its own best.
-constexpr double finalist_margin = 1.2;
+constexpr double part_margin = 1.2;
 constexpr std::size_t finalists_of_a_part = 4;
 
 }  // namespace
@@ -49,7 +49,7 @@ Finalists::Finalists(std::span<const Outcome> findings, const Config& default_co
     const std::size_t winner = weighted.size();
     for (const Measurement& each : part.candidates) {
       const bool is_close =
-          weighted.size() - winner < finalists_of_a_part && each.time_us <= finalist_margin * part.time_us;
+          weighted.size() - winner < finalists_of_a_part && each.time_us <= part_margin * part.time_us;
       if (weighted.size() == winner || is_close || each.config == default_config) {
         weighted.emplace_back(each.config, 1);
       } else {

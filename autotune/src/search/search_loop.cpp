@@ -11,7 +11,7 @@ namespace warptune {
 namespace {
 
 /// A strategy that learns from results returns far fewer.
-constexpr std::size_t largest_batch = 1024;
+constexpr std::size_t most_proposals = 1024;
 
 std::string describe(const SearchProblem& problem, const Point& point) {
   std::vector<std::string> items;
@@ -58,7 +58,7 @@ void run_search(const SearchProblem& problem, const StrategyFactory& make_strate
     if (seen.insert(each.point).second) searcher->report(each.point, each.time_us);
   }
   while (seen.size() < problem.budget) {
-    const std::size_t count = std::min(problem.budget - seen.size(), largest_batch);
+    const std::size_t count = std::min(problem.budget - seen.size(), most_proposals);
     const std::vector<Point> batch = searcher->propose(count);
     if (batch.empty()) return;
     if (batch.size() > count) {

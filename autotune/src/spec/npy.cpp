@@ -16,7 +16,7 @@ namespace warptune {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::size_t largest_file = std::size_t{16} << 30;
+constexpr std::size_t largest_npy = std::size_t{16} << 30;
 /// As in NumPy.
 constexpr std::size_t most_axes = 64;
 
@@ -134,7 +134,7 @@ HostArray HostArray::converted(dtype target) const {
 }
 
 HostArray load_npy(const std::filesystem::path& path) {
-  const std::string file = read_file(path, largest_file);
+  const std::string file = read_file(path, largest_npy);
   try {
     return decode(file);
   } catch (const FileError& error) {

@@ -20,7 +20,7 @@ namespace {
 
 using text::quote;
 
-constexpr std::size_t largest_file = std::size_t{4} << 20;
+constexpr std::size_t largest_shapes_file = std::size_t{4} << 20;
 constexpr std::size_t most_shapes = 65'536;
 constexpr std::size_t most_title_rows = 100;
 
@@ -112,7 +112,7 @@ std::string possible_separators(std::string_view content) {
 class ShapesReader {
  public:
   ShapesReader(const std::filesystem::path& path, const std::vector<std::string>& names)
-      : file_(path.string()), content_(decode_text(read_file(path, largest_file))), names_(names) {}
+      : file_(path.string()), content_(decode_text(read_file(path, largest_shapes_file))), names_(names) {}
 
   std::vector<Config> read() {
     choose_header();

@@ -12,18 +12,18 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t largest_file = std::size_t{1} << 20;
-constexpr std::size_t most_values = 65'536;
+constexpr std::size_t largest_t1 = std::size_t{1} << 20;
+constexpr std::size_t most_t1_values = 65'536;
 constexpr std::size_t longest_expression = 4096;
 
 }  // namespace
 
 T1Node T1Node::load(const std::filesystem::path& path) {
-  const std::string content = decode_text(read_file(path, largest_file));
+  const std::string content = decode_text(read_file(path, largest_t1));
   T1Node root;
   root.file_ = path.string();
   try {
-    check_json_limits(content, most_values);
+    check_json_limits(content, most_t1_values);
     root.json_ = std::make_shared<const Json>(Json::parse(content));
   } catch (const FileError& error) {
     root.fail(error.what());

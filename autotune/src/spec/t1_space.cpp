@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_parameters = 256;
 constexpr std::size_t most_values_each = 4096;
-constexpr std::size_t most_values = 16'384;
+constexpr std::size_t most_values_in_all = 16'384;
 
 /// Python's `/` makes 2.0 of an int, and `not` makes 0 of a bool.
 Value as_type(const Value& given, const std::string& type, const T1Node& node) {
@@ -75,9 +75,9 @@ Space read_t1_space(const T1Node& document) {
       parameter.fail("an earlier parameter is named " + text::quote(name) + " too");
     std::vector<Value> values = read_values(parameter, effort);
     total += values.size();
-    if (space.axes().size() == most_parameters || total > most_values) {
-      parameter.fail(
-          fmt::format("a space can have {} parameters, with {} values in all", most_parameters, most_values));
+    if (space.axes().size() == most_parameters || total > most_values_in_all) {
+      parameter.fail(fmt::format("a space can have {} parameters, with {} values in all", most_parameters,
+                                 most_values_in_all));
     }
     space.tune(name, std::move(values));
   }

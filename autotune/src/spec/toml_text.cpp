@@ -11,7 +11,7 @@
 namespace warptune {
 namespace {
 
-constexpr std::size_t largest_file = std::size_t{1} << 20;
+constexpr std::size_t largest_toml = std::size_t{1} << 20;
 /// The parser bounds the nesting of brackets but not of dotted keys, and frees its tables by recursion.
 constexpr int most_dots = 16;
 
@@ -38,7 +38,7 @@ std::size_t string_length(std::string_view rest) {
 }  // namespace
 
 std::string read_toml_text(const std::filesystem::path& path) {
-  const std::string content = with_plain_line_ends(decode_text(read_file(path, largest_file)));
+  const std::string content = with_plain_line_ends(decode_text(read_file(path, largest_toml)));
   std::string kept;
   const auto fail = [&](const std::string& problem) {
     throw FileError(fmt::format("{}:{}: {}", path.string(), std::ranges::count(kept, '\n') + 1, problem));

@@ -15,7 +15,7 @@ namespace {
 using nlohmann::json;
 
 /// Deeper than a signature of nested structs goes.
-constexpr std::size_t max_depth = 128;
+constexpr std::size_t deepest_contents = 128;
 
 /// The JSON library recurses as it reads MessagePack, and has no limit of its own.
 class DepthCheck final : public json::json_sax_t {
@@ -28,8 +28,8 @@ class DepthCheck final : public json::json_sax_t {
   bool string(string_t&) override { return true; }
   bool binary(binary_t&) override { return true; }
   bool key(string_t&) override { return true; }
-  bool start_object(std::size_t) override { return ++depth_ <= max_depth; }
-  bool start_array(std::size_t) override { return ++depth_ <= max_depth; }
+  bool start_object(std::size_t) override { return ++depth_ <= deepest_contents; }
+  bool start_array(std::size_t) override { return ++depth_ <= deepest_contents; }
   bool end_object() override { return depth_-- != 0; }
   bool end_array() override { return depth_-- != 0; }
   bool parse_error(std::size_t, const std::string&, const json::exception&) override { return false; }

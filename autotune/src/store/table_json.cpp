@@ -17,7 +17,7 @@ using Json = nlohmann::ordered_json;
 constexpr const char* format_name = "warptune-table";
 constexpr int format_version = 1;
 /// Deeper than any table. The JSON library recurses, so it must not be given more.
-constexpr int max_depth = 16;
+constexpr int deepest_table = 16;
 constexpr double largest_number = 1e100;
 /// Ordered objects are searched one field after another.
 constexpr std::size_t most_fields = 1024;
@@ -267,7 +267,7 @@ class Reader {
  private:
   bool keeps(int depth, Json::parse_event_t event, const Json& value) {
     using Event = Json::parse_event_t;
-    if (depth > max_depth) throw FileError("it is nested too deeply to be a tuning table");
+    if (depth > deepest_table) throw FileError("it is nested too deeply to be a tuning table");
     if (event == Event::object_start) fields_[depth + 1] = 0;
     if (event == Event::key && ++fields_[depth] > most_fields)
       throw FileError("an object has too many fields for a tuning table");
@@ -281,7 +281,7 @@ class Reader {
     return false;
   }
 
-  std::array<std::size_t, max_depth + 2> fields_{};
+  std::array<std::size_t, deepest_table + 2> fields_{};
   bool is_in_entries_ = false;
 };
 
@@ -297,9 +297,9 @@ std::string Table::to_json() const {
   return text + (entries_.empty() ? "]\n}\n" : "\n  ]\n}\n");
 }
 
-Table Table::from_json(std::string_view json, const std::string& origin) {
+Table Table::from_json(std::string_view text, const std::string& origin) {
   try {
-    Reader reader(json);
+    Reader reader(text);
     const Json& document = reader.rest;
     if (!document.contains("format") || document["format"] != format_name)
       throw FileError("it is not a tuning table");
