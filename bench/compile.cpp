@@ -13,7 +13,7 @@ namespace {
 
 namespace wt = warptune;
 
-constexpr int iterations = 9;
+constexpr int compiles_of_a_case = 9;
 
 struct Case {
   /// The includes, and the rest.
@@ -145,7 +145,7 @@ void run(benchmark::State& state, const Case& subject) {
 void add_compile_family() {
   for (const auto& [name, make] :
        {std::pair{"vector_add", &vector_add}, {"tiled", &tiled}, {"cub", &with_cub}, {"gemm", &gemm}})
-    add_case(std::string("compile/") + name, iterations,
+    add_case(std::string("compile/") + name, compiles_of_a_case,
              [make](benchmark::State& state) { run(state, make()); });
 }
 

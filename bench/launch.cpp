@@ -14,7 +14,7 @@ namespace {
 
 namespace wt = warptune;
 
-constexpr const char* source = R"(
+constexpr const char* launch_source = R"(
 __global__ void add(const float* a, const float* b, float* c, int M, int N, int K) {
   const int i = blockIdx.x * BLOCK + threadIdx.x;
   if (threadIdx.x < BLOCK && i < M) c[i] = a[i] + b[i] * (N - K);
@@ -55,9 +55,9 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
   const wt::Buffer a(device, std::vector<float>(m, 1));
   const wt::Buffer b(device, std::vector<float>(m, 2));
   wt::Buffer<float> c(device, m);
-  wt::Kernel kernel(source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
-                             .key = {"pow2(M)", "N", "K"},
-                             .on_miss = wt::OnMiss::background});
+  wt::Kernel kernel(launch_source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
+                                    .key = {"pow2(M)", "N", "K"},
+                                    .on_miss = wt::OnMiss::background});
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(m, config["BLOCK"])}; };
   const auto ours = [&] {
     if (mode == Mode::native_stream) {

@@ -15,7 +15,7 @@ struct Names {
 };
 
 // In the order of the enum.
-constexpr std::array<Names, 16> names{{
+constexpr std::array<Names, 16> type_names{{
     {"opaque", "void"},
     {"bool", "bool"},
     {"i8", "signed char"},
@@ -115,15 +115,15 @@ T saturate(double value) {
 
 }  // namespace
 
-std::string_view to_string(dtype type) { return names.at(static_cast<std::size_t>(type)).brief; }
+std::string_view to_string(dtype type) { return type_names.at(static_cast<std::size_t>(type)).brief; }
 
-std::string_view cuda_name(dtype type) { return names.at(static_cast<std::size_t>(type)).cuda; }
+std::string_view cuda_name(dtype type) { return type_names.at(static_cast<std::size_t>(type)).cuda; }
 
 std::optional<dtype> parse_dtype(std::string_view name) {
   if (name == "half") return dtype::f16;
   if (name == "nv_bfloat16") return dtype::bf16;
-  for (std::size_t index = 1; index < names.size(); ++index) {
-    if (name == names[index].brief || name == names[index].cuda) return static_cast<dtype>(index);
+  for (std::size_t index = 1; index < type_names.size(); ++index) {
+    if (name == type_names[index].brief || name == type_names[index].cuda) return static_cast<dtype>(index);
   }
   return std::nullopt;
 }
