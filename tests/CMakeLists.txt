@@ -54,3 +54,11 @@ find_program(PYTHON python3 REQUIRED)
 add_test(NAME KillsLeaveTheCacheWhole COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/scripts/kill_test.py
                                               --program $<TARGET_FILE:warptune_cli> --kills 60 --seed 1)
 add_test(NAME OnlyThePublicApiIsExported COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports $<TARGET_FILE:warptune>)
+
+# Kernel authors include the headers in .cu files too.
+find_program(NVCC nvcc PATHS ${CUDA_INCLUDE_DIR}/../bin NO_DEFAULT_PATH)
+if(NVCC AND EXISTS ${CUDA_INCLUDE_DIR}/../nvvm/bin/cicc)
+  list(TRANSFORM public_include_dirs PREPEND -I OUTPUT_VARIABLE includes)
+  add_test(NAME HeadersCompileUnderNvcc COMMAND ${NVCC} -x cu -std=c++20 -Werror all-warnings ${includes}
+                                                -c ${PROJECT_SOURCE_DIR}/examples/gemm.cpp -o nvcc.o)
+endif()

@@ -18,7 +18,10 @@ class Span {
  public:
   constexpr Span() = default;
   constexpr Span(T* data, std::size_t count) : data_(data), count_(count) {}
-  constexpr operator Span<const T>() const { return {data_, count_}; }
+  /// From writable to read-only.
+  template <class Writable>
+    requires std::is_same_v<const Writable, T>
+  constexpr Span(Span<Writable> other) : Span(other.data(), other.size()) {}
 
   [[nodiscard]] constexpr T* data() const { return data_; }
   [[nodiscard]] constexpr std::size_t size() const { return count_; }

@@ -83,9 +83,9 @@ struct WARPTUNE_API Memory {
 
   template <DLPackTensor Tensor>
   Memory(const Tensor& tensor) : data(static_cast<std::byte*>(tensor.data) + tensor.byte_offset) {
+    const std::span<const std::int64_t> shape(tensor.shape, static_cast<std::size_t>(tensor.ndim));
     describe_dlpack(static_cast<int>(tensor.device.device_type), tensor.device.device_id, tensor.dtype.code,
-                    tensor.dtype.bits, tensor.dtype.lanes,
-                    {tensor.shape, static_cast<std::size_t>(tensor.ndim)}, tensor.strides);
+                    tensor.dtype.bits, tensor.dtype.lanes, shape, tensor.strides);
   }
   template <DLPackTensor Tensor>
   Memory(Tensor* tensor) : Memory(*tensor) {}
