@@ -25,6 +25,8 @@ class Cluster : public support::CommandTest {
     wrapper.insert(wrapper.end(), {"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
                                    "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca",
                                    "btl_vader_single_copy_mechanism", "none", "-n", "2"});
+    // Open MPI leaks, from plugins that are gone before a suppression could name them.
+    wrapper.insert(wrapper.end(), {"-x", "LSAN_OPTIONS=detect_leaks=0"});
     for (const std::string& word : command(words)) wrapper.push_back(word);
     return support::run_program(wrapper, folder(), environment);
   }

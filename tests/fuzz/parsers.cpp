@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 namespace wt = warptune;
 
 fs::path write(const fs::path& path, std::string_view bytes) {
+  fs::remove(path);  // overwriting makes ext4 wait for the disk
   std::ofstream(path, std::ios::binary) << bytes;
   return path;
 }
