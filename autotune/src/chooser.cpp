@@ -26,12 +26,13 @@ bool has_one_combination(const Space& space) {
 }  // namespace
 
 Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
-    : known_(core.definition.options.keys_kept),
-      core_(&core),
-      context_(context),
-      launchers_(&launchers),
+    : context_(context),
+      parameter_count_(context.interface->parameters.size()),
       extents_(core.definition.options.extents, scope(call)),
       key_(core.definition.options, scope(call)),
+      known_(core.definition.options.keys_kept),
+      core_(&core),
+      launchers_(&launchers),
       archive_(core, context, launchers.variants()),
       misses_(core.definition.options.keys_kept) {
   if (!environment().capture.empty()) capture_.emplace(core, context_, extents_, key_);
@@ -43,6 +44,14 @@ Scope Chooser::scope(const Call& call) const {
           .parameters = context_.interface->parameters,
           .hints = call.hints,
           .device = context_.device_values};
+}
+
+[[gnu::flatten]] void Chooser::launch(const Call& call) {
+  extents_.check(call);
+  const Key key = key_of(call);
+  const QuickLaunch* quick = known_.quick(key);
+  if (quick == nullptr || !quick->try_launch(call)) [[unlikely]]
+    launch_in_full(call, key);
 }
 
 void Chooser::launch_in_full(const Call& call, const Key& key) {

@@ -24,13 +24,12 @@ class Chooser {
   /// `call` is the first. It tells which names are hints.
   Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
 
-  /// For a known key, takes no lock and allocates nothing.
-  void launch(const Call& call) {
-    extents_.check(call);
-    const Key key = key_of(call);
-    const QuickLaunch* quick = known_.quick(key);
-    if (quick == nullptr || !quick->try_launch(call)) launch_in_full(call, key);
+  /// Whether the call is on this chooser's device, and has every argument.
+  [[nodiscard]] bool fits(const Call& call) const {
+    return &call.stream.device().info() == context_.device && call.arguments.size() == parameter_count_;
   }
+  /// For a known key, takes no lock and allocates nothing.
+  void launch(const Call& call);
 
   /// `must_tune` overrides the policy for a miss, and has even a space of one timed.
   Choice choose(const Call& call, bool must_tune) {
@@ -76,12 +75,13 @@ class Chooser {
   Choice adopt(const Call& call, const Key& key, TableEntry entry);
 
   // What each launch reads comes first.
-  KnownKeys known_;
-  KernelCore* core_;
   Recipe::Context context_;
-  Launchers* launchers_;
+  std::size_t parameter_count_;
   Extents extents_;
   KeyReader key_;
+  KnownKeys known_;
+  KernelCore* core_;
+  Launchers* launchers_;
   Archive archive_;
   MissCounts misses_;
   /// Empty unless calls are being captured.

@@ -26,7 +26,6 @@ Dispatcher::Dispatcher(KernelCore& core, Device device)
   }
   interface_ =
       find_interface(core.definition, branches_.back()->variants, device.info().arch, device_values_);
-  parameter_count_ = interface_.parameters.size();
   const Options& options = core.definition.options;
   defaults_ = Defaults(options.defaults, {.kernel = interface_.name,
                                           .constants = &options.defines,
@@ -43,9 +42,10 @@ void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
   done = true;
 }
 
-Chooser& Dispatcher::find_chooser(const Call& call) {
+Chooser& Dispatcher::chooser_for(const Call& call) {
   if (call.arguments.size() != interface_.parameters.size())
     refuse_count(interface_.name, interface_.parameters, call.arguments.size());
+  if (Chooser* only = only_chooser()) return *only;
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (!implementation.when.empty()) {
@@ -63,7 +63,7 @@ Chooser& Dispatcher::find_chooser(const Call& call) {
       branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->launchers);
     });
     Chooser& chooser = *branch->chooser;
-    if (branch == branches_.front() && implementation.when.empty()) unguarded_ = &chooser;
+    if (branch == branches_.front() && implementation.when.empty()) only_chooser_ = &chooser;
     return chooser;
   }
   std::string message =

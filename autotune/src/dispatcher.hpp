@@ -22,10 +22,9 @@ class Dispatcher {
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }
 
   /// Checks the number of arguments.
-  Chooser& chooser_for(const Call& call) {
-    Chooser* chooser = unguarded_.load(std::memory_order_acquire);
-    return chooser != nullptr && call.arguments.size() == parameter_count_ ? *chooser : find_chooser(call);
-  }
+  Chooser& chooser_for(const Call& call);
+  /// The chooser of every call: the first implementation's, once it has one, if it has no guard.
+  [[nodiscard]] Chooser* only_chooser() const { return only_chooser_.load(std::memory_order_acquire); }
 
   /// Configurations compiled since this was last asked.
   std::size_t take_compiled_count() { return compiled_.exchange(0); }
@@ -56,11 +55,7 @@ class Dispatcher {
   template <class Bind>
   void bind_once(std::atomic<bool>& done, Bind bind);
 
-  Chooser& find_chooser(const Call& call);
-
-  /// The first implementation's, if that has no guard.
-  std::atomic<Chooser*> unguarded_ = nullptr;
-  std::size_t parameter_count_ = 0;
+  std::atomic<Chooser*> only_chooser_ = nullptr;
   Defaults defaults_;
   Device device_;
   KernelCore* core_;

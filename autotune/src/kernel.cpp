@@ -13,6 +13,8 @@ namespace warptune {
 struct [[gnu::visibility("hidden")]] Kernel::State {
   /// Most programs use one device.
   std::atomic<Dispatcher*> first = nullptr;
+  /// The first that served all calls on its device.
+  std::atomic<Chooser*> usual_chooser = nullptr;
   KernelCore core;
   GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
 
@@ -39,6 +41,15 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
     } else {
       action(dispatcher, call);
     }
+  }
+
+  [[gnu::noinline]] void dispatch_and_launch(const Call& call) {
+    dispatch(call, [this](Dispatcher& dispatcher, const Call& whole) {
+      Chooser& chooser = dispatcher.chooser_for(whole);
+      if (usual_chooser.load(std::memory_order_relaxed) == nullptr && dispatcher.only_chooser() != nullptr)
+        usual_chooser = &chooser;
+      chooser.launch(whole);
+    });
   }
 
   static const Launcher& choose(Dispatcher& dispatcher, const Call& call, bool must_tune, Result& result) {
@@ -100,9 +111,13 @@ Kernel Kernel::load(const Bundle& bundle, const std::string& name, const Config&
                          .variables = std::move(kernel.variables)}}));
 }
 
-[[gnu::flatten]] void Kernel::operator()(const Call& call) const {
-  state_->dispatch(
-      call, [](Dispatcher& dispatcher, const Call& whole) { dispatcher.chooser_for(whole).launch(whole); });
+void Kernel::operator()(const Call& call) const {
+  Chooser* usual = state_->usual_chooser.load(std::memory_order_acquire);
+  if (usual != nullptr && usual->fits(call)) [[likely]] {
+    usual->launch(call);
+  } else {
+    state_->dispatch_and_launch(call);
+  }
 }
 
 Result Kernel::tune(const Call& call) const {

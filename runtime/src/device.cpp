@@ -46,8 +46,9 @@ OwnedStream Device::create_stream() const {
 
 void Device::synchronize() const { backend_of(*this).synchronize_all(); }
 
-Stream::Stream(CUstream_st* native)
-    : Stream(detail::Access::device(cuda::backend_of_stream(native)), native) {}
+Device Stream::device_of(CUstream_st* native) {
+  return detail::Access::device(cuda::backend_of_stream(native));
+}
 
 bool Stream::is_capturing() const { return backend_of(device_).is_capturing(native_); }
 

@@ -17,14 +17,6 @@ bool within(const Grid& grid, std::int64_t least, const Grid& limit) {
 
 }  // namespace
 
-void Module::allow_direct_launch(decltype(&cuLaunchKernel) driver_launch, CUfunction function) {
-  if (demands_.cluster != Grid{}) return;
-  driver_launch_ = driver_launch;
-  function_ = function;
-  usual_shared_bytes_ = static_cast<std::uint32_t>(device_->max_shared_bytes - demands_.static_shared_bytes);
-  usual_threads_ = static_cast<std::uint32_t>(demands_.max_threads);
-}
-
 bool Module::check(const Launch& launch, const Grid& block) const {
   if (launch.grid.empty()) return false;
   if (!within(launch.grid, 0, device_->max_grid)) check_axes("grid", launch.grid, 0, device_->max_grid);

@@ -4,6 +4,7 @@
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/for_each.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -38,8 +39,24 @@ class GridRef {
   [[nodiscard]] Launch launch_for(const Config& config) const { return resolve_(source_, config); }
 
  private:
-  static Launch to_launch(const Launch& launch) { return launch; }
-  static Launch to_launch(const Grid& grid) { return {.grid = grid}; }
+  /// Keeps the compiler from reading this word and its neighbour as one. If they were written apart just now,
+  /// that read would wait for every earlier write, and the driver's last one, to the GPU, is slow.
+  static std::int64_t read_alone(std::int64_t word) {
+    asm("" : "+r"(word));
+    return word;
+  }
+  static Grid copy_of(const Grid& grid) {
+    return {read_alone(grid.x), read_alone(grid.y), read_alone(grid.z)};
+  }
+
+  static Launch to_launch(const Grid& grid) { return {.grid = copy_of(grid)}; }
+  static Launch to_launch(const Launch& launch) {
+    return {.grid = copy_of(launch.grid),
+            .shared_bytes = read_alone(launch.shared_bytes),
+            .cluster = copy_of(launch.cluster),
+            .cooperative = launch.cooperative,
+            .pdl = launch.pdl};
+  }
 
   template <class T>
   static Launch resolve(void* erased, const Config& config) {
@@ -69,23 +86,26 @@ namespace detail {
 template <class... Args>
 class CallStorage {
  public:
-  explicit CallStorage(Args&... args) {
+  explicit CallStorage(const Stream& stream, Args&... args)
+      : call_{.stream = {stream.device(), stream.native()}} {
     std::size_t argument = 0;
     std::size_t hint = 0;
     boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...), [&]<class T>(T* each) {
       if constexpr (GridSource<T>) {
-        grid_ = *each;
+        call_.grid = *each;
       } else if constexpr (is_hint<T>) {
         std::construct_at(&hints_[hint++], *each);
       } else {
         std::construct_at(&arguments_[argument++], *each);
       }
     });
+    call_.arguments = arguments_;
+    call_.hints = hints_;
   }
+  CallStorage(const CallStorage&) = delete;
+  CallStorage& operator=(const CallStorage&) = delete;
 
-  [[nodiscard]] Call on(const Stream& stream) const {
-    return {.stream = stream, .grid = grid_, .arguments = arguments_, .hints = hints_};
-  }
+  [[nodiscard]] const Call& call() const { return call_; }
 
  private:
   template <class T>
@@ -94,7 +114,7 @@ class CallStorage {
   static constexpr std::size_t grid_count = (std::size_t{GridSource<Args>} + ... + 0);
   static_assert(grid_count <= 1, "a call takes one grid");
 
-  GridRef grid_;
+  Call call_;
   // In unions, so that they are written once and not zeroed first.
   union {
     std::array<Argument, sizeof...(Args) - hint_count - grid_count> arguments_;

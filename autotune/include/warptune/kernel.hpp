@@ -41,25 +41,25 @@ class WARPTUNE_API Kernel {
   /// Either way, the caller's memory sees exactly one launch.
   template <class... Args>
   [[gnu::always_inline, gnu::flatten]] void operator()(const Stream& stream, Args&&... args) const {
-    (*this)(detail::CallStorage(args...).on(stream));
+    (*this)(detail::CallStorage(stream, args...).call());
   }
 
   /// Finds the winner, tuning if need be, and does not launch it.
   template <class... Args>
   Result tune(Stream stream, Args&&... args) const {
-    return tune(detail::CallStorage(args...).on(stream));
+    return tune(detail::CallStorage(stream, args...).call());
   }
 
   /// Does all that the same call would, short of launching: for use before graph capture.
   template <class... Args>
   Plan prepare(Stream stream, Args&&... args) const {
-    return prepare(detail::CallStorage(args...).on(stream));
+    return prepare(detail::CallStorage(stream, args...).call());
   }
 
   /// Launches `config`, which must meet the constraints but need not be in the space. Stores nothing.
   template <class... Args>
   void launch(const Config& config, const Stream& stream, Args&&... args) const {
-    launch(config, detail::CallStorage(args...).on(stream));
+    launch(config, detail::CallStorage(stream, args...).call());
   }
 
   // The same four, for arguments that are listed at run time.

@@ -38,6 +38,10 @@ std::size_t Extents::bytes(const Extent& extent, const Call& call) const {
   return static_cast<std::size_t>(total);
 }
 
+void Extents::check_each(const Call& call) const {
+  for (const Extent& extent : extents_) check(extent, call);
+}
+
 void Extents::check(const Extent& extent, const Call& call) const {
   const Argument& argument = call.arguments[extent.place.position];
   const std::size_t needed = bytes(extent, call);

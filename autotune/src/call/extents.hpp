@@ -16,7 +16,7 @@ class Extents {
 
   /// Throws if memory of known size is smaller than declared.
   void check(const Call& call) const {
-    for (const Extent& extent : extents_) check(extent, call);
+    if (!extents_.empty()) check_each(call);
   }
   [[nodiscard]] std::optional<std::size_t> bytes(const std::string& path, const Call& call) const;
 
@@ -27,6 +27,7 @@ class Extents {
     BoundExpression count;
   };
 
+  [[gnu::noinline]] void check_each(const Call& call) const;
   void check(const Extent& extent, const Call& call) const;
   [[nodiscard]] std::size_t bytes(const Extent& extent, const Call& call) const;
 

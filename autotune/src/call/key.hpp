@@ -15,16 +15,18 @@ class Key {
  public:
   static constexpr std::size_t capacity = 24;
 
-  Key() {}
+  /// Each of its parts is still to be set.
+  explicit Key(std::size_t size) : size_(size) {}
 
+  void set(std::size_t index, std::int64_t value) { values_[index] = value; }
   /// A number. A whole real is the same key as its integer.
-  void push_back(Scalar value) {
+  void set(std::size_t index, Scalar value) {
     const bool is_real = value.kind == Scalar::Kind::real;
     if (is_real && (value.real != std::trunc(value.real) || std::fabs(value.real) >= 0x1p63)) {
-      reals_ |= 1U << size_;
-      values_[size_++] = std::bit_cast<std::int64_t>(value.real);
+      reals_ |= 1U << index;
+      set(index, std::bit_cast<std::int64_t>(value.real));
     } else {
-      values_[size_++] = is_real ? static_cast<std::int64_t>(value.real) : value.integer;
+      set(index, is_real ? static_cast<std::int64_t>(value.real) : value.integer);
     }
   }
 
@@ -53,7 +55,7 @@ class Key {
 
  private:
   // A whole word each: read as one, two narrower stores would stall the processor.
-  std::size_t size_ = 0;
+  std::size_t size_;
   /// A bit for each value that holds a double.
   std::uint64_t reals_ = 0;
   std::array<std::int64_t, capacity> values_;

@@ -19,10 +19,12 @@ KeyReader::KeyReader(const Options& options, const Scope& scope)
   for (const BoundExpression& part : parts_) directs_[size_++] = part.direct();
 }
 
-Scalar KeyReader::evaluate(std::size_t index, const Call& call) const {
+void KeyReader::evaluate(std::size_t index, const Call& call, Key& key) const {
   const Scalar value = parts_[index].evaluate({.call = &call});
-  if (value.kind != Scalar::Kind::text) return value;
-  throw ExpressionError(kernel_ + ": the key \"" + parts_[index].expression().text() + "\" is not a number");
+  if (value.kind == Scalar::Kind::text)
+    throw ExpressionError(kernel_ + ": the key \"" + parts_[index].expression().text() +
+                          "\" is not a number");
+  key.set(index, value);
 }
 
 Config KeyReader::named(const Key& key) const {

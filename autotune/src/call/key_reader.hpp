@@ -17,19 +17,19 @@ class KeyReader {
  public:
   KeyReader(const Options& options, const Scope& scope);
 
-  [[nodiscard]] Key read(const Call& call) const {
-    Key key;
-    for (std::size_t index = 0; index < size_; ++index) {
-      const std::optional<BoundExpression::Direct>& direct = directs_[index];
-      if (direct) {
+  [[nodiscard, gnu::always_inline]] Key read(const Call& call) const {
+    const std::size_t size = size_;
+    Key key(size);
+    for (std::size_t index = 0; index < size; ++index) {
+      if (const std::optional<BoundExpression::Direct>& direct = directs_[index]) [[likely]] {
         const Argument& argument = call.arguments[direct->position];
-        if (is_integer(argument.type) && argument.bits >> 62 == 0) {
-          key.push_back(Scalar::of(
-              static_cast<std::int64_t>(direct->rounds_up ? std::bit_ceil(argument.bits) : argument.bits)));
+        if (is_integer(argument.type) && argument.bits >> 62 == 0) [[likely]] {
+          key.set(index, static_cast<std::int64_t>(direct->rounds_up ? std::bit_ceil(argument.bits)
+                                                                     : argument.bits));
           continue;
         }
       }
-      key.push_back(evaluate(index, call));
+      evaluate(index, call, key);
     }
     return key;
   }
@@ -39,7 +39,7 @@ class KeyReader {
   [[nodiscard]] Config specialised(const Key& key) const;
 
  private:
-  [[nodiscard]] Scalar evaluate(std::size_t index, const Call& call) const;
+  [[gnu::noinline]] void evaluate(std::size_t index, const Call& call, Key& key) const;
 
   std::size_t size_ = 0;
   std::array<std::optional<BoundExpression::Direct>, Key::capacity> directs_{};

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
+#include <span>
 
 #include "call/recipe.hpp"
 #include "module.hpp"
@@ -20,25 +21,28 @@ class QuickLaunch {
                                          const DeviceInfo& device);
 
   /// False, having done nothing, if the call is not of the usual kind.
-  [[nodiscard]] bool try_launch(const Call& call) const {
-    alignas(16) std::array<std::byte, (capacity + 1) * sizeof(std::uint64_t)> buffer;
+  [[nodiscard, gnu::always_inline]] bool try_launch(const Call& call) const {
+    // An argument's own bytes serve as the parameter: a narrower integer is the start of a wider one.
+    static_assert(std::endian::native == std::endian::little);
     std::array<void*, capacity> addresses;
-    for (std::size_t index = 0; index < count_; ++index) {
-      const Step& step = steps_[index];
-      const Argument& argument = call.arguments[step.position];
-      std::uint64_t bits = argument.bits;
-      if (step.is_pointer) {
-        bits = reinterpret_cast<std::uintptr_t>(argument.memory.data);
-        if (!takes_memory(step, argument) || (bits & step.misalignment) != 0) return false;
-      } else if (!takes_number(step, argument)) {
+    const Argument* arguments = call.arguments.data();
+    const std::span steps(steps_.data(), count_);
+    for (const Step& step : steps.first(pointer_count_)) {
+      const Argument& argument = arguments[step.position];
+      if (!takes_memory(step, argument)) [[unlikely]]
         return false;
-      }
-      // Offsets rise, so what a narrow value spills is overwritten by the next.
-      addresses[index] = std::memcpy(&buffer[step.offset], &bits, sizeof bits);
+      addresses[step.parameter] = const_cast<void**>(&argument.memory.data);
+    }
+    for (const Step& step : steps.subspan(pointer_count_)) {
+      const Argument& argument = arguments[step.position];
+      if (!takes_number(step, argument)) [[unlikely]]
+        return false;
+      addresses[step.parameter] = const_cast<std::uint64_t*>(&argument.bits);
     }
     const Launch launch =
         call.grid && takes_grid_as_given_ ? call.grid.launch_for(*values_) : declared_launch(call);
-    module_->check_and_launch(call.stream.native(), launch, block_, addresses.data());
+    if (!direct_.try_launch(call.stream.native(), launch, addresses.data())) [[unlikely]]
+      check_and_launch(call, launch, addresses.data());
     return true;
   }
 
@@ -46,10 +50,10 @@ class QuickLaunch {
   static constexpr std::size_t capacity = 32;
 
   struct Step {
-    std::uint16_t offset;
+    std::uint8_t parameter;
+    /// The argument's place in the call.
     std::uint8_t position;
     dtype type;
-    bool is_pointer;
     bool takes_const;
     /// The address bits that a pointer must not have.
     std::uint8_t misalignment;
@@ -58,31 +62,38 @@ class QuickLaunch {
   };
 
   static bool takes_number(const Step& step, const Argument& argument) {
-    // Only a scalar has a type. A negative one is sign-extended, and so fails the second test.
-    return argument.type == step.type ||
-           (step.value_bits != 0 && is_integer(argument.type) && argument.bits >> step.value_bits == 0);
+    // Only a scalar has a type.
+    if (argument.type == step.type) [[likely]]
+      return true;
+    // A negative one is sign-extended, and so fails.
+    return step.value_bits != 0 && is_integer(argument.type) && argument.bits >> step.value_bits == 0;
   }
 
   [[nodiscard]] bool takes_memory(const Step& step, const Argument& argument) const {
     const Memory& memory = argument.memory;
     return argument.kind == Argument::Kind::memory &&
            (memory.type == step.type || step.type == dtype::opaque) &&
-           (step.takes_const || !memory.read_only) &&
+           (!memory.read_only || step.takes_const) &&
+           (reinterpret_cast<std::uintptr_t>(memory.data) & step.misalignment) == 0 &&
            (memory.location == Memory::Location::unknown ||
             (memory.location == location_ && memory.ordinal == ordinal_));
   }
 
-  [[nodiscard]] Launch declared_launch(const Call& call) const;
+  [[nodiscard, gnu::noinline]] Launch declared_launch(const Call& call) const;
+  [[gnu::noinline]] void check_and_launch(const Call& call, const Launch& launch, void** parameters) const;
 
-  const Module* module_ = nullptr;
+  DirectLaunch direct_;
   const Config* values_ = nullptr;
-  const Recipe* recipe_ = nullptr;
-  Grid block_;
-  std::uint8_t count_ = 0;
-  bool takes_grid_as_given_ = false;
+  /// Wider than a Memory's, or GCC would read that and the location as one, which stalls.
+  std::uint16_t ordinal_ = 0;
   Memory::Location location_ = Memory::Location::unknown;
-  std::uint8_t ordinal_ = 0;
+  bool takes_grid_as_given_ = false;
+  std::uint8_t count_ = 0;
+  std::uint8_t pointer_count_ = 0;
+  /// The pointers come first.
   std::array<Step, capacity> steps_{};
+  const Module* module_ = nullptr;
+  const Recipe* recipe_ = nullptr;
 };
 
 }  // namespace warptune

@@ -88,7 +88,7 @@ class WARPTUNE_API Device {
 class WARPTUNE_API Stream {
  public:
   /// A `CUstream` or `cudaStream_t`. The default streams belong to the current context, or else to GPU 0.
-  Stream(CUstream_st* native);
+  Stream(CUstream_st* native) : Stream(device_of(native), native) {}
   Stream(Device device, CUstream_st* native) : device_(device), native_(native) {}
   /// The stream would be destroyed with the temporary. Keep the `OwnedStream`.
   Stream(OwnedStream&&) = delete;
@@ -100,6 +100,8 @@ class WARPTUNE_API Stream {
   void synchronize() const;
 
  private:
+  static Device device_of(CUstream_st* native);
+
   Device device_;
   CUstream_st* native_;
 };

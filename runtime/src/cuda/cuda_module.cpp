@@ -55,7 +55,17 @@ class CudaModule final : public Module {
     allow(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
           static_cast<int>(info.max_shared_bytes) - static_shared_bytes);
     if (info.supports_clusters) allow(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
-    allow_direct_launch(context_.api->launch_kernel, function_);
+  }
+
+  [[nodiscard]] DirectLaunch direct_launch(const Grid& block) const override {
+    const bool fits = block.x >= 1 && block.y >= 1 && block.z == 1 && block.count() <= demands().max_threads;
+    if (!fits || demands().cluster != Grid{}) return {};
+    return {.driver_launch = context_.api->launch_kernel,
+            .function = function_,
+            .most_shared_bytes =
+                static_cast<std::uint32_t>(device().max_shared_bytes - demands().static_shared_bytes),
+            .block_x = static_cast<std::uint16_t>(block.x),
+            .block_y = static_cast<std::uint16_t>(block.y)};
   }
 
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
