@@ -25,6 +25,16 @@ std::string ask_ptxas(const CompileRequest& request, const char* question) {
   return read_file(answer.path());
 }
 
+/// Quicker than the list, which ptxas writes in 15,000 system calls.
+bool ptxas_accepts_arch(const CompileRequest& request) {
+  const Descriptor ignored = Descriptor::in_memory();
+  return request.arch.starts_with("sm_") &&
+         Process({request.cuda + "/bin/ptxas", "-arch=" + request.arch, "--version"},
+                 {ignored.get(), ignored.get(), ignored.get()})
+             .wait()
+             .empty();
+}
+
 std::vector<std::string> list_archs(const CompileRequest& request) {
   const std::string help = ask_ptxas(request, "--help");
   std::vector<std::string> archs;
@@ -94,8 +104,9 @@ class Assembler::Run {
 };
 
 void check_arch(const CompileRequest& request) {
+  if (request.arch == "cpu" || ptxas_accepts_arch(request)) return;
   static const std::vector<std::string> archs = list_archs(request);
-  if (request.arch == "cpu" || std::ranges::count(archs, request.arch) != 0) return;
+  if (std::ranges::count(archs, request.arch) != 0) return;
   std::string message = "unknown architecture '" + request.arch + "' for CUDA " +
                         cuda_version_text(toolkit_version(request)) + " in " + request.cuda + ", which has";
   for (const std::string& arch : archs) message += " " + arch + ",";

@@ -13,6 +13,9 @@ class TargetMachine;
 
 namespace warptune {
 
+/// NVPTX's number for __shared__ memory.
+inline constexpr unsigned shared_address_space = 3;
+
 void initialize_llvm();
 
 /// Collects the back end's errors, on which LLVM would otherwise exit. `emit` throws them.

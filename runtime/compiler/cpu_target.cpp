@@ -23,14 +23,12 @@ LLD_HAS_DRIVER(elf)
 namespace warptune {
 namespace {
 
-constexpr unsigned shared_space = 3;
-
 /// Turns each __shared__ variable into an offset from the block's memory, and returns where the dynamic
 /// part starts. The host treats NVPTX's address spaces as one, so nothing else needs rewriting.
 std::uint64_t place_shared_variables(llvm::Module& module) {
   std::vector<llvm::GlobalVariable*> variables;
   for (llvm::GlobalVariable& variable : module.globals()) {
-    if (variable.getAddressSpace() == shared_space) variables.push_back(&variable);
+    if (variable.getAddressSpace() == shared_address_space) variables.push_back(&variable);
   }
   std::ranges::stable_partition(variables, [](const auto* variable) { return !variable->isDeclaration(); });
   // Every extern variable names the same address, so all take the strictest alignment.

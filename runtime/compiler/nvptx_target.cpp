@@ -126,7 +126,6 @@ std::unique_ptr<llvm::Module> optimize_arrays_away(llvm::Module& module, llvm::T
 
 /// ptxas would give a mangled name, or for a variable only a warning.
 void refuse_unresolved(const llvm::Module& module) {
-  constexpr unsigned shared_address_space = 3;
   for (const llvm::GlobalObject& object : module.global_objects()) {
     const llvm::StringRef name = object.getName();
     if (!object.isDeclaration() || object.use_empty() || name.starts_with("llvm.") ||
