@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "interrupt.hpp"
-#include "system/environment.hpp"
 
 namespace warptune {
 
-CompileQueue::CompileQueue(Variants& variants, std::vector<Config> configs)
+CompileQueue::CompileQueue(Variants& variants, std::vector<Config> configs, std::size_t cores)
     : configs_(std::move(configs)), promises_(configs_.size()) {
   for (auto& promise : promises_) futures_.push_back(promise.get_future());
-  const std::size_t thread_count = std::min<std::size_t>(usable_cores(), configs_.size());
+  const std::size_t thread_count = std::min(cores, configs_.size());
   while (threads_.size() < thread_count) {
     threads_.emplace_back([this, &variants] {
       for (std::size_t index = 0; (index = next_++) < configs_.size();) {

@@ -6,14 +6,15 @@
 #include <thread>
 #include <vector>
 
+#include "system/environment.hpp"
 #include "variants.hpp"
 
 namespace warptune {
 
-/// Compiles configurations in order on all cores, while the caller times those that are ready.
+/// Compiles configurations in order on several cores, while the caller times those that are ready.
 class CompileQueue {
  public:
-  CompileQueue(Variants& variants, std::vector<Config> configs);
+  CompileQueue(Variants& variants, std::vector<Config> configs, std::size_t cores = usable_cores());
   CompileQueue(const CompileQueue&) = delete;
   CompileQueue& operator=(const CompileQueue&) = delete;
   /// Finishes the compiles that have begun, and drops the rest.
