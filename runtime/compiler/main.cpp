@@ -20,12 +20,9 @@ void set_up_process() {
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) unsetenv(name);
   // A ptxas that has died must not take this process along.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  // Page faults take a sixth of a small compile. So this process keeps what it frees, and ptxas asks for
-  // its memory in huge pages.
+  // Keeping what one compile frees spares the next its page faults.
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  setenv("GLIBC_TUNABLES",
-         "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.mmap_threshold=33554432", 0);
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -43,7 +43,8 @@ TEST_P(RepeatedCall, StillRefusesWhatTheFirstWould) {
   EXPECT_ERROR(ArgumentError, kernel(stream(), one, 0, out, -1, in, 0, 0.0F, false, last), "medium");
   EXPECT_ERROR(ArgumentError, kernel(stream(), one, 0, out, 0, in, 0, 0.0F, false, in), "last");
   EXPECT_ERROR(ArgumentError, kernel(stream(), one, 0, out, 0, in, 0, 0.0F, false), "report");
-  EXPECT_ERROR(LaunchError, kernel(stream(), wt::Grid{1, 65536}, 0, out, 0, in, 0, 0.0F, false, last), "grid");
+  EXPECT_ERROR(LaunchError, kernel(stream(), wt::Grid{1, 65536}, 0, out, 0, in, 0, 0.0F, false, last),
+               "grid");
   kernel(stream(), wt::Grid{0}, 0, out, 0, in, 0, 0.0F, false, last);
   EXPECT_THAT(out.to_host(), Each(-1));
 }

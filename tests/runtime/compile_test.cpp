@@ -1,6 +1,8 @@
 #include <dlfcn.h>
 #include <sys/wait.h>
 
+#include <sstream>
+
 #include "support/fixtures.hpp"
 
 namespace {
@@ -139,6 +141,30 @@ TEST_F(Compile, ACrashOrAnEndlessCompileFailsOnlyThatRequest) {
                "did not finish");
   EXPECT_EQ(wt::compile(support::fresh("__global__ void after() {}")).signature.name, "after");
 }
+
+/// Compiles, and says whether a child of this thread then has `setting` in its environment.
+bool compiler_has(const std::string& setting) {
+  static_cast<void>(wt::compile(support::fresh("__global__ void k() {} // " + setting)));
+  std::istringstream children(support::read_text("/proc/thread-self/children"));
+  std::string child;
+  return children >> child &&
+         support::read_text("/proc/" + child + "/environ").find(setting) != std::string::npos;
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): each runs alone in a child
+TEST_F(Compile, TheCompilerAsksForHugePagesUnlessTheUserHasTunedTheAllocator) {
+  const auto by_default = [] {
+    unsetenv("GLIBC_TUNABLES");
+    _exit(compiler_has("glibc.malloc.hugetlb=1") ? 0 : 1);
+  };
+  const auto tuned = [] {
+    setenv("GLIBC_TUNABLES", "glibc.malloc.perturb=1", 1);
+    _exit(compiler_has("glibc.malloc.perturb=1") && !compiler_has("hugetlb") ? 0 : 1);
+  };
+  EXPECT_EXIT(by_default(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(tuned(), testing::ExitedWithCode(0), "");
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 TEST_F(Compile, NeitherConstructingNorCompilingLoadsTheDriver) {
   const auto child = [] {

@@ -24,10 +24,15 @@ struct Helper {
   Channel channel;
 };
 
+/// Page faults take a sixth of a small compile, so the helper and its ptxas ask for memory in huge pages.
+constexpr const char* allocator_settings =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:"
+    "glibc.malloc.mmap_threshold=33554432";
+
 std::unique_ptr<Helper> start_helper() {
   auto [ours, theirs] = Channel::socket_pair();
   Descriptor output = Descriptor::in_memory();
-  Process process({toolchain().helper}, {theirs.get(), output.get(), output.get()});
+  Process process({toolchain().helper}, {theirs.get(), output.get(), output.get()}, {allocator_settings});
   return std::make_unique<Helper>(Helper{std::move(output), std::move(process), Channel(std::move(ours))});
 }
 

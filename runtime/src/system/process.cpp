@@ -18,8 +18,25 @@
 #include <warptune/error.hpp>
 
 namespace warptune {
+namespace {
 
-Process::Process(const std::vector<std::string>& command, std::initializer_list<int> descriptors) {
+std::vector<char*> environment_with(std::initializer_list<const char*> defaults) {
+  std::vector<char*> variables;
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) variables.push_back(*each);
+  for (const std::string_view setting : defaults) {
+    const std::string_view name = setting.substr(0, setting.find('=') + 1);
+    if (std::ranges::none_of(variables, [&](std::string_view each) { return each.starts_with(name); }))
+      variables.push_back(const_cast<char*>(setting.data()));
+  }
+  variables.push_back(nullptr);
+  return variables;
+}
+
+}  // namespace
+
+Process::Process(const std::vector<std::string>& command, std::initializer_list<int> descriptors,
+                 std::initializer_list<const char*> defaults) {
+  const std::vector<char*> variables = environment_with(defaults);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -35,7 +52,7 @@ Process::Process(const std::vector<std::string>& command, std::initializer_list<
     posix_spawn_file_actions_adddup2(&actions, copies.back().get(), static_cast<int>(copies.size()) - 1);
   }
   posix_spawn_file_actions_addclosefrom_np(&actions, count);
-  errno = posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  errno = posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), variables.data());
   const std::string cause = errno != 0 ? errno_text() : "";
   posix_spawn_file_actions_destroy(&actions);
   if (!cause.empty()) throw Error("cannot start " + command[0] + ": " + cause);

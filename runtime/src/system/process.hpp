@@ -19,8 +19,10 @@ using Deadline = std::chrono::steady_clock::time_point;
 /// A child process. One that is still running is killed with this object.
 class Process {
  public:
-  /// `descriptors` are the child's 0, 1, 2 and so on. It inherits no others.
-  Process(const std::vector<std::string>& command, std::initializer_list<int> descriptors);
+  /// `descriptors` are the child's 0, 1, 2 and so on. It inherits no others. It inherits the environment, and
+  /// gets each "NAME=value" of `defaults` whose name is not in it.
+  Process(const std::vector<std::string>& command, std::initializer_list<int> descriptors,
+          std::initializer_list<const char*> defaults = {});
   Process(Process&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
   Process& operator=(Process&&) = delete;
   ~Process();
