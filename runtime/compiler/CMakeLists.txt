@@ -42,6 +42,7 @@ warptune_compile_by_folder(warptune-compiler)
 target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir})
 # The work is done inside LLVM, so optimising this glue further would only slow the build.
 target_compile_options(warptune-compiler PRIVATE -O1 -fno-rtti -Wno-nonnull)
+target_include_directories(warptune-compiler PRIVATE ../src)
 target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE}
                                                 ${CMAKE_DL_LIBS})
 target_link_options(warptune-compiler PRIVATE -B${llvm_bin_dir} -fuse-ld=lld -s LINKER:--gc-sections

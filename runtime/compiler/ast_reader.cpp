@@ -13,7 +13,7 @@
 #include <warptune/error.hpp>
 
 #include "kernel_name.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

@@ -3,7 +3,7 @@
 #include <warptune/buffer.hpp>
 #include <warptune/error.hpp>
 
-#include "backend.hpp"
+#include "device/backend.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 #include <warptune/config.hpp>
 #include <warptune/error.hpp>
 
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 

@@ -4,10 +4,10 @@
 #include <warptune/device.hpp>
 #include <warptune/error.hpp>
 
-#include "backend.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cuda/contexts.hpp"
 #include "cuda/driver.hpp"
+#include "device/backend.hpp"
 #include "system/log.hpp"
 
 namespace warptune {

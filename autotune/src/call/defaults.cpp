@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 

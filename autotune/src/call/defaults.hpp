@@ -5,7 +5,7 @@
 #include <vector>
 #include <warptune/function_ref.hpp>
 
-#include "call/scope.hpp"
+#include "expression/scope.hpp"
 
 namespace warptune {
 

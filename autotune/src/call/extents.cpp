@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include "packing.hpp"
-#include "suggest.hpp"
+#include "device/packing.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 

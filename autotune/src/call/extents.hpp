@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "call/scope.hpp"
+#include "expression/scope.hpp"
 
 namespace warptune {
 

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "call/recipe.hpp"
-#include "search/valid_space.hpp"
+#include "options/valid_space.hpp"
 
 namespace warptune {
 

@@ -8,7 +8,7 @@
 #include <warptune/options.hpp>
 
 #include "call/key.hpp"
-#include "call/scope.hpp"
+#include "expression/scope.hpp"
 
 namespace warptune {
 

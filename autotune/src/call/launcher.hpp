@@ -3,11 +3,11 @@
 #include <memory>
 #include <vector>
 
-#include "backend.hpp"
 #include "call/quick_launch.hpp"
 #include "call/recipe.hpp"
 #include "call/variable_settings.hpp"
 #include "call/workspace_pool.hpp"
+#include "device/backend.hpp"
 
 namespace warptune {
 

@@ -4,9 +4,9 @@
 #include <span>
 
 #include "call/launcher.hpp"
-#include "kernel_core.hpp"
 #include "system/growing_map.hpp"
 #include "trial/trial.hpp"
+#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 

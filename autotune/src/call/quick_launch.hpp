@@ -7,7 +7,7 @@
 #include <span>
 
 #include "call/recipe.hpp"
-#include "module.hpp"
+#include "device/module.hpp"
 
 namespace warptune {
 

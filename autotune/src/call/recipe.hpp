@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "call/scope.hpp"
-#include "cuda/tensor_map.hpp"
-#include "variants.hpp"
+#include "device/tensor_map.hpp"
+#include "expression/scope.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

@@ -4,8 +4,8 @@
 
 #include <warptune/error.hpp>
 
-#include "packing.hpp"
-#include "suggest.hpp"
+#include "device/packing.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

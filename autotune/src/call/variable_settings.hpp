@@ -5,8 +5,8 @@
 #include <vector>
 #include <warptune/argument.hpp>
 
-#include "backend.hpp"
-#include "variants.hpp"
+#include "device/backend.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
-#include "backend.hpp"
 #include "call/recipe.hpp"
+#include "device/backend.hpp"
 #include "system/growing_map.hpp"
 
 namespace warptune {

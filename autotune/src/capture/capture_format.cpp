@@ -5,7 +5,7 @@
 #include <warptune/error.hpp>
 
 #include "capture/records.hpp"
-#include "store/stored_values.hpp"
+#include "options/option_json.hpp"
 
 namespace warptune {
 

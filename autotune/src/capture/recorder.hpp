@@ -5,7 +5,7 @@
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "call/launcher.hpp"
-#include "kernel_core.hpp"
+#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 

@@ -6,8 +6,8 @@
 #include <warptune/error.hpp>
 
 #include "capture/headers.hpp"
-#include "packing.hpp"
-#include "store/identity.hpp"
+#include "device/packing.hpp"
+#include "options/identity.hpp"
 #include "system/digest.hpp"
 #include "system/log.hpp"
 #include "trial/footprint.hpp"

@@ -4,7 +4,7 @@
 
 #include "call/extents.hpp"
 #include "capture/records.hpp"
-#include "kernel_core.hpp"
+#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 

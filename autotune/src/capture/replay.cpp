@@ -2,11 +2,11 @@
 
 #include <warptune/error.hpp>
 
+#include "call/owned_call.hpp"
 #include "capture/records.hpp"
 #include "spec/buffer_data.hpp"
 #include "spec/workload_state.hpp"
 #include "system/log.hpp"
-#include "trial/owned_call.hpp"
 
 namespace warptune {
 

@@ -4,7 +4,7 @@
 #include <warptune/expression.hpp>
 
 #include "expression/syntax.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "expression/syntax.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

@@ -8,7 +8,7 @@
 #include <warptune/error.hpp>
 
 #include "system/log.hpp"
-#include "variants.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

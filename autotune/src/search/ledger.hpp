@@ -8,7 +8,7 @@
 
 #include "search/consensus.hpp"
 #include "search/samples.hpp"
-#include "variants.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

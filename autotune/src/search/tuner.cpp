@@ -6,16 +6,16 @@
 #include <chrono>
 #include <warptune/error.hpp>
 
-#include "interrupt.hpp"
-#include "search/compile_queue.hpp"
 #include "search/ledger.hpp"
 #include "search/parts.hpp"
 #include "search/race.hpp"
 #include "search/search_loop.hpp"
+#include "system/interrupt.hpp"
 #include "system/log.hpp"
-#include "trial/arena.hpp"
 #include "trial/contention_watch.hpp"
-#include "worker/remote_arena.hpp"
+#include "trial/local_runner.hpp"
+#include "variants/compile_queue.hpp"
+#include "worker/worker_runner.hpp"
 
 namespace warptune {
 namespace {
@@ -32,9 +32,10 @@ std::unique_ptr<Runner> make_runner(const TuningJob& job) {
   const Options& options = *job.options;
   const Runner::Settings settings{
       .check = options.check, .tolerance = options.tolerance, .clear_l2 = options.clear_l2};
-  if (!options.worker.value_or(false)) return std::make_unique<Arena>(job.device, job.footprint, settings);
-  return std::make_unique<RemoteArena>(job.device, job.footprint, settings,
-                                       std::chrono::duration<double>(options.timeout));
+  if (!options.worker.value_or(false))
+    return std::make_unique<LocalRunner>(job.device, job.footprint, settings);
+  return std::make_unique<WorkerRunner>(job.device, job.footprint, settings,
+                                        std::chrono::duration<double>(options.timeout));
 }
 
 std::size_t budget_of(const Search& search) {

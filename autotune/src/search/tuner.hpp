@@ -5,10 +5,10 @@
 #include <string>
 #include <warptune/assignment.hpp>
 
-#include "search/valid_space.hpp"
+#include "options/valid_space.hpp"
 #include "trial/footprint.hpp"
 #include "trial/trial.hpp"
-#include "variants.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

@@ -8,7 +8,7 @@
 #include <random>
 #include <warptune/error.hpp>
 
-#include "packing.hpp"
+#include "device/packing.hpp"
 
 namespace warptune {
 namespace {

@@ -4,7 +4,7 @@
 #include <warptune/npy.hpp>
 #include <warptune/spec.hpp>
 
-#include "call/scope.hpp"
+#include "expression/scope.hpp"
 
 namespace warptune {
 

@@ -9,7 +9,7 @@
 #include <warptune/error.hpp>
 #include <warptune/npy.hpp>
 
-#include "packing.hpp"
+#include "device/packing.hpp"
 #include "system/files.hpp"
 
 namespace warptune {

@@ -11,9 +11,9 @@
 
 #include "spec/csv.hpp"
 #include "spec/text.hpp"
-#include "suggest.hpp"
 #include "system/files.hpp"
 #include "system/log.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

@@ -9,7 +9,7 @@
 #include "spec/text.hpp"
 #include "spec/toml_item.hpp"
 #include "spec/toml_text.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

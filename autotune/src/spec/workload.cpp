@@ -5,10 +5,10 @@
 #include <warptune/error.hpp>
 #include <warptune/workload.hpp>
 
-#include "packing.hpp"
+#include "device/packing.hpp"
 #include "spec/buffer_data.hpp"
 #include "spec/workload_state.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 

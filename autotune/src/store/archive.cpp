@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "call/interface.hpp"
-#include "store/identity.hpp"
+#include "options/identity.hpp"
 #include "store/nearest.hpp"
 #include "system/log.hpp"
+#include "variants/interface.hpp"
 
 namespace warptune {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "call/recipe.hpp"
-#include "kernel_core.hpp"
 #include "store/winner_store.hpp"
+#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 

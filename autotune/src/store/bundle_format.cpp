@@ -8,9 +8,9 @@
 #include <set>
 #include <warptune/error.hpp>
 
-#include "compile/binary_json.hpp"
+#include "binary/binary_json.hpp"
+#include "options/option_json.hpp"
 #include "store/bundled_kernel.hpp"
-#include "store/stored_values.hpp"
 
 namespace warptune {
 

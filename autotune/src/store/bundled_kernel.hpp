@@ -7,7 +7,7 @@
 
 #include "call/variable_settings.hpp"
 #include "store/container.hpp"
-#include "variants.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 

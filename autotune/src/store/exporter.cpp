@@ -6,12 +6,12 @@
 #include <set>
 #include <warptune/error.hpp>
 
-#include "call/interface.hpp"
-#include "search/compile_queue.hpp"
-#include "search/valid_space.hpp"
+#include "options/identity.hpp"
+#include "options/valid_space.hpp"
 #include "store/cover.hpp"
-#include "store/identity.hpp"
 #include "system/log.hpp"
+#include "variants/compile_queue.hpp"
+#include "variants/interface.hpp"
 
 namespace warptune {
 namespace {

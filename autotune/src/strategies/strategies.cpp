@@ -5,7 +5,7 @@
 #include <warptune/error.hpp>
 
 #include "strategies/point_source.hpp"
-#include "suggest.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <warptune/signature.hpp>
 
-#include "backend.hpp"
+#include "device/backend.hpp"
 
 namespace warptune {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <warptune/options.hpp>
 
+#include "device/stream_memory.hpp"
 #include "trial/builtin_kernel.hpp"
-#include "trial/stream_memory.hpp"
 
 namespace warptune {
 

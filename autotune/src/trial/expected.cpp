@@ -6,8 +6,8 @@
 #include <warptune/error.hpp>
 #include <warptune/npy.hpp>
 
-#include "suggest.hpp"
-#include "trial/owned_call.hpp"
+#include "call/owned_call.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
-#include "backend.hpp"
+#include "device/backend.hpp"
 #include "trial/trial.hpp"
 
 namespace warptune {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "device/stream_memory.hpp"
 #include "trial/comparer.hpp"
-#include "trial/stream_memory.hpp"
 
 namespace warptune {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "device/stream_memory.hpp"
 #include "trial/comparer.hpp"
-#include "trial/stream_memory.hpp"
 
 namespace warptune {
 

@@ -28,7 +28,7 @@ class CandidateLost : public Error {
   Reason reason;
 };
 
-/// Runs one key's candidates: in this process (Arena), or in a worker (RemoteArena).
+/// Runs one key's candidates: in this process (LocalRunner), or in a worker (WorkerRunner).
 /// A DeviceError from it means that the candidate faulted, and that nothing more can run.
 class Runner {
  public:

@@ -3,10 +3,10 @@
 #include <random>
 #include <warptune/timer.hpp>
 
-#include "backend.hpp"
+#include "device/backend.hpp"
+#include "device/stream_memory.hpp"
 #include "system/log.hpp"
 #include "trial/builtin_kernel.hpp"
-#include "trial/stream_memory.hpp"
 
 namespace warptune {
 namespace {

@@ -10,7 +10,7 @@
 
 namespace warptune {
 
-/// One candidate's launches for one call, as plain data. Its pointers are the caller's, and an Arena
+/// One candidate's launches for one call, as plain data. Its pointers are the caller's, and a LocalRunner
 /// redirects them to its copies.
 struct Trial {
   struct MapPatch {

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "compile/binary_json.hpp"
+#include "binary/binary_json.hpp"
 #include "system/descriptor.hpp"
 
 template <class T>

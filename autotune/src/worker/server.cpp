@@ -1,11 +1,11 @@
-// The worker's side: an Arena behind a socket.
+// The worker's side: a LocalRunner behind a socket.
 
 #include <unistd.h>
 
 #include <warptune/export.hpp>
 
 #include "system/process.hpp"
-#include "trial/arena.hpp"
+#include "trial/local_runner.hpp"
 #include "worker/messages.hpp"
 
 namespace warptune {
@@ -19,11 +19,11 @@ class Server {
       switch (request.kind) {
         case WorkerRequest::Kind::open: open(request); break;
         case WorkerRequest::Kind::admit:
-          reply.admission = arena_->admit(request.id, std::move(request.trial.at(0)));
+          reply.admission = runner_->admit(request.id, std::move(request.trial.at(0)));
           break;
         case WorkerRequest::Kind::sample:
-          if (!request.trial.empty()) arena_->enrol(request.id, std::move(request.trial.front()));
-          reply.times = arena_->sample(request.id, request.count);
+          if (!request.trial.empty()) runner_->enrol(request.id, std::move(request.trial.front()));
+          reply.times = runner_->sample(request.id, request.count);
           break;
         case WorkerRequest::Kind::close: close(); break;
       }
@@ -49,18 +49,18 @@ class Server {
     contents_ = std::make_unique<Snapshot>(Lab::of(device).stream(), footprint, false);
     for (std::size_t index = 0; index < footprint.regions.size(); ++index)
       footprint.regions[index].content = contents_->data(index);
-    arena_ = std::make_unique<Arena>(device, footprint, request.settings);
+    runner_ = std::make_unique<LocalRunner>(device, footprint, request.settings);
     Lab::of(device).stream().synchronize();
   }
 
   void close() {
-    // The arena goes last, because it waits for the stream, and only then is the memory given back.
+    // The runner goes last, because it waits for the stream, and only then is the memory given back.
     contents_.reset();
-    arena_.reset();
+    runner_.reset();
   }
 
   std::unique_ptr<Snapshot> contents_;
-  std::unique_ptr<Arena> arena_;
+  std::unique_ptr<LocalRunner> runner_;
 };
 
 }  // namespace

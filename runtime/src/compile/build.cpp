@@ -1,4 +1,4 @@
-#include "compile/build.hpp"
+#include "binary/build.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "compile/build.hpp"
+#include "binary/build.hpp"
 #include "compile/protocol.hpp"
 
 namespace warptune {

@@ -1,6 +1,6 @@
 #include "compile/protocol.hpp"
 
-#include "compile/binary_json.hpp"
+#include "binary/binary_json.hpp"
 
 namespace warptune {
 

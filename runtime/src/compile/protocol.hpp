@@ -5,7 +5,7 @@
 #include <vector>
 #include <warptune/compile.hpp>
 
-#include "cache/settings.hpp"
+#include "system/cache_settings.hpp"
 
 namespace warptune {
 

@@ -7,7 +7,8 @@
 #include <memory>
 #include <warptune/error.hpp>
 
-#include "suggest.hpp"
+#include "binary/build.hpp"
+#include "system/suggest.hpp"
 
 namespace warptune {
 namespace {

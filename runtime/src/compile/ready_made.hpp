@@ -7,9 +7,6 @@
 
 namespace warptune {
 
-/// Whether this is PTX or a cubin rather than CUDA C++.
-bool is_ready_made(std::string_view image);
-
 /// The kernel that `name` means, or the only one. Its parameters have only their sizes.
 Binary read_ready_made(std::string image, const std::string& name);
 

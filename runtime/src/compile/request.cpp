@@ -8,8 +8,8 @@
 
 #include "cache/cache.hpp"
 #include "compile/toolchain.hpp"
-#include "cpu/host.hpp"
 #include "system/digest.hpp"
+#include "system/host_cpu.hpp"
 
 namespace warptune {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "cpu/block_runner.hpp"
 #include "cpu/cpu_module.hpp"
-#include "cpu/host.hpp"
 #include "system/environment.hpp"
+#include "system/host_cpu.hpp"
 
 namespace warptune::cpu {
 namespace {

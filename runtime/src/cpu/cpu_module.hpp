@@ -3,7 +3,7 @@
 #include <memory>
 #include <warptune/compile.hpp>
 
-#include "module.hpp"
+#include "device/module.hpp"
 
 namespace warptune::cpu {
 

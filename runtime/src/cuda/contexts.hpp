@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend.hpp"
+#include "device/backend.hpp"
 
 namespace warptune::cuda {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "backend.hpp"
 #include "cuda/scope.hpp"
+#include "device/backend.hpp"
 
 namespace warptune::cuda {
 

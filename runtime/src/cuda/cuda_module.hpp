@@ -4,7 +4,7 @@
 #include <warptune/compile.hpp>
 
 #include "cuda/scope.hpp"
-#include "module.hpp"
+#include "device/module.hpp"
 
 namespace warptune::cuda {
 

@@ -1,4 +1,4 @@
-#include "cuda/tensor_map.hpp"
+#include "device/tensor_map.hpp"
 
 #include <fmt/format.h>
 

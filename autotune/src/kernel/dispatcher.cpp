@@ -1,0 +1,108 @@
+#include "kernel/dispatcher.hpp"
+
+#include <warptune/error.hpp>
+
+#include "device/packing.hpp"
+#include "variants/interface.hpp"
+
+namespace warptune {
+
+Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& implementation)
+    : context{.definition = &owner.core_->definition,
+              .implementation = &implementation,
+              .interface = &owner.interface_,
+              .device = &owner.device_.info(),
+              .device_values = &owner.device_values_},
+      variants(owner.core_->definition, implementation, owner.device_.info().arch, owner.compiled_),
+      launchers(*owner.core_, context, owner.device_, variants, owner.workspaces_) {}
+
+Dispatcher::Dispatcher(KernelCore& core, Device device)
+    : device_(device),
+      core_(&core),
+      device_values_(device_values(device.info())),
+      workspaces_(backend_of(device)) {
+  for (const ImplementationDefinition& implementation : core.definition.implementations) {
+    branches_.push_back(std::make_unique<Branch>(*this, implementation));
+  }
+  interface_ =
+      find_interface(core.definition, branches_.back()->variants, device.info().arch, device_values_);
+  const Options& options = core.definition.options;
+  defaults_ = Defaults(options.defaults, {.kernel = interface_.name,
+                                          .constants = &options.defines,
+                                          .parameters = interface_.parameters,
+                                          .device = &device_values_});
+}
+
+/// Not std::call_once, which in some C libraries hangs after an exception.
+template <class Bind>
+void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
+  if (done.load(std::memory_order_acquire)) return;
+  const std::scoped_lock lock(binding_);
+  if (!done) bind();
+  done = true;
+}
+
+Chooser& Dispatcher::chooser_for(const Call& call) {
+  if (call.arguments.size() != interface_.parameters.size())
+    refuse_count(interface_.name, interface_.parameters, call.arguments.size());
+  if (Chooser* only = only_chooser()) return *only;
+  for (const auto& branch : branches_) {
+    const ImplementationDefinition& implementation = *branch->context.implementation;
+    if (!implementation.when.empty()) {
+      bind_once(branch->has_guard, [&] {
+        branch->guard =
+            std::make_unique<BoundExpression>(implementation.when, Scope{.kernel = interface_.name,
+                                                                         .constants = &implementation.defines,
+                                                                         .parameters = interface_.parameters,
+                                                                         .hints = call.hints,
+                                                                         .device = &device_values_});
+      });
+      if (!branch->guard->evaluate({.call = &call}).is_true()) continue;
+    }
+    bind_once(branch->has_chooser, [&] {
+      branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->launchers);
+    });
+    Chooser& chooser = *branch->chooser;
+    if (branch == branches_.front() && implementation.when.empty()) only_chooser_ = &chooser;
+    return chooser;
+  }
+  std::string message =
+      interface_.name + ": no implementation serves these arguments on " + device_.info().name;
+  for (const ImplementationDefinition& each : core_->definition.implementations)
+    message += "\n" + each.name + " needs " + each.when.text();
+  throw ArgumentError(message);
+}
+
+void Dispatcher::check_variables(const VariableSettings& settings) const {
+  for (const auto& branch : branches_) branch->launchers.check_variables(settings);
+}
+
+void Dispatcher::write_variables() const {
+  // Launches that are already enqueued must still see the old values.
+  device_.synchronize();
+  for (const auto& branch : branches_) branch->launchers.write_variables();
+}
+
+void Dispatcher::list_loaded(std::vector<ReadyVariant>& variants) const {
+  for (const auto& branch : branches_) branch->launchers.list(variants);
+}
+
+void Dispatcher::list_overflow(Table& table) const {
+  for (const auto& branch : branches_) {
+    if (branch->has_chooser) branch->chooser->list_overflow(table);
+  }
+}
+
+void Dispatcher::list_misses(Misses& misses) const {
+  for (const auto& branch : branches_) {
+    if (branch->has_chooser) branch->chooser->list_misses(device_.to_string(), misses);
+  }
+}
+
+void Dispatcher::forget_winners() {
+  for (const auto& branch : branches_) {
+    if (branch->has_chooser) branch->chooser->forget();
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "call/defaults.hpp"
+#include "kernel/chooser.hpp"
+#include "tuning/kernel_core.hpp"
+
+namespace warptune {
+
+/// A Kernel on one device. Hands each call to the first implementation whose guard holds.
+class Dispatcher {
+ public:
+  /// Compiles as much as it takes to learn the call's parameters.
+  Dispatcher(KernelCore& core, Device device);
+
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] const Signature& interface() const { return interface_; }
+  [[nodiscard]] const Defaults& defaults() const { return defaults_; }
+
+  /// Checks the number of arguments.
+  Chooser& chooser_for(const Call& call);
+  /// The chooser of every call: the first implementation's, once it has one, if it has no guard.
+  [[nodiscard]] Chooser* only_chooser() const { return only_chooser_.load(std::memory_order_acquire); }
+
+  /// Configurations compiled since this was last asked.
+  std::size_t take_compiled_count() { return compiled_.exchange(0); }
+
+  void list_misses(Misses& misses) const;
+
+  // With the core's mutex held.
+  void check_variables(const VariableSettings& settings) const;
+  void write_variables() const;
+  void forget_winners();
+  void list_overflow(Table& table) const;
+  void list_loaded(std::vector<ReadyVariant>& variants) const;
+
+ private:
+  /// Expressions are bound on the first call that needs them, which tells the names of the hints.
+  struct Branch {
+    Branch(Dispatcher& owner, const ImplementationDefinition& implementation);
+
+    Recipe::Context context;
+    Variants variants;
+    Launchers launchers;
+    std::unique_ptr<BoundExpression> guard;
+    std::unique_ptr<Chooser> chooser;
+    std::atomic<bool> has_guard = false;
+    std::atomic<bool> has_chooser = false;
+  };
+
+  template <class Bind>
+  void bind_once(std::atomic<bool>& done, Bind bind);
+
+  std::atomic<Chooser*> only_chooser_ = nullptr;
+  Defaults defaults_;
+  Device device_;
+  KernelCore* core_;
+  Config device_values_;
+  Signature interface_;
+  WorkspacePool workspaces_;
+  std::atomic<std::size_t> compiled_ = 0;
+  std::vector<std::unique_ptr<Branch>> branches_;
+  std::mutex binding_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,74 @@
+#include "kernel/known_keys.hpp"
+
+#include "system/environment.hpp"
+#include "system/log.hpp"
+
+namespace warptune {
+
+std::optional<Choice> KnownKeys::find(const Key& key) const {
+  if (const Slot* slot = lasting_.find(key)) {
+    const Choice* choice = slot->choice.load(std::memory_order_acquire);
+    if (choice == nullptr) return std::nullopt;
+    // The entry is not counted, since threads would fight over the count.
+    return Choice{.launcher = choice->launcher,
+                  .origin = choice->origin,
+                  .entry = {std::shared_ptr<void>(), choice->entry.get()},
+                  .is_miss = choice->is_miss};
+  }
+  if (!is_full_) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  const auto place = places_.find(key);
+  if (place == places_.end()) return std::nullopt;
+  recent_.splice(recent_.begin(), recent_, place->second);
+  return place->second->second;
+}
+
+bool KnownKeys::keep(const Key& key, const Choice& choice) {
+  const std::scoped_lock lock(mutex_);
+  if (lasting_.find(key) == nullptr) {
+    if (lasting_count_ == limit_) {
+      keep_recent(key, choice);
+      return false;
+    }
+    ++lasting_count_;
+  }
+  const Slot& slot = lasting_.find_or_add(key, [] { return Slot(); });
+  if (!choice.entry && slot.choice != nullptr) return true;
+  slot.choice = &choices_.emplace_back(choice);
+  // The quick path has no room to log or count.
+  const bool is_watched = choice.is_miss || log_enabled() || !environment().capture.empty();
+  slot.quick = choice.launcher->recipe().suits_all() && !is_watched ? choice.launcher->quick() : nullptr;
+  return true;
+}
+
+void KnownKeys::keep_recent(const Key& key, const Choice& choice) {
+  is_full_ = true;
+  if (const auto place = places_.find(key); place != places_.end()) {
+    if (choice.entry) place->second->second = choice;
+    return;
+  }
+  recent_.emplace_front(key, choice);
+  places_.emplace(key, recent_.begin());
+  if (recent_.size() <= limit_) return;
+  places_.erase(recent_.back().first);
+  recent_.pop_back();
+}
+
+void KnownKeys::forget() {
+  const std::scoped_lock lock(mutex_);
+  lasting_.for_each([](const Key&, const Slot& slot) {
+    slot.quick = nullptr;
+    slot.choice = nullptr;
+  });
+  places_.clear();
+  recent_.clear();
+}
+
+void KnownKeys::list_recent(Table& table) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, choice] : recent_) {
+    if (choice.entry) table.add(*choice.entry);
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "trial/lab.hpp"
+#include "trial/runner.hpp"
+#include "trial/snapshot.hpp"
+
+namespace warptune {
+
+/// Runs candidates in this process, on private copies of the caller's memory, each time from the same data.
+class LocalRunner final : public Runner {
+ public:
+  /// The regions' contents must not change while the runner lives.
+  LocalRunner(Device device, Footprint footprint, const Settings& settings);
+  LocalRunner(const LocalRunner&) = delete;
+  LocalRunner& operator=(const LocalRunner&) = delete;
+  ~LocalRunner() override;
+
+  Admission admit(std::size_t id, Trial trial) override;
+  std::vector<double> sample(std::size_t id, std::size_t count) override;
+  /// Loads a trial for `sample`, without running it.
+  void enrol(std::size_t id, Trial trial);
+
+ private:
+  struct Candidate {
+    Trial trial;
+    std::vector<std::shared_ptr<const TrialModule>> modules;
+  };
+  /// A step with its pointers redirected.
+  struct ReadyStep {
+    std::vector<cuda::EncodedTensorMap> buffer;
+    std::vector<void*> addresses;
+  };
+
+  void start_groups();
+  [[nodiscard]] void* redirect(const void* pointer, const Trial& trial) const;
+  [[nodiscard]] std::vector<ReadyStep> make_ready(Candidate& candidate);
+  void restore(const Candidate& candidate) const;
+  void run(const Candidate& candidate, std::vector<ReadyStep>& steps) const;
+  void reset_in_place() const;
+  [[nodiscard]] std::string find_damage() const;
+
+  Lab* lab_;
+  Stream stream_;
+  Backend* backend_;
+  Footprint footprint_;
+  Settings settings_;
+  StreamMemory pattern_;
+  std::unique_ptr<Snapshot> copies_;
+  /// Those of the candidate that ran last.
+  std::vector<GuardedMemory> workspaces_;
+  std::unique_ptr<OutputGroups> groups_;
+  std::map<std::size_t, Candidate> candidates_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,114 @@
+#include "variants/interface.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <warptune/error.hpp>
+
+#include "binary/build.hpp"
+#include "options/valid_space.hpp"
+
+namespace warptune {
+namespace {
+
+/// A mistake in a declaration is nearly always in every configuration, so few are tried.
+constexpr std::size_t configurations_tried = 4;
+
+Parameter memory_of(const TensorMap& map) {
+  return {.name = map.memory.name,
+          .type = std::string(map.read_only ? "const " : "") + std::string(cuda_name(map.type)) + " *",
+          .kind = Parameter::Kind::pointer,
+          .size = sizeof(void*),
+          .alignment = alignof(void*),
+          .scalar = map.type,
+          .target_size = size_of(map.type),
+          .target_is_const = map.read_only};
+}
+
+void merge(Parameter parameter, const ImplementationDefinition& implementation, std::vector<Parameter>& all) {
+  if (const auto map = implementation.tensor_maps.find(parameter.name);
+      map != implementation.tensor_maps.end()) {
+    parameter = memory_of(map->second);
+  }
+  if (implementation.workspaces.contains(parameter.name)) return;
+  const auto known = std::ranges::find(all, parameter.name, &Parameter::name);
+  if (known == all.end()) {
+    all.push_back(std::move(parameter));
+    return;
+  }
+  const bool is_const = known->target_is_const && parameter.target_is_const;
+  if (known->kind == Parameter::Kind::pointer && known->target_size == 0) *known = std::move(parameter);
+  known->target_is_const = is_const;
+}
+
+/// Empty if a stage's declaration does not compile.
+std::optional<Signature> merge_stages(const Definition& definition, const Variant& variant,
+                                      const std::string& arch) {
+  const ImplementationDefinition& implementation = definition.implementations.back();
+  Signature merged{.name = definition.options.name};
+  for (std::size_t index = 0; index < implementation.stages.size(); ++index) {
+    const StageDefinition& stage = implementation.stages[index];
+    const auto binary = may_run(stage, variant.values)
+                            ? variant.binaries[index]
+                            : build_stage(implementation, variant.values,
+                                          compile_options(definition, stage, variant.values, arch))
+                                  .binary;
+    if (!binary) return std::nullopt;
+    if (merged.name.empty()) merged.name = binary->signature.name.substr(0, binary->signature.name.find('<'));
+    for (const Parameter& parameter : binary->signature.parameters)
+      merge(parameter, implementation, merged.parameters);
+  }
+  for (Parameter& parameter : merged.parameters) {
+    parameter.offset = (merged.size + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+    merged.size = parameter.offset + parameter.size;
+  }
+  return merged;
+}
+
+Signature declared_interface(const Definition& definition, const std::string& arch) {
+  const Options& options = definition.options;
+  const Build declared = read_signature({.defines = options.defines,
+                                         .arch = arch,
+                                         .include_dirs = options.include_dirs,
+                                         .flags = options.flags,
+                                         .signature = options.signature});
+  if (!declared.error.empty()) throw CompileError(definition.label + ": " + declared.error);
+  Signature signature = declared.binary->signature;
+  signature.name = definition.label;
+  return signature;
+}
+
+}  // namespace
+
+std::vector<Config> first_configs(const Definition& definition,
+                                  const ImplementationDefinition& implementation, const Config& device,
+                                  std::size_t limit) {
+  const ValidSpace space(implementation, {.kernel = definition.label, .device = &device}, nullptr, {});
+  std::vector<Config> configs;
+  for (const Point& point : space.list(limit)) {
+    configs.push_back(space.config(point));
+    for (const auto& item : definition.options.specialize) configs.back().set(item.first, 1);
+  }
+  return configs;
+}
+
+Signature find_interface(const Definition& definition, Variants& last_implementation, const std::string& arch,
+                         const Config& device) {
+  if (definition.bundled) return definition.bundled->interface;
+  const ImplementationDefinition& last = definition.implementations.back();
+  const bool is_ready =
+      definition.is_plain && !last.source.is_generated() && is_ready_made(last.source.text());
+  if (!definition.options.signature.empty() && !is_ready) return declared_interface(definition, arch);
+
+  std::string first_error;
+  for (const Config& config : first_configs(definition, last, device, configurations_tried)) {
+    const auto variant = last_implementation.get(config);
+    if (auto merged = merge_stages(definition, *variant, arch)) return std::move(*merged);
+    if (first_error.empty()) {
+      first_error = describe(definition.label, config) + ": " +
+                    (variant->error.empty() ? "a stage's declaration does not compile" : variant->error);
+    }
+  }
+  throw CompileError(first_error);
+}
+
+}  // namespace warptune

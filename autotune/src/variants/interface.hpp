@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+#include <warptune/signature.hpp>
+
+#include "options/definition.hpp"
+#include "variants/variants.hpp"
+
+namespace warptune {
+
+/// What a call takes. If `.signature` does not say, these are the parameters of the last implementation's
+/// default configuration: those of all its stages, in order of first use, without the declared workspaces,
+/// and with each declared tensor map replaced by its memory.
+Signature find_interface(const Definition& definition, Variants& last_implementation, const std::string& arch,
+                         const Config& device);
+
+/// The first configurations that are valid as far as can be told without a call. Specialised values are 1.
+std::vector<Config> first_configs(const Definition& definition,
+                                  const ImplementationDefinition& implementation, const Config& device,
+                                  std::size_t limit);
+
+}  // namespace warptune

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "trial/runner.hpp"
+#include "worker/messages.hpp"
+
+namespace warptune {
+
+/// Runs candidates in a worker process, so that a crash or a hang costs only that candidate. Each device has
+/// one worker, which stays alive from key to key because starting CUDA is slow.
+class WorkerRunner final : public Runner {
+ public:
+  /// The footprint must hold the inputs too. `timeout` bounds one launch.
+  WorkerRunner(Device device, const Footprint& footprint, const Settings& settings,
+               std::chrono::duration<double> timeout);
+  WorkerRunner(const WorkerRunner&) = delete;
+  WorkerRunner& operator=(const WorkerRunner&) = delete;
+  ~WorkerRunner() override;
+
+  Admission admit(std::size_t id, Trial trial) override;
+  std::vector<double> sample(std::size_t id, std::size_t count) override;
+
+ private:
+  struct Worker;
+
+  void ensure_open();
+  WorkerReply ask(const WorkerRequest& request, std::chrono::duration<double> limit);
+
+  Device device_;
+  Worker* worker_;
+  std::unique_lock<std::recursive_mutex> in_use_;
+  std::chrono::duration<double> timeout_;
+  WorkerRequest opening_;
+  bool is_open_ = false;
+  std::map<std::size_t, Trial> trials_;
+  /// The trials that the present worker has.
+  std::set<std::size_t> sent_;
+  /// The first member of each group of outputs. A new worker runs them again, and so has the same groups.
+  std::vector<std::size_t> founders_;
+};
+
+}  // namespace warptune

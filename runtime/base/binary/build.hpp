@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <warptune/compile.hpp>
+
+namespace warptune {
+
+/// The outcome of compiling one kernel. A failure is a value here, since a tuner expects some.
+struct Build {
+  /// Null only if not even the signature is known.
+  std::shared_ptr<const Binary> binary;
+  /// Empty on success.
+  std::string error;
+  bool compiled_now = false;
+  /// The error is no crash, deadline or missing file.
+  bool source_is_at_fault = false;
+};
+
+Build build(const Source& source, CompileOptions options);
+
+/// Whether this is PTX or a cubin rather than CUDA C++.
+bool is_ready_made(std::string_view image);
+
+/// Throws an OptionError unless it is "llvm", "nvrtc" or "auto".
+void check_compiler(const std::string& name);
+
+/// Reads `options.signature` alone. The binary holds nothing but the signature.
+Build read_signature(const CompileOptions& options);
+
+}  // namespace warptune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "system/cache_settings.hpp"
+
+namespace warptune {
+
+/// The environment variables that the library obeys, read once.
+struct Environment {
+  CacheSettings cache;
+  std::filesystem::path cuda_home;
+  std::vector<std::string> path;
+  std::filesystem::path keep;
+  std::filesystem::path capture;
+  /// The most bytes of arguments that a capture holds.
+  std::uint64_t capture_data_bytes = 0;
+  bool line_info = false;
+  bool log = false;
+  bool retune = false;
+};
+
+const Environment& environment();
+
+/// The cores that this process may run on.
+int usable_cores();
+
+}  // namespace warptune

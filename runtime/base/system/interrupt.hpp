@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+namespace warptune {
+
+/// How long a wait may go without a call of `check_interrupt`.
+inline constexpr std::chrono::milliseconds interrupt_interval{50};
+
+/// Null removes it.
+void install_interrupt_check(void (*check)());
+/// Runs the program's check, which may throw.
+void check_interrupt();
+
+[[nodiscard]] std::unique_lock<std::timed_mutex> lock_interruptibly(std::timed_mutex& mutex);
+
+}  // namespace warptune
