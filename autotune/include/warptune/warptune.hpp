@@ -2,6 +2,7 @@
 
 // The whole API but the shipped kernels and the benchmark adaptor, which have headers of their own.
 
+#include <warptune/allocator.hpp>
 #include <warptune/buffer.hpp>
 #include <warptune/cache.hpp>
 #include <warptune/capture.hpp>

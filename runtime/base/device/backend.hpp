@@ -25,7 +25,7 @@ class Stopwatch {
 
 /// Who a module is loaded for.
 enum class ModuleUse : std::uint8_t {
-  /// A graph may hold it, so on a GPU it is never unloaded.
+  /// A graph may hold it, and then it is never unloaded.
   caller,
   /// Private to tuning, with variables of its own.
   trial,

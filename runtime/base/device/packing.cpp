@@ -186,8 +186,11 @@ void pack_argument(const Parameter& parameter, const Argument& argument, std::by
   if (argument.kind > Argument::Kind::object) refuse_kind(parameter, argument, site, "a plain value");
   switch (parameter.kind) {
     case Parameter::Kind::scalar:
-      if (argument.kind != Argument::Kind::scalar) refuse_kind(parameter, argument, site, "a number");
-      if (argument.type == parameter.scalar) {
+      if (is_handle(parameter, argument)) {
+        store_bits(to, reinterpret_cast<std::uintptr_t>(argument.memory.data), parameter.size);
+      } else if (argument.kind != Argument::Kind::scalar) {
+        refuse_kind(parameter, argument, site, "a number");
+      } else if (argument.type == parameter.scalar) {
         store_bits(to, argument.bits, parameter.size);
       } else {
         convert_scalar(parameter, argument, to, site);

@@ -22,6 +22,13 @@ struct PackSite {
   std::atomic<const void*>* matched_layout = nullptr;
 };
 
+/// Whether it is an `InPlace` around a handle, such as a surface's, which the kernel takes as a number.
+inline bool is_handle(const Parameter& parameter, const Argument& argument) {
+  return argument.kind == Argument::Kind::memory && argument.details != nullptr &&
+         argument.memory.location == Memory::Location::unknown && parameter.kind == Parameter::Kind::scalar &&
+         parameter.scalar == dtype::u64;
+}
+
 /// Converts `argument` to the parameter's type and writes it to `to`, or throws an ArgumentError.
 void pack_argument(const Parameter& parameter, const Argument& argument, std::byte* to, const PackSite& site);
 

@@ -4,12 +4,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <warptune/error.hpp>
 
 namespace warptune {
+
+Descriptor::Descriptor(int number) : number_(number) {
+  if (number < 0 || number > STDERR_FILENO) return;
+  number_ = fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(number);
+}
 
 Descriptor::~Descriptor() {
   const int earlier_failure = errno;

@@ -11,7 +11,10 @@ namespace warptune {
 /// An open file descriptor. Its methods report failure by their result, with the cause in errno.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor() = default;
+  /// Moves it above the standard streams' numbers. Those are free if the program has closed a stream, and
+  /// what it went on printing would land in our file.
+  explicit Descriptor(int number);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor other) noexcept {
     std::swap(number_, other.number_);
@@ -33,7 +36,7 @@ class Descriptor {
   bool close();
 
  private:
-  int number_;
+  int number_ = -1;
 };
 
 std::string errno_text();

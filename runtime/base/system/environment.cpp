@@ -1,11 +1,9 @@
 #include "system/environment.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <sstream>
-#include <thread>
 #include <warptune/cache.hpp>
 
 #include "system/log.hpp"
@@ -43,6 +41,16 @@ std::uint64_t size_in(const char* name, const char* fallback) {
   return parse_size(fallback).value_or(0);
 }
 
+int count_in(const char* name) {
+  const std::string text = variable(name);
+  int count = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), count).ptr == text.data() + text.size() &&
+      count > 0)
+    return count;
+  if (!text.empty()) warn(name + (" is '" + text + "', not a positive number, so it sets no limit"));
+  return INT32_MAX;
+}
+
 std::string cache_folder() {
   if (const auto chosen = variable("WARPTUNE_CACHE"); !chosen.empty()) return absolute(chosen);
   if (const auto xdg = variable("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/warptune";
@@ -63,17 +71,12 @@ const Environment& environment() {
       .keep = absolute(variable("WARPTUNE_KEEP")),
       .capture = absolute(variable("WARPTUNE_CAPTURE")),
       .capture_data_bytes = size_in("WARPTUNE_CAPTURE_DATA", "0"),
+      .compile_jobs = count_in("WARPTUNE_COMPILE_JOBS"),
       .line_info = is_set("WARPTUNE_LINE_INFO"),
       .log = is_set("WARPTUNE_LOG"),
       .retune = is_set("WARPTUNE_RETUNE"),
   };
   return *values;
-}
-
-int usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
 }  // namespace warptune

@@ -17,14 +17,13 @@ struct Environment {
   std::filesystem::path capture;
   /// The most bytes of arguments that a capture holds.
   std::uint64_t capture_data_bytes = 0;
+  /// The most compilers that run at once.
+  int compile_jobs = INT32_MAX;
   bool line_info = false;
   bool log = false;
   bool retune = false;
 };
 
 const Environment& environment();
-
-/// The cores that this process may run on.
-int usable_cores();
 
 }  // namespace warptune

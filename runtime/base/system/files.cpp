@@ -60,7 +60,7 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes, std
   refuse_write(path, cause);
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
+void write_file(const std::filesystem::path& path, std::string_view bytes, std::optional<mode_t> new_mode) {
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
   // A pipe or a terminal cannot be replaced, only written to.
@@ -72,7 +72,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   std::error_code unresolved;
   const std::filesystem::path resolved = std::filesystem::canonical(path, unresolved);
   replace_file(unresolved ? path : resolved, bytes,
-               exists ? std::optional(existing.st_mode & 0777) : std::nullopt);
+               exists ? std::optional(existing.st_mode & 0777) : new_mode);
 }
 
 std::string decode_text(std::string bytes) {

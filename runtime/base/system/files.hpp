@@ -15,7 +15,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = SIZ
 std::optional<std::string> try_read_file(const std::filesystem::path& path);
 
 /// Readers see the old file or the whole new one, and a failure leaves the old one as it was.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// A file that exists keeps its mode, and a new one gets `new_mode`, or else what the umask leaves.
+void write_file(const std::filesystem::path& path, std::string_view bytes,
+                std::optional<mode_t> new_mode = {});
 
 /// The same, but replaces whatever has the name, a link too. With no mode, the umask decides.
 void replace_file(const std::filesystem::path& path, std::string_view bytes, std::optional<mode_t> mode);

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "system/mutex.hpp"
+
 namespace warptune {
 
 /// A hash map for the launch path. Entries are never moved or removed, so `find` takes no lock and writes
@@ -31,7 +33,10 @@ class GrowingMap {
     if (Mapped* found = find(key)) return *found;
     const std::scoped_lock lock(mutex_);
     if (Mapped* found = find(key)) return *found;
-    entries_.emplace_back(new Entry{make(), key});
+    std::unique_ptr<Entry> entry(new Entry{make(), key});
+    ForkDelay delay;
+    const std::scoped_lock whole(delay);
+    entries_.push_back(std::move(entry));
     if (tables_.empty() || entries_.size() * 2 > tables_.back().size()) {
       grow();
     } else {
@@ -77,7 +82,7 @@ class GrowingMap {
   }
 
   std::atomic<const Slot*> table_ = nullptr;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<std::unique_ptr<Entry>> entries_;
   std::vector<Table> tables_;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <mutex>
 
 namespace warptune {
 
@@ -12,7 +11,5 @@ inline constexpr std::chrono::milliseconds interrupt_interval{50};
 void install_interrupt_check(void (*check)());
 /// Runs the program's check, which may throw.
 void check_interrupt();
-
-[[nodiscard]] std::unique_lock<std::timed_mutex> lock_interruptibly(std::timed_mutex& mutex);
 
 }  // namespace warptune

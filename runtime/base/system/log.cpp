@@ -6,12 +6,13 @@
 #include <warptune/library.hpp>
 
 #include "system/environment.hpp"
+#include "system/mutex.hpp"
+#include "system/per_process.hpp"
 
 namespace warptune {
 namespace {
 
 struct Warnings {
-  std::recursive_mutex mutex;
   std::function<void(std::string_view)> handler;
   std::set<std::string> topics;
 };
@@ -21,6 +22,15 @@ Warnings& warnings() {
   return *instance;
 }
 
+/// Guards the warnings. Recursive, because a handler may use the library.
+class WarningLock {
+  struct Turn : std::recursive_mutex {};
+
+  ForkDelay delay_;
+  std::scoped_lock<ForkDelay> delayed_{delay_};
+  std::scoped_lock<Turn> turn_{per_process<Turn>()};
+};
+
 void print(std::string_view message) {
   const std::string line = "warptune: " + std::string(message) + "\n";
   static_cast<void>(std::fputs(line.c_str(), stderr));
@@ -29,14 +39,14 @@ void print(std::string_view message) {
 }  // namespace
 
 void set_warning_handler(std::function<void(std::string_view)> handler) {
-  const std::scoped_lock lock(warnings().mutex);
+  const WarningLock lock;
   warnings().handler = std::move(handler);
 }
 
 std::string_view version() { return WARPTUNE_VERSION; }
 
 void warn(std::string_view message) {
-  const std::scoped_lock lock(warnings().mutex);
+  const WarningLock lock;
   if (warnings().handler) {
     warnings().handler(message);
   } else {
@@ -45,7 +55,7 @@ void warn(std::string_view message) {
 }
 
 void warn_once(const std::string& topic, std::string_view message) {
-  const std::scoped_lock lock(warnings().mutex);
+  const WarningLock lock;
   if (warnings().topics.insert(topic).second) warn(message);
 }
 

@@ -70,8 +70,14 @@ std::string Process::wait() {
   while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
   }
   id_ = 0;
-  if (WIFSIGNALED(status)) return "signal " + std::to_string(WTERMSIG(status));
+  signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (signal_ != 0) return "signal " + std::to_string(signal_);
   return WEXITSTATUS(status) == 0 ? "" : "exit status " + std::to_string(WEXITSTATUS(status));
+}
+
+bool Process::was_killed() const {
+  return signal_ == SIGKILL || signal_ == SIGTERM || signal_ == SIGINT || signal_ == SIGHUP ||
+         signal_ == SIGXCPU;
 }
 
 bool become_helper(const char* name) {

@@ -29,9 +29,12 @@ class Process {
 
   /// Waits for its end. Empty after success, and otherwise a cause such as "signal 11".
   std::string wait();
+  /// After `wait`: whether a signal from outside ended it, such as the kernel's when memory runs out.
+  [[nodiscard]] bool was_killed() const;
 
  private:
   pid_t id_ = 0;
+  int signal_ = 0;
 };
 
 /// For a helper program's `main`. False, after saying so, unless its standard input is a socket. From then

@@ -60,7 +60,7 @@ const HostField& layout_of(const T& sample) {
 }
 
 template <class T>
-concept IsMemory = std::is_constructible_v<Memory, T>;
+concept IsMemory = std::is_constructible_v<Memory, T> && !std::is_arithmetic_v<std::remove_cvref_t<T>>;
 
 }  // namespace detail
 

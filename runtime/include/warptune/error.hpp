@@ -53,6 +53,12 @@ class WARPTUNE_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// A device has no room for an allocation. It is still usable.
+class WARPTUNE_API OutOfMemoryError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// Tuning found no configuration that works. The message lists the causes.
 class WARPTUNE_API TuningError : public Error {
  public:

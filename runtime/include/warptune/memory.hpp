@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -55,6 +56,10 @@ struct WARPTUNE_API Memory {
     }
     if constexpr (std::is_same_v<std::remove_cv_t<T>, std::byte>) set_untyped();
   }
+
+  /// A `CUdeviceptr`, or for an `InPlace` a handle such as a `cudaSurfaceObject_t`.
+  template <std::same_as<unsigned long long> Address>
+  Memory(Address address) : Memory(reinterpret_cast<void*>(address)) {}
 
   template <class T>
   Memory(Span<T> span) : Memory(span.data()) {

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "compile/toolchain.hpp"
-#include "system/environment.hpp"
 #include "system/files.hpp"
+#include "system/idle_pool.hpp"
+#include "system/limits.hpp"
 #include "system/per_process.hpp"
 #include "system/process.hpp"
 
@@ -37,31 +38,30 @@ std::unique_ptr<Helper> start_helper() {
 }
 
 struct Pool {
+  /// An idle helper holds hundreds of megabytes, and a new one starts in some tens of milliseconds.
+  IdlePool<Helper> idle{std::chrono::seconds(10)};
   std::mutex mutex;
   std::condition_variable vacancy;
-  std::vector<std::unique_ptr<Helper>> idle;
-  int free_cores = usable_cores();
+  int running = 0;
 };
 
-/// A core to compile on, with an idle helper if there was one. A helper that is left here goes back.
+/// The right to compile, with an idle helper if there was one. A helper that is left here goes back.
 struct Lease {
   Pool& pool = per_process<Pool>();
   std::unique_ptr<Helper> helper;
 
   Lease() {
     std::unique_lock lock(pool.mutex);
-    pool.vacancy.wait(lock, [this] { return pool.free_cores > 0; });
-    --pool.free_cores;
-    if (pool.idle.empty()) return;
-    helper = std::move(pool.idle.back());
-    pool.idle.pop_back();
+    pool.vacancy.wait(lock, [this] { return pool.running < compile_jobs(); });
+    ++pool.running;
+    helper = pool.idle.take();
   }
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease() {
+    if (helper) pool.idle.put(std::move(helper));
     const std::scoped_lock lock(pool.mutex);
-    if (helper) pool.idle.push_back(std::move(helper));
-    ++pool.free_cores;
+    --pool.running;
     pool.vacancy.notify_one();
   }
 };

@@ -10,8 +10,8 @@
 
 #include "cpu/block_runner.hpp"
 #include "cpu/cpu_module.hpp"
-#include "system/environment.hpp"
 #include "system/host_cpu.hpp"
+#include "system/limits.hpp"
 
 namespace warptune::cpu {
 namespace {
@@ -51,7 +51,7 @@ class CpuBackend final : public Backend {
   void* allocate(std::size_t bytes) override {
     void* memory = nullptr;
     if (posix_memalign(&memory, allocation_alignment, bytes) == 0) return memory;
-    throw DeviceError(fmt::format("allocating {} bytes on the CPU failed: out of memory", bytes));
+    throw OutOfMemoryError(fmt::format("allocating {} bytes on the CPU failed: out of memory", bytes));
   }
   void release(void* memory) noexcept override { std::free(memory); }
   void* allocate_on(NativeStream /*stream*/, std::size_t bytes) override { return allocate(bytes); }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <unordered_map>
@@ -183,15 +184,18 @@ class CudaBackend final : public Backend {
   }
 
   std::shared_ptr<Module> load(const Binary& binary, ModuleUse use) override {
-    if (use == ModuleUse::trial) return load_module(context_, info(), binary);
-    // Kernels with the same code share it, so that making them in a loop does not fill the GPU.
-    // One with variables needs its own.
+    if (use == ModuleUse::trial) return load_module(context_, info(), binary, false);
+    // Each Kernel has variables of its own.
+    if (std::ranges::any_of(binary.variables, [](const Variable& each) { return !each.symbol.empty(); }))
+      return load_module(context_, info(), binary, true);
+    // Kernels with the same code share it for good, so that their launches need not watch for graphs.
     const std::string identity = Digester().add(binary.symbol).add(binary.image).finish();
     const std::scoped_lock lock(mutex_);
-    const auto known = kept_.find(identity);
-    if (known != kept_.end() && binary.variables.empty()) return known->second;
-    return kept_.emplace(identity, load_module(context_, info(), binary))->second;
+    std::shared_ptr<Module>& shared = kept_[identity];
+    if (!shared) shared = load_module(context_, info(), binary, false);
+    return shared;
   }
+
   std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<EventStopwatch>(context_); }
 
   std::string encode(const TensorMapShape& map, EncodedTensorMap& encoded) override {
@@ -205,7 +209,7 @@ class CudaBackend final : public Backend {
   bool has_memory_pools_;
   bool reaches_host_memory_;
   std::mutex mutex_;
-  std::unordered_multimap<std::string, std::shared_ptr<Module>> kept_;
+  std::unordered_map<std::string, std::shared_ptr<Module>> kept_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <warptune/error.hpp>
 
 #include "compile/cuda_version.hpp"
@@ -36,8 +37,11 @@ class Unload {
 
 class CudaModule final : public Module {
  public:
-  CudaModule(const Context& context, const DeviceInfo& info, const Binary& binary)
-      : Module(info, binary.signature.name), context_(context), module_(nullptr, Unload(context)) {
+  CudaModule(const Context& context, const DeviceInfo& info, const Binary& binary, bool outlives_graphs)
+      : Module(info, binary.signature.name),
+        context_(context),
+        module_(nullptr, Unload(context)),
+        outlives_graphs_(outlives_graphs) {
     const SetupScope scope(context_);
     load(binary);
     cuda::check(context_.api->module_get_function(&function_, module_.get(), binary.symbol.c_str()),
@@ -57,6 +61,13 @@ class CudaModule final : public Module {
     if (info.supports_clusters) allow(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   }
 
+  CudaModule(const CudaModule&) = delete;
+  CudaModule& operator=(const CudaModule&) = delete;
+  ~CudaModule() override {
+    if (is_in_graph_)
+      static_cast<void>(module_.release());  // NOLINT(bugprone-unused-return-value): the graph has it
+  }
+
   [[nodiscard]] DirectLaunch direct_launch(const Grid& block) const override {
     const bool fits = block.x >= 1 && block.y >= 1 && block.z == 1 && block.count() <= demands().max_threads;
     if (!fits || demands().cluster != Grid{}) return {};
@@ -65,13 +76,17 @@ class CudaModule final : public Module {
             .most_shared_bytes =
                 static_cast<std::uint32_t>(device().max_shared_bytes - demands().static_shared_bytes),
             .block_x = static_cast<std::uint16_t>(block.x),
-            .block_y = static_cast<std::uint16_t>(block.y)};
+            .block_y = static_cast<std::uint16_t>(block.y),
+            .query_capture = outlives_graphs_ ? context_.api->stream_is_capturing : nullptr};
   }
 
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
   // buffer.
   void launch(CUstream stream, const Launch& launch, const Grid& block, void** parameters) const override {
     const CurrentContext current(context_);
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (outlives_graphs_) context_.api->stream_is_capturing(stream, &status);
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) is_in_graph_ = true;
     const bool plain =
         launch.cluster == Grid{} && !launch.cooperative && !(launch.pdl && device().supports_pdl);
     const CUresult result = plain ? context_.api->launch_kernel(
@@ -102,6 +117,7 @@ class CudaModule final : public Module {
                                                                 options.data(), values.data());
     module_.reset(module);
     if (result == CUDA_SUCCESS) return;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) fail(result, "loading " + name());
     throw DeviceError(
         fmt::format("{}, built {}, does not load on {} ({}), whose driver supports CUDA {}: {}{}{}", name(),
                     provenance(binary), device().name, device().arch, device().driver,
@@ -160,12 +176,15 @@ class CudaModule final : public Module {
   Context context_;
   std::unique_ptr<CUmod_st, Unload> module_;
   CUfunction function_ = nullptr;
+  bool outlives_graphs_;
+  mutable std::atomic<bool> is_in_graph_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<Module> load_module(const Context& context, const DeviceInfo& device, const Binary& binary) {
-  return std::make_shared<CudaModule>(context, device, binary);
+std::shared_ptr<Module> load_module(const Context& context, const DeviceInfo& device, const Binary& binary,
+                                    bool outlives_graphs) {
+  return std::make_shared<CudaModule>(context, device, binary, outlives_graphs);
 }
 
 }  // namespace warptune::cuda

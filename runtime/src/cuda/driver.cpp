@@ -73,7 +73,9 @@ std::string why_no_driver() { return loaded().problem.empty() ? "the driver list
 std::string error_text(CUresult result) { return describe(driver(), result); }
 
 void fail(CUresult result, std::string_view doing) {
-  throw DeviceError(fmt::format("{} failed: {}", doing, error_text(result)));
+  const std::string message = fmt::format("{} failed: {}", doing, error_text(result));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemoryError(message);
+  throw DeviceError(message);
 }
 
 }  // namespace warptune::cuda
