@@ -6,4 +6,4 @@ target_include_directories(warptune_autotune SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_link_libraries(warptune_autotune PRIVATE warptune_runtime nlohmann_json::nlohmann_json Eigen3::Eigen ${ZLIB_ARCHIVE})
 # Keeps out the parts of Eigen that have another licence.
 set_source_files_properties(src/strategies/gaussian_process.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_MPL2_ONLY)
-warptune_embed(warptune_autotune ${CMAKE_CURRENT_SOURCE_DIR}/src/trial/builtin.cu)
+warptune_embed(warptune_autotune ${CMAKE_CURRENT_SOURCE_DIR}/src/trial/checking.cu ${CMAKE_CURRENT_SOURCE_DIR}/src/trial/timing.cu)

@@ -93,6 +93,13 @@ struct ExportCommand : CompilerChoices {
   void run() const;
 };
 
+struct CaptureCommand {
+  std::string input;
+  bool json = false;
+
+  void run() const;
+};
+
 struct CacheCommand {
   bool prune = false;
   bool verify = false;

@@ -48,8 +48,8 @@ class Collector {
     } else if (is_capture(input)) {
       for (const wt::CapturedKernel& captured : wt::Capture::load(input).kernels) {
         if (add([&] { return captured.spec().define(defines); }, &captured)) continue;
-        print_warning(describe(captured.name, captured.defines) +
-                      " is left out: " + std::exchange(first_refusal_, {}));
+        left_out.push_back(describe(captured.name, captured.defines));
+        print_warning(left_out.back() + " is left out: " + std::exchange(first_refusal_, {}));
       }
     } else {
       const wt::Spec spec = load_spec(input).define(defines);
@@ -61,6 +61,8 @@ class Collector {
   }
 
   std::vector<wt::Bundle> bundles;
+  /// The kernels of captures that the table has no winner for.
+  std::vector<std::string> left_out;
 
  private:
   bool add(const std::function<wt::Spec()>& make_spec, const wt::CapturedKernel* captured) {
@@ -69,6 +71,7 @@ class Collector {
       command_.apply_to(spec);
       wt::Kernel kernel = spec.kernel();
       if (captured != nullptr) captured->set_variables(kernel);
+      if (captured != nullptr && captured->refuses_misses) kernel.on_miss(wt::OnMiss::error);
       kernel.use(table_);
       wt::BundleOptions options{
           .max_loss = command_.max_loss, .arguments = spec.arguments, .shapes = spec.shapes};
@@ -114,11 +117,18 @@ void ExportCommand::run() const {
                        {"defines", to_json(item.defines)},
                        {"archs", item.archs},
                        {"keys", item.keys},
-                       {"variants", item.variants}});
-    text += fmt::format("{}: {} key(s) and {} variant(s) for {}\n", describe(item.name, item.defines),
-                        item.keys, item.variants, fmt::join(item.archs, ", "));
+                       {"variants", item.variants},
+                       {"features", item.features},
+                       {"made_up_keys", item.made_up_keys}});
+    text += fmt::format(
+        "{}: {} key(s) and {} variant(s) for {}{}\n", describe(item.name, item.defines), item.keys,
+        item.variants, fmt::join(item.archs, ", "),
+        item.made_up_keys == 0 ? "" : fmt::format("; {} tuned on made-up indices", item.made_up_keys));
   }
-  print(stdout, json ? dump({{"output", output}, {"bytes", bundle.bytes().size()}, {"kernels", kernels}})
+  print(stdout, json ? dump({{"output", output},
+                             {"bytes", bundle.bytes().size()},
+                             {"kernels", kernels},
+                             {"left_out", collector.left_out}})
                      : fmt::format("{}{}: {} bytes\n", text, output, bundle.bytes().size()));
 }
 

@@ -29,7 +29,9 @@ bool is_bundle(const std::string& path) { return is_of_kind(path, "warptune-bund
 bool is_capture(const std::string& path) { return is_of_kind(path, "warptune-capture ", ".wtc"); }
 
 wt::Table load_table(const std::string& path) {
-  if (is_capture(path)) throw UsageError(path + " is a capture; 'warptune tune -o' makes a table of it");
+  if (is_capture(path))
+    throw UsageError(
+        path + " is a capture; 'warptune capture show' lists it, and 'warptune tune -o' makes a table of it");
   return is_bundle(path) ? wt::Bundle::load(path).table() : wt::Table::load(path);
 }
 

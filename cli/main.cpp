@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <iostream>
@@ -238,6 +241,21 @@ CLI::App& add_doctor(CLI::App& app, cli::DoctorCommand& options) {
   return command;
 }
 
+CLI::App& add_capture_show(CLI::App& capture, cli::CaptureCommand& options) {
+  CLI::App& command = *capture.add_subcommand("show", "List a capture's kernels, calls, data and winners");
+  add_input(command, "CAPTURE", options.input, "What WARPTUNE_CAPTURE recorded");
+  add_json(command, options.json);
+  return command;
+}
+
+/// A standard stream that is closed would give its number to the next file that anything opens, the driver
+/// too. Writing to what takes its place still fails.
+void hold_closed_streams() {
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+    if (fcntl(number, F_GETFD) < 0) static_cast<void>(open("/dev/null", O_RDONLY));
+  }
+}
+
 int run(int argc, char** argv, bool& json) {
   CLI::App app("GPU kernels that tune themselves.", "warptune");
   app.set_version_flag("--version", "warptune " + std::string(warptune::version()));
@@ -255,6 +273,8 @@ int run(int argc, char** argv, bool& json) {
   menu.add<cli::ShowCommand>(table, add_show);
   menu.add<cli::MergeCommand>(table, add_merge);
   menu.add<cli::DiffCommand>(table, add_diff);
+  menu.add<cli::CaptureCommand>(*app.add_subcommand("capture", "Show a capture")->require_subcommand(1),
+                                add_capture_show);
   menu.add<cli::SimulateCommand>(app, cli::add_simulate);
   menu.add<cli::CacheCommand>(app, add_cache);
   menu.add<cli::DoctorCommand>(app, add_doctor);
@@ -277,6 +297,7 @@ int run(int argc, char** argv, bool& json) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  hold_closed_streams();
   bool json = false;
   try {
     return run(argc, argv, json);

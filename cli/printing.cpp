@@ -48,6 +48,8 @@ Json to_json(const ShapeResult& result) {
           {"spread_us", result.spread_us},
           {"checked", to_string(result.checked)},
           {"contended", result.contended},
+          {"inconclusive", result.inconclusive},
+          {"made_up_indices", result.made_up_indices},
           {"origin", to_string(result.origin)},
           {"compiled", result.compiled},
           {"measured", result.measured},
@@ -132,6 +134,7 @@ void ResultPrinter::add(std::size_t place, ShapeResult result) {
     text += fmt::format("  uses     {}\n", result.candidates.front().resources.to_string());
   text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
                       to_string(result.origin), result.compiled, result.measured);
+  if (result.made_up_indices) text += "  data     made-up indices\n";
   for (const wt::Rejection& each : result.rejected) {
     text += fmt::format("  rejected {} ({}): {}\n", each.config.to_string(), to_string(each.reason),
                         gist_of(each.detail));

@@ -147,6 +147,18 @@ Subject from_source(const KernelChoices& choices, wt::Spec& spec, bool takes_bud
           .budget = options.search.budget};
 }
 
+/// False if it was timed with other code than this host compiles.
+bool can_be_exported(const wt::Spec& spec, const wt::TableEntry& winner) {
+  wt::Kernel kernel = spec.kernel();
+  kernel.use(wt::Table({winner}));
+  try {
+    static_cast<void>(kernel.bundle());
+    return true;
+  } catch (const wt::Error&) {
+    return false;
+  }
+}
+
 std::vector<Subject> from_capture(const KernelChoices& choices, wt::Device device, bool takes_budget) {
   if (!choices.shapes.empty() || !choices.shapes_file.empty() || !choices.sweeps.empty() ||
       !choices.settings.empty())
@@ -172,28 +184,42 @@ std::vector<Subject> from_capture(const KernelChoices& choices, wt::Device devic
     captured.set_variables(subject.kernel);
     subject.name = captured.name;
     const auto signature = std::make_shared<const wt::Signature>(subject.kernel.signature(device));
+    std::vector<wt::TableEntry> of_real_indices;
     for (const wt::CapturedCall& call : captured.calls) {
       if (call.problem.empty()) {
-        subject.cases.push_back({.shape = call.shape, .calls = call.calls, .make_workload = [=] {
-                                   return wt::Workload(call, *signature, device);
-                                 }});
+        subject.cases.push_back(
+            {.shape = call.shape,
+             .calls = call.calls,
+             .make_workload = [=] { return wt::Workload(call, *signature, device); },
+             .made_up_key = call.made_up_indices ? std::optional(call.key) : std::nullopt});
+        if (call.made_up_indices && call.winner) of_real_indices.push_back(*call.winner);
+      } else if (call.winner && can_be_exported(spec, *call.winner)) {
+        print_warning("{" + call.shape.to_string() + "} keeps the program's winner: " + call.problem);
+        subject.kept_winners.push_back(*call.winner);
       } else {
         print_warning("{" + call.shape.to_string() + "} is left out: " + call.problem + advice);
+        ++subject.left_out;
       }
     }
-    if (!subject.cases.empty()) subjects.push_back(std::move(subject));
+    subject.kernel.use(wt::Table(std::move(of_real_indices)));
+    subjects.push_back(std::move(subject));
   }
-  if (subjects.empty()) throw wt::FileError(choices.input + " has no call that can be replayed");
   return subjects;
 }
 
 }  // namespace
 
-std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device device, bool shares_budget) {
+std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device device, bool for_tune) {
   std::vector<Subject> subjects;
   const wt::Config defines = parse_defines(choices.defines);
   if (is_capture(choices.input)) {
-    subjects = from_capture(choices, device, !shares_budget);
+    subjects = from_capture(choices, device, !for_tune);
+    const auto is_idle = [&](const Subject& each) {
+      return each.cases.empty() && (!for_tune || each.kept_winners.empty());
+    };
+    if (!for_tune) std::erase_if(subjects, is_idle);
+    if (std::ranges::all_of(subjects, is_idle))
+      throw wt::FileError(choices.input + " has no call that can be replayed");
   } else if (is_bundle(choices.input)) {
     if (!choices.flops.empty() || !choices.bytes.empty())
       throw UsageError("a bundle has the flops and bytes of the spec that it came from");
@@ -205,7 +231,7 @@ std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device devi
   } else {
     wt::Spec spec = load_spec(choices.input).define(defines);
     if (!choices.kernel.empty()) spec.options.name = choices.kernel;
-    subjects.push_back(from_source(choices, spec, !shares_budget || !is_capture(choices.shapes_file)));
+    subjects.push_back(from_source(choices, spec, !for_tune || !is_capture(choices.shapes_file)));
     add_cases(subjects.back(), choices, std::move(spec), device);
   }
   if (!choices.table.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 #include <warptune/kernel.hpp>
 #include <warptune/workload.hpp>
@@ -15,6 +16,8 @@ struct Case {
   /// How often a captured program had it; 0 if it is not from a capture.
   std::uint64_t calls = 0;
   std::function<warptune::Workload()> make_workload;
+  /// Set if it is replayed on zeros in place of the program's indices.
+  std::optional<warptune::Config> made_up_key{};
 };
 
 /// A kernel that the command line names, ready to run on one device.
@@ -27,11 +30,14 @@ struct Subject {
   bool tunes_on_miss = true;
   /// The budget for one shape that its options give, or 0.
   std::size_t budget = 0;
+  /// Of the captured calls that cannot be replayed: the program's own winners, and how many had none.
+  std::vector<warptune::TableEntry> kept_winners{};
+  std::size_t left_out = 0;
 };
 
-/// A spec or a bundle gives one, and a capture may give several. With `shares_budget`, the budget is left for
-/// the caller to divide among captured cases.
+/// A spec or a bundle gives one, and a capture may give several. `for_tune` leaves the budget for the
+/// caller to divide among captured cases, and keeps the kernels that have no case to run.
 std::vector<Subject> open_subjects(const KernelChoices& choices, warptune::Device device,
-                                   bool shares_budget = false);
+                                   bool for_tune = false);
 
 }  // namespace cli

@@ -8,6 +8,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN warptune NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(_core PRIVATE ${own_options})
+# For the table of options, which needs only the public headers.
+target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
 target_link_libraries(_core PRIVATE warptune)
 warptune_compile_by_folder(_core)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

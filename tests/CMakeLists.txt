@@ -5,7 +5,7 @@ find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/fuzz/target.cpp$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|policy/.*)$")
 if(WARPTUNE_THREADED_TESTS_ONLY)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} uses_threads REGEX "^#include <thread>")
@@ -35,6 +35,17 @@ install(TARGETS warptune-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_F
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/warptune/test-data ${PROJECT_BINARY_DIR}/share/warptune/examples
         DESTINATION share/warptune COMPONENT tests EXCLUDE_FROM_ALL)
 
+# These reach into the library, to script its runners and to ask its policy, so they link its objects.
+file(GLOB policy_sources CONFIGURE_DEPENDS policy/*.cpp)
+add_executable(warptune-policy-tests ${policy_sources} support/fixtures.cpp)
+warptune_compile_by_folder(warptune-policy-tests)
+target_include_directories(warptune-policy-tests PRIVATE . ${public_include_dirs} ${PROJECT_SOURCE_DIR}/autotune/src)
+target_link_libraries(warptune-policy-tests PRIVATE warptune_base warptune_runtime warptune_autotune GTest::gmock
+                                                    nlohmann_json::nlohmann_json)
+target_compile_options(warptune-policy-tests PRIVATE -O0)
+add_dependencies(warptune-policy-tests warptune)
+install(TARGETS warptune-policy-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+
 # scripts/fuzz builds this, with Clang.
 add_executable(warptune-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/target.cpp)
 target_include_directories(warptune-fuzz PRIVATE .)
@@ -47,12 +58,19 @@ foreach(name IN LISTS data)
 endforeach()
 
 include(GoogleTest)
-gtest_discover_tests(warptune-tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                     PROPERTIES TIMEOUT 600 ENVIRONMENT WARPTUNE_TEST_PRELUDES=${PROJECT_BINARY_DIR}/test-cache/preludes)
+set(properties TIMEOUT 600 ENVIRONMENT WARPTUNE_TEST_PRELUDES=${PROJECT_BINARY_DIR}/test-cache/preludes)
+# The tests that read the clock run alone, and so do those that use a GPU, where each would find the others at work.
+set(alone "Timing.*:Worker.*:*/cuda:Cuda.*:Hopper.*:Gpu*:Contention.*")
+foreach(program warptune-tests warptune-policy-tests)
+  gtest_discover_tests(${program} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER -${alone} PROPERTIES ${properties})
+  gtest_discover_tests(${program} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER ${alone}
+                       PROPERTIES ${properties} RUN_SERIAL ON)
+endforeach()
 
 find_program(PYTHON python3 REQUIRED)
 add_test(NAME KillsLeaveTheCacheWhole COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/scripts/kill_test.py
                                               --program $<TARGET_FILE:warptune_cli> --kills 60 --seed 1)
+add_test(NAME FoldersDependOneWay COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-layers)
 add_test(NAME OnlyThePublicApiIsExported COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports $<TARGET_FILE:warptune>)
 
 # Kernel authors include the headers in .cu files too.

@@ -77,6 +77,9 @@ std::string cautions(Entries entries) {
     html += alert("Something else was using the GPU for " + counted(count, "key") +
                   ", so those times are not final.");
   }
+  if (const std::size_t count = std::ranges::count(entries, true, &wt::TableEntry::made_up_indices))
+    html += alert("Indices were made up for " + counted(count, "key") +
+                  ", so those winners may be slow on real ones.");
   if (const std::size_t count = std::ranges::count(entries, wt::Check::none, &wt::TableEntry::checked))
     html += alert("The winner's results were not checked for " + counted(count, "key") + ".");
   return html;

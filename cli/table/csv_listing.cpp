@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_set>
 
@@ -76,16 +77,17 @@ Row resource_cells(const wt::Resources& resources) {
           std::to_string(resources.stack_bytes), std::to_string(resources.spill_bytes)};
 }
 
-Row result_headers(bool candidates) {
+Row result_headers(bool candidates, bool marks_made_up) {
   Row row{"time_us", "spread_us", "tflops", "gb_per_s"};
   append(row, candidates ? Row{"status", "registers", "shared_bytes", "stack_bytes", "spill_bytes", "detail"}
                          : Row{"default_time_us", "gain", "candidates", "rejected"});
   append(row, {"checked", "contended"});
+  if (marks_made_up) row.emplace_back("made_up_indices");
   return row;
 }
 
 std::string entry_lines(const wt::TableEntry& entry, const NamedColumns& keys, const NamedColumns& tuned,
-                        bool candidates) {
+                        bool candidates, bool marks_made_up) {
   Row start{text_cell(entry.kernel), text_cell(entry.implementation), text_cell(entry.defines.to_string()),
             text_cell(entry.device), text_cell(entry.arch)};
   keys.add_cells(start, entry.key);
@@ -94,6 +96,7 @@ std::string entry_lines(const wt::TableEntry& entry, const NamedColumns& keys, c
     tuned.add_cells(row, config);
     for (const Row& part : parts) append(row, part);
     append(row, {std::string(to_string(entry.checked)), entry.contended ? "true" : "false"});
+    if (marks_made_up) row.emplace_back(entry.made_up_indices ? "true" : "false");
     return line_of(row);
   };
   if (!candidates) {
@@ -129,7 +132,8 @@ std::string csv_listing(Entries entries, bool candidates) {
     for (const wt::Rejection& each : entry.rejected) tuned.include(each.config);
   }
   Row header{"kernel", "implementation", "defines", "device", "arch"};
-  const Row results = result_headers(candidates);
+  const bool marks_made_up = std::ranges::any_of(entries, &wt::TableEntry::made_up_indices);
+  const Row results = result_headers(candidates, marks_made_up);
   std::unordered_set<std::string> taken(header.begin(), header.end());
   taken.insert(results.begin(), results.end());
   keys.add_headers(header, taken, "key.");
@@ -137,7 +141,8 @@ std::string csv_listing(Entries entries, bool candidates) {
   append(header, results);
 
   std::string text = line_of(header);
-  for (const wt::TableEntry& entry : entries) text += entry_lines(entry, keys, tuned, candidates);
+  for (const wt::TableEntry& entry : entries)
+    text += entry_lines(entry, keys, tuned, candidates, marks_made_up);
   return text;
 }
 

@@ -55,6 +55,8 @@ Json winner_json(const wt::TableEntry& entry) {
   object["spread_us"] = entry.spread_us;
   object["checked"] = to_string(entry.checked);
   object["contended"] = entry.contended;
+  object["inconclusive"] = entry.inconclusive;
+  object["made_up_indices"] = entry.made_up_indices;
   return object;
 }
 

@@ -9,6 +9,11 @@ namespace {
 
 namespace wt = warptune;
 
+std::string check_text(const wt::TableEntry& entry) {
+  return std::string(to_string(entry.checked)) + (entry.contended ? ", contended" : "") +
+         (entry.made_up_indices ? ", made-up indices" : "");
+}
+
 std::string speed_text(const wt::TableEntry& entry) {
   if (const auto rate = tflops(entry.flops, entry.time_us)) return rate_text(*rate) + " TFLOP/s";
   if (const auto rate = gigabytes_per_second(entry.bytes, entry.time_us)) return rate_text(*rate) + " GB/s";
@@ -22,9 +27,7 @@ std::string winners_text(Entries entries) {
     rows.push_back({key_text(entry.key), time_text(entry.time_us), time_text(entry.spread_us),
                     speed_text(entry), outcome.gain ? outcome.text() : "",
                     std::to_string(entry.candidates.size() + entry.rejected.size()),
-                    std::to_string(entry.rejected.size()),
-                    std::string(to_string(entry.checked)) + (entry.contended ? ", contended" : ""),
-                    config_text(entry.config)});
+                    std::to_string(entry.rejected.size()), check_text(entry), config_text(entry.config)});
   }
   return aligned(std::move(rows), "lrrrrrrll");
 }
@@ -44,8 +47,8 @@ std::string candidates_text(const wt::TableEntry& entry) {
     rows.push_back({"rejected", "", "", label(each.config),
                     fmt::format("{}: {}", to_string(each.reason), gist_of(each.detail))});
   }
-  return fmt::format("\n {} (checked: {}{})\n{}", printable(key_text(entry.key)), to_string(entry.checked),
-                     entry.contended ? ", contended" : "", aligned(std::move(rows), "rrrll"));
+  return fmt::format("\n {} (checked: {})\n{}", printable(key_text(entry.key)), check_text(entry),
+                     aligned(std::move(rows), "rrrll"));
 }
 
 }  // namespace

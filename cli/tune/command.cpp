@@ -10,7 +10,7 @@ namespace {
 
 void tune_alone(const TuneCommand& command) {
   Rank rank(command, nullptr);
-  Coordinator coordinator(command, rank.jobs(), {rank.greeting()});
+  Coordinator coordinator(command, rank, {rank.greeting()});
   while (const auto assigned = coordinator.assign()) coordinator.accept(0, rank.carry_out(assigned->second));
   coordinator.finish();
 }
@@ -32,7 +32,7 @@ void follow(const TuneCommand& command, Communicator& communicator) {
 void lead(const TuneCommand& command, Communicator& communicator, std::vector<Greeting> greetings) {
   Rank rank(command, &communicator);
   greetings.front() = rank.greeting();
-  Coordinator coordinator(command, rank.jobs(), std::move(greetings));
+  Coordinator coordinator(command, rank, std::move(greetings));
   std::future<Reply> own;
   while (true) {
     while (auto assigned = coordinator.assign()) {

@@ -1,23 +1,44 @@
 #include "tune/coordinator.hpp"
 
 #include <algorithm>
+#include <set>
 #include <warptune/error.hpp>
 
 namespace cli {
 
 namespace wt = warptune;
 
-Coordinator::Coordinator(const TuneCommand& command, const std::vector<Rank::Job>& jobs,
-                         std::vector<Greeting> greetings)
-    : jobs_(jobs),
+namespace {
+
+/// Even --retune must not replace a winner of real data by one of made-up indices.
+std::function<bool(const wt::TableEntry&)> entries_to_resume(const TuneCommand& command,
+                                                             const std::vector<Rank::Job>& jobs) {
+  if (!command.retune) return [](const wt::TableEntry&) { return true; };
+  std::set<std::pair<std::string, std::string>> made_up;
+  for (const Rank::Job& job : jobs) {
+    if (const auto& key = job.shape->made_up_key) made_up.emplace(job.subject->name, key->to_string());
+  }
+  return [made_up](const wt::TableEntry& entry) {
+    return !entry.made_up_indices && made_up.contains({entry.kernel, entry.key.to_string()});
+  };
+}
+
+}  // namespace
+
+Coordinator::Coordinator(const TuneCommand& command, const Rank& own, std::vector<Greeting> greetings)
+    : jobs_(own.jobs()),
       greetings_(std::move(greetings)),
       told_(greetings_.size()),
-      results_(command.output, !command.retune),
+      results_(command.output, entries_to_resume(command, jobs_)),
       printer_(command.json) {
   constexpr std::size_t usual_budget = 128;
   std::vector<std::uint64_t> calls;
   std::size_t total_budget = 0;
-  for (const Rank::Job& job : jobs) {
+  for (const Subject& subject : own.subjects()) {
+    for (const wt::TableEntry& winner : subject.kept_winners) results_.keep(winner);
+    left_out_ += subject.left_out;
+  }
+  for (const Rank::Job& job : jobs_) {
     calls.push_back(job.shape->calls);
     total_budget += job.subject->budget != 0 ? job.subject->budget : usual_budget;
   }
@@ -97,6 +118,9 @@ void Coordinator::finish() {
   if (left != 0)
     message +=
         "\nstopped after too many failures in a row, with " + std::to_string(left) + " shape(s) not tuned";
+  if (left_out_ != 0)
+    message += (message.empty() ? "" : "\n") + std::to_string(left_out_) +
+               " captured shape(s) cannot be replayed, and are not tuned";
   if (!message.empty()) throw wt::Error(message);
   printer_.finish();
 }

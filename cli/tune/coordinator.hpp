@@ -15,9 +15,8 @@ namespace cli {
 /// ranks that share a device, one works at a time.
 class Coordinator {
  public:
-  /// `jobs` are borrowed. `greetings` has one for each rank.
-  Coordinator(const TuneCommand& command, const std::vector<Rank::Job>& jobs,
-              std::vector<Greeting> greetings);
+  /// `own` is borrowed. `greetings` has one for each rank.
+  Coordinator(const TuneCommand& command, const Rank& own, std::vector<Greeting> greetings);
 
   /// A rank that can start now, with its task.
   std::optional<std::pair<int, Task>> assign();
@@ -44,6 +43,8 @@ class Coordinator {
   /// Each cause once, with the shapes that had it.
   std::map<std::string, std::vector<std::string>> errors_;
   int failures_in_a_row_ = 0;
+  /// Captured calls that can neither be replayed nor keep a winner.
+  std::size_t left_out_ = 0;
 };
 
 }  // namespace cli

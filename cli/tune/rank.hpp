@@ -21,6 +21,7 @@ class Rank {
   Rank(const KernelChoices& choices, const Communicator* communicator);
 
   [[nodiscard]] const Greeting& greeting() const { return greeting_; }
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   [[nodiscard]] const std::vector<Job>& jobs() const { return jobs_; }
 
   /// When it returns, the device is idle and its memory free.

@@ -1,5 +1,6 @@
 #include "tune/results.hpp"
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
 #include "commands.hpp"
@@ -9,7 +10,8 @@ namespace cli {
 
 namespace wt = warptune;
 
-Results::Results(std::string file, bool resumes) : file_(std::move(file)) {
+Results::Results(std::string file, const std::function<bool(const wt::TableEntry&)>& resumes)
+    : file_(std::move(file)) {
   if (file_.empty()) return;
   if (file_.ends_with(".wtb"))
     throw UsageError("tune writes a table, such as table.json; warptune export makes a bundle from that");
@@ -21,13 +23,21 @@ Results::Results(std::string file, bool resumes) : file_(std::move(file)) {
     throw wt::FileError(error.what() +
                         std::string("; -o adds to a table, so remove this file or name another"));
   }
-  if (resumes) history_ = earlier_.entries();
+  std::ranges::copy_if(earlier_.entries(), std::back_inserter(history_), resumes);
+}
+
+void Results::keep(const wt::TableEntry& entry) {
+  const wt::TableEntry* known = earlier_.find(entry);
+  if (known == nullptr || known->code != entry.code) add(entry);
 }
 
 wt::TableEntry Results::add(const wt::TableEntry& entry) {
   if (entry.candidates.empty()) return entry;
   const wt::TableEntry* same = own_.find(entry);
   if (same != nullptr && same->candidates.size() >= entry.candidates.size()) return *same;
+  const wt::TableEntry* known = earlier_.find(entry);
+  if (same == nullptr && known != nullptr && wt::Table({*known}).to_json() == wt::Table({entry}).to_json())
+    return entry;
   own_.add(entry);
   history_.push_back(entry);
   is_saved_ = false;
@@ -42,9 +52,7 @@ void Results::save(bool must) {
   if (!must &&
       (start < next_save_ || (std::filesystem::exists(file_) && !std::filesystem::is_regular_file(file_))))
     return;
-  wt::Table all = earlier_;
-  all.update(own_);
-  all.save(file_);
+  own_.add_to(file_);
   is_saved_ = true;
   const Clock::duration taken = Clock::now() - start;
   if (taken > std::chrono::milliseconds(50)) next_save_ = start + (10 * taken);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <vector>
 #include <warptune/table.hpp>
@@ -10,8 +11,12 @@ namespace cli {
 /// The table that a tuning writes. It starts as what the file holds, so that a job resumes.
 class Results {
  public:
-  /// With no file, nothing is saved. Unless it `resumes`, the file's entries are kept but not used.
-  Results(std::string file, bool resumes);
+  /// With no file, nothing is saved. The file's entries are all kept, and the ranks learn those that it
+  /// `resumes`.
+  Results(std::string file, const std::function<bool(const warptune::TableEntry&)>& resumes);
+
+  /// Adds a winner that was not tuned here, unless the file has one for its key.
+  void keep(const warptune::TableEntry& entry);
 
   /// Returns the winner that stands: that of an earlier shape of this run, if it had the same key.
   warptune::TableEntry add(const warptune::TableEntry& entry);
@@ -24,6 +29,7 @@ class Results {
  private:
   std::string file_;
   warptune::Table earlier_;
+  /// Only what differs from the file's, which other processes may be adding to.
   warptune::Table own_;
   std::vector<warptune::TableEntry> history_;
   bool is_saved_ = false;

@@ -90,7 +90,11 @@ std::optional<Argument> Arguments::convert_special(nb::handle object) {
     return Argument::object({static_cast<const std::byte*>(bytes.data()), bytes.size()});
   }
   if (type.is(types.in_place)) {
-    InPlace& in_place = in_place_.emplace_front(InPlace{.memory = memory_of(object.attr("memory"))});
+    const nb::object memory = object.attr("memory");
+    const bool is_handle = PyLong_CheckExact(memory.ptr());
+    InPlace& in_place = in_place_.emplace_front(
+        InPlace{.memory = is_handle ? Memory(to_number<unsigned long long>(memory, "InPlace.memory"))
+                                    : memory_of(memory)});
     if (object.attr("reset").is_none()) return in_place.to_argument();
     in_place.reset = [object](Stream stream) {
       const WithGil held;

@@ -67,6 +67,8 @@ void close_interpreter() {
   is_exiting = true;
   in_library([] {
     while (visitors > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    // Nothing would deliver what comes later, such as a capture's failure to be saved, so it is printed.
+    set_warning_handler({});
   });
 }
 
@@ -106,6 +108,7 @@ const char* class_name_of(const Error& error) {
   if (dynamic_cast<const CompileError*>(&error) != nullptr) return "CompileError";
   if (dynamic_cast<const ArgumentError*>(&error) != nullptr) return "ArgumentError";
   if (dynamic_cast<const LaunchError*>(&error) != nullptr) return "LaunchError";
+  if (dynamic_cast<const OutOfMemoryError*>(&error) != nullptr) return "OutOfMemoryError";
   if (dynamic_cast<const DeviceError*>(&error) != nullptr) return "DeviceError";
   if (dynamic_cast<const TuningError*>(&error) != nullptr) return "TuningError";
   return "Error";
@@ -190,6 +193,8 @@ void Callback::visit(FunctionRef<void(nb::handle)> use) const {
   try {
     use(proxy_.get());
   } catch (const nb::python_error& error) {
+    if (nb::cast<bool>(imported("_errors", "is_out_of_memory")(error.value())))
+      throw OutOfMemoryError(nb::str(error.value()).c_str());
     throw CallbackError(error);
   }
 }

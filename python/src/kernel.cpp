@@ -28,31 +28,9 @@ PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) 
   }
 }
 
-Reference to_reference(nb::handle object, nb::list& owner) {
-  Reference reference;
-  if (object.is_none()) return reference;
-  if (const nb::object function = object.attr("function"); nb::isinstance<BoundKernel>(function)) {
-    owner.append(function);
-    reference.function = nb::cast<BoundKernel&>(function).kernel();
-  } else if (!function.is_none()) {
-    reference.function = [callback = Callback(function, owner)](const ReferenceCall& call) {
-      run_reference(callback, call);
-    };
-  }
-  reference.kernel = to_string(object.attr("kernel"), "Reference.kernel");
-  if (const nb::object source = object.attr("source"); !source.is_none())
-    reference.source = to_source(source, owner);
-  reference.grid = to_vector(object.attr("grid"), "Reference.grid", to_expression);
-  for (const auto& [name, path] : entries_of(object.attr("files"), "Reference.files"))
-    reference.files[name] = to_path(path, "Reference.files");
-  reference.advisory = to_number<bool>(object.attr("advisory"), "Reference.advisory");
-  return reference;
-}
-
 BoundKernel make_kernel(nb::handle given, nb::list owner) {
   const Source source = to_source(given.attr("source"), owner);
   Options options = to_options(given, owner);
-  options.reference = to_reference(given.attr("reference"), owner);
   return BoundKernel(in_library([&] { return Kernel(source, std::move(options)); }));
 }
 

@@ -1,47 +1,68 @@
 #include "options.hpp"
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
 #include "arguments.hpp"
+#include "bindings.hpp"
+#include "call.hpp"
 #include "interpreter.hpp"
+#include "options/option_table.hpp"
 #include "values.hpp"
 
 namespace warptune::python {
 namespace {
+
+Reference to_reference(nb::handle object, nb::list& owner) {
+  Reference reference;
+  if (const nb::object function = object.attr("function"); nb::isinstance<BoundKernel>(function)) {
+    owner.append(function);
+    reference.function = nb::cast<BoundKernel&>(function).kernel();
+  } else if (!function.is_none()) {
+    reference.function = [callback = Callback(function, owner)](const ReferenceCall& call) {
+      run_reference(callback, call);
+    };
+  }
+  reference.kernel = to_string(object.attr("kernel"), "Reference.kernel");
+  if (const nb::object source = object.attr("source"); !source.is_none())
+    reference.source = to_source(source, owner);
+  reference.grid = to_vector(object.attr("grid"), "Reference.grid", to_expression);
+  for (const auto& [name, path] : entries_of(object.attr("files"), "Reference.files"))
+    reference.files[name] = to_path(path, "Reference.files");
+  reference.advisory = to_number<bool>(object.attr("advisory"), "Reference.advisory");
+  return reference;
+}
 
 /// Fills C++ fields from the attributes of the same names. One that is None keeps its default.
 class Fields {
  public:
   Fields(nb::handle object, nb::list& owner) : object_(object), owner_(&owner) {}
 
-  template <class T>
-  const Fields& operator()(const char* name, T& field) const {
-    if (const nb::object given = object_.attr(name); !given.is_none()) read(given, name, field);
-    return *this;
-  }
-
-  /// What the options and an implementation have in common.
-  template <class T>
-  void read_shared(T& target) const {
-    (*this)("defines", target.defines)("tensor_maps", target.tensor_maps)("workspaces", target.workspaces)(
-        "stages", target.stages);
-    read_launch(target);
-    target.space = space();
+  template <class Owner>
+  void read_options(Owner& target) const {
+    for_each_option<Owner>([&](const auto& row) { take(row.name, target.*row.member); });
   }
 
  private:
   template <class T>
-  void read_launch(T& target) const {
-    (*this)("num_warps", target.num_warps)("block", target.block)("grid", target.grid);
-    (*this)("shared_bytes", target.shared_bytes)("cluster", target.cluster);
-    (*this)("cooperative", target.cooperative)("pdl", target.pdl);
+  void take(const char* name, T& field) const {
+    if (const nb::object given = object_.attr(name); !given.is_none()) read(given, name, field);
   }
+  /// A space is given as three arguments.
+  void take(const char* /*name*/, Space& field) const { field = space(); }
+  /// Strategies are written in C++.
+  static void take(const char* /*name*/, StrategyFactory& /*field*/) {}
 
   [[nodiscard]] Space space() const {
     std::vector<Config> configs = to_vector(object_.attr("configs"), "configs", to_config);
     Space result = configs.empty() ? Space() : Space(std::move(configs));
-    for (const auto& [name, values] : entries_of(object_.attr("space"), "space"))
-      result.tune(name, to_vector(values, "space['" + name + "']", to_value));
+    for (const auto& [name, values] : entries_of(object_.attr("space"), "space")) {
+      // A range may stand for more values than memory holds.
+      const bool is_range = PyRange_Check(values.ptr());
+      const nb::object some =
+          is_range ? nb::object(values[nb::slice(std::size_t{0}, Space::most_values + 1)]) : values;
+      result.tune(name, to_vector(some, "space['" + name + "']", to_value));
+    }
     for (const nb::handle constraint : items_of(object_.attr("where"))) {
       if (PyCallable_Check(constraint.ptr()) == 0) {
         result.where(to_expression(constraint, "where"));
@@ -101,26 +122,24 @@ class Fields {
     field = to_tensor_map(given, what);
     field.memory = to_string(given.attr("memory"), "among the options, TensorMap.memory");
   }
-  void read(nb::handle given, const char* what, Stage& stage) const {
-    const Fields fields = inside(given, what, "Stage");
-    fields("kernel", stage.kernel)("when", stage.when)("signature", stage.signature).read_launch(stage);
+  void read(nb::handle given, const char* what, Stage& field) const {
+    inside(given, what, "Stage").read_options(field);
   }
-  void read(nb::handle given, const char* what, Implementation& each) const {
-    const Fields fields = inside(given, what, "Implementation");
-    fields("name", each.name)("when", each.when)("source", each.source)("kernel", each.kernel)
-        .read_shared(each);
+  void read(nb::handle given, const char* what, Implementation& field) const {
+    inside(given, what, "Implementation").read_options(field);
+  }
+  void read(nb::handle given, const char* what, Search& field) const {
+    inside(given, what, "Search").read_options(field);
+  }
+  void read(nb::handle given, const char* /*what*/, Reference& field) const {
+    field = to_reference(given, *owner_);
   }
   void read(nb::handle given, const char* what, Tolerance& field) const {
     if (double relative = 0; nb::try_cast(given, relative)) {
       field.relative = relative;
-      return;
+    } else {
+      inside(given, what, "Tolerance").read_options(field);
     }
-    const Fields fields = inside(given, what, "Tolerance");
-    fields("relative", field.relative)("absolute", field.absolute)("of_largest", field.of_largest);
-  }
-  void read(nb::handle given, const char* what, Search& field) const {
-    const Fields fields = inside(given, what, "Search");
-    fields("strategy", field.strategy)("budget", field.budget)("seconds", field.seconds)("seed", field.seed);
   }
 
   nb::handle object_;
@@ -130,12 +149,9 @@ class Fields {
 }  // namespace
 
 OnMiss to_on_miss(nb::handle object) {
-  const std::string name = to_string(object, "on_miss");
-  if (name == "tune") return OnMiss::tune;
-  if (name == "nearest") return OnMiss::nearest;
-  if (name == "background") return OnMiss::background;
-  if (name != "error") refuse("on_miss", "'tune', 'nearest', 'background' or 'error'", object);
-  return OnMiss::error;
+  const auto* const found = std::ranges::find(on_miss_names, to_string(object, "on_miss"));
+  if (found == on_miss_names.end()) refuse("on_miss", "'tune', 'nearest', 'background' or 'error'", object);
+  return static_cast<OnMiss>(found - on_miss_names.begin());
 }
 
 Source to_source(nb::handle object, nb::list& owner) {
@@ -163,18 +179,9 @@ Source to_source(nb::handle object, nb::list& owner) {
 }
 
 Options to_options(nb::handle object, nb::list& owner) {
-  Options to;
-  const Fields fields(object, owner);
-  fields.read_shared(to);
-  fields("name", to.name)("key", to.key)("on_miss", to.on_miss)("keys_kept", to.keys_kept);
-  fields("extents", to.extents)("defaults", to.defaults)("specialize", to.specialize);
-  fields("implementations", to.implementations)("signature", to.signature);
-  fields("include_dirs", to.include_dirs)("flags", to.flags)("max_registers", to.max_registers);
-  fields("compiler", to.compiler)("line_info", to.line_info)("keep", to.keep);
-  fields("check", to.check)("tolerance", to.tolerance)("clear_l2", to.clear_l2)("search", to.search);
-  fields("worker", to.worker)("timeout", to.timeout)("flops", to.flops)("bytes", to.bytes)("retune",
-                                                                                           to.retune);
-  return to;
+  Options options;
+  Fields(object, owner).read_options(options);
+  return options;
 }
 
 }  // namespace warptune::python

@@ -15,6 +15,12 @@ nb::object make(const char* type, std::initializer_list<Field> fields, const nb:
   return imported("_records", type)(**inherited, **own);
 }
 
+nb::list texts_of(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_text(text));
+  return list;
+}
+
 nb::object record_of(const Resources& used) {
   return make("Resources", {{"registers", nb::cast(used.registers)},
                             {"shared_bytes", nb::cast(used.shared_bytes)},
@@ -37,6 +43,8 @@ nb::dict fields_of(const Outcome& outcome) {
   fields["default_config"] = to_python(outcome.default_config);
   fields["flops"] = outcome.flops;
   fields["bytes"] = outcome.bytes;
+  fields["inconclusive"] = outcome.inconclusive;
+  fields["made_up_indices"] = outcome.made_up_indices;
   return fields;
 }
 
@@ -62,13 +70,13 @@ nb::object to_record(const Binary& binary) {
 }
 
 nb::object to_record(const Bundle::Item& item) {
-  nb::list archs;
-  for (const std::string& arch : item.archs) archs.append(to_text(arch));
   return make("BundleItem", {{"name", to_text(item.name)},
                              {"defines", to_python(item.defines)},
-                             {"archs", archs},
+                             {"archs", texts_of(item.archs)},
                              {"keys", nb::cast(item.keys)},
-                             {"variants", nb::cast(item.variants)}});
+                             {"variants", nb::cast(item.variants)},
+                             {"features", texts_of(item.features)},
+                             {"made_up_keys", nb::cast(item.made_up_keys)}});
 }
 
 nb::object to_record(const DeviceInfo& info) {
@@ -90,7 +98,8 @@ nb::object to_record(const Measurement& measurement) {
   return make("Measurement", {{"config", to_python(measurement.config)},
                               {"time_us", nb::cast(measurement.time_us)},
                               {"spread_us", nb::cast(measurement.spread_us)},
-                              {"resources", record_of(measurement.resources)}});
+                              {"resources", record_of(measurement.resources)},
+                              {"unchecked", nb::cast(measurement.unchecked)}});
 }
 
 nb::object to_record(const Misses& misses) {
@@ -129,7 +138,8 @@ nb::object to_record(const Progress& progress) {
 nb::object to_record(const Rejection& rejection) {
   return make("Rejection", {{"config", to_python(rejection.config)},
                             {"reason", to_text(to_string(rejection.reason))},
-                            {"detail", to_text(rejection.detail)}});
+                            {"detail", to_text(rejection.detail)},
+                            {"transient", nb::cast(rejection.transient)}});
 }
 
 nb::object to_record(const Result& result) { return make("Result", {}, fields_of(result)); }
@@ -146,7 +156,8 @@ nb::object to_record(const TableEntry& entry) {
                {"device", to_text(entry.device)},
                {"arch", to_text(entry.arch)},
                {"driver", to_text(entry.driver)},
-               {"compiler", to_text(entry.compiler)}},
+               {"compiler", to_text(entry.compiler)},
+               {"method", to_python(entry.method)}},
               fields_of(entry));
 }
 

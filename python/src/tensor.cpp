@@ -1,10 +1,12 @@
 #include "tensor.hpp"
 
+#include <bitset>
 #include <cstring>
 #include <string_view>
 #include <unordered_map>
 #include <warptune/error.hpp>
 
+#include "allocator.hpp"
 #include "interpreter.hpp"
 #include "values.hpp"
 
@@ -79,6 +81,8 @@ struct Producer {
   const Exchange* exchange = nullptr;
   bool has_buffer = false;
   bool has_lazy_views = false;
+  /// The GPUs, by ordinal, for which the framework has been asked for its allocator.
+  mutable std::bitset<256> was_asked{};
 };
 
 namespace {
@@ -144,6 +148,10 @@ bool Tensor::is_contiguous() const {
 Stream Tensor::stream() const {
   if (!is_on_gpu()) return Device::cpu().stream();
   const int ordinal = layout.device.device_id;
+  if (!producer->was_asked.test(ordinal)) [[unlikely]] {
+    producer->was_asked.set(ordinal);
+    lend_allocator(producer->framework, gpu(ordinal));
+  }
   void* native = nullptr;
   if (producer->exchange == nullptr) {
     native = reinterpret_cast<void*>(

@@ -12,6 +12,7 @@ from ._errors import (
     FileError,
     LaunchError,
     OptionError,
+    OutOfMemoryError,
     TuningError,
     TuningWarning,
 )
@@ -59,6 +60,7 @@ __all__ = [
     "Measurement",
     "Misses",
     "OptionError",
+    "OutOfMemoryError",
     "Outcome",
     "Parameter",
     "Plan",

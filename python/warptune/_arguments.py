@@ -50,7 +50,7 @@ class Pointer:
 
 @dataclass(frozen=True)
 class InPlace:
-    """Memory that tuning uses as it is. `reset()` undoes a launch, on the tuner's stream."""
+    """Memory, or a surface's handle, that tuning uses as it is. `reset()` undoes a launch."""
 
     memory: Any
     reset: Callable[[], object] | None = None

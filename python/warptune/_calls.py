@@ -181,8 +181,8 @@ def simplify(
         leaves = {}
         for path, field, _, leaf in leaves_of(signature.name, parameter, value, parameter.name, 0):
             leaves[path] = plain(leaf, f"{signature.name}: {path}")
-            if field.kind == "pointer" and leaf is not None:
-                # A struct holds only the address, and tuning needs the size.
+            if (field.kind == "pointer" and leaf is not None) or isinstance(leaf, InPlace):
+                # A struct holds only the address or the handle, and tuning needs to know more.
                 hints.append(Hint(path, leaf))
         values[position] = kernel._pack(device, position, leaves)
     values[len(signature.parameters) :] = [None] * (len(values) - len(signature.parameters))

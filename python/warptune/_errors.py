@@ -52,6 +52,12 @@ class DeviceError(Error):
     __module__ = "warptune"
 
 
+class OutOfMemoryError(DeviceError):
+    """A device has no room for an allocation. It is still usable."""
+
+    __module__ = "warptune"
+
+
 class TuningError(Error):
     """Tuning found no configuration that works. The message lists the causes."""
 
@@ -62,6 +68,11 @@ class TuningWarning(UserWarning):
     """The category of every warning that warptune gives."""
 
     __module__ = "warptune"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """PyTorch's class for it, like ours, is no MemoryError."""
+    return isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
 
 
 def warn(message: str) -> None:

@@ -5,11 +5,14 @@ import contextlib
 import ctypes
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from ._errors import ArgumentError
+
+# From a stream and a size to an address, and the release of an address.
+Allocator: TypeAlias = tuple[Callable[[int, int], int], Callable[[int], object]]
 
 
 class Framework:
@@ -36,6 +39,10 @@ class Framework:
 
     def finish(self, tensor: Any) -> None:
         """Waits for the current stream of the tensor's device."""
+
+    def allocator(self, ordinal: int) -> Allocator | None:
+        """Its pool of a GPU's memory, if tuning should draw on that."""
+        return None
 
     def mark_written(self, tensor: Any) -> None:
         """Tells autograd that what it saved of the tensor no longer holds."""
@@ -148,6 +155,13 @@ class PyTorch(Framework):
     def finish(self, tensor: Any) -> None:
         if tensor.is_cuda:
             self.torch.cuda.current_stream(tensor.device).synchronize()
+
+    def allocator(self, ordinal: int) -> Allocator | None:
+        cuda = self.torch.cuda
+        return (
+            lambda stream, size: int(cuda.caching_allocator_alloc(size, ordinal, stream)),
+            cuda.caching_allocator_delete,
+        )
 
     def mark_written(self, tensor: Any) -> None:
         self.torch.autograd.graph.increment_version(tensor)

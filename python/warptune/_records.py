@@ -22,6 +22,7 @@ class Measurement:
     time_us: float
     spread_us: float
     resources: Resources = field(repr=False)
+    unchecked: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Rejection:
     config: dict[str, Any]
     reason: Literal["compile", "resources", "wrong", "out_of_bounds", "crash", "timeout"]
     detail: str
+    transient: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Outcome:
     default_config: dict[str, Any] = field(repr=False)
     flops: float = field(repr=False)
     bytes: float = field(repr=False)
+    inconclusive: bool = field(default=False, repr=False, kw_only=True)
+    made_up_indices: bool = field(default=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class TableEntry(Outcome):
     arch: str
     driver: str = field(repr=False)
     compiler: str = field(repr=False)
+    method: dict[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,8 @@ class BundleItem:
     archs: list[str]
     keys: int
     variants: int
+    features: list[str] = field(default_factory=list, repr=False)
+    made_up_keys: int = field(default=0, repr=False)
 
 
 @dataclass(frozen=True)

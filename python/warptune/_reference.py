@@ -13,7 +13,7 @@ from typing import Any
 
 from ._arguments import InPlace, TensorMap, Workspace
 from ._calls import fields_of, in_order, is_struct, leaves_of, named_in
-from ._errors import ArgumentError, OptionError
+from ._errors import ArgumentError, OptionError, is_out_of_memory
 from ._frameworks import Framework, framework_of
 from ._layout import layout_of
 from ._records import Parameter, Signature
@@ -29,6 +29,11 @@ class _Output:
     # What the function was given to write to, if it asked.
     draft: Any = None
 
+    def private(self) -> Any:
+        """The tuner's copy, which may hold other values than the caller's tensor does."""
+        layout = layout_of(self.tensor)
+        return self.framework.at(self.tensor, self.private_address, layout.bytes_before, layout.bytes)
+
     def store(self, values: Any) -> None:
         layout = layout_of(self.tensor)
         shape = tuple(getattr(values, "shape", layout.shape))
@@ -40,13 +45,15 @@ class _Output:
             raise ArgumentError(
                 f"the reference gave {self.name} the shape {shape}, but it has {layout.shape}"
             )
-        private = self.framework.at(self.tensor, self.private_address, layout.bytes_before, layout.bytes)
+        private = self.private()
         try:
             self.framework.assign(private, values)
             self.framework.finish(self.tensor)
         except Exception as error:
             # A traceback would keep the view after its memory is freed.
             del private
+            if is_out_of_memory(error):
+                raise error.with_traceback(None) from None
             raise ArgumentError(
                 f"the reference's {self.name} cannot be stored: {error}"
             ) from error.with_traceback(None)
@@ -161,7 +168,7 @@ def run_reference(
     for output in outputs:
         if taken is None or output.parameter in taken:
             if id(output.tensor) not in by_tensor:
-                by_tensor[id(output.tensor)] = output.framework.clone(output.tensor)
+                by_tensor[id(output.tensor)] = output.framework.clone(output.private())
             output.draft = by_tensor[id(output.tensor)]
     drafts = {output.name: output.draft for output in outputs if output.draft is not None}
     arguments = [

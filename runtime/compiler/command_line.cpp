@@ -30,6 +30,8 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
       "-Wno-cuda-compat",
       // Past a limit, Clang would stop instantiating templates, and the signature would be lost.
       "-ferror-limit=0",
+      // Clang's default of a million refuses tables that nvcc computes. This is GCC's.
+      "-fconstexpr-steps=33554432",
       "-Werror=unknown-attributes",
       // Kernels lean on what nvcc leaves alone: punned pointers, unset values passed to shuffles, loops that
       // only wait, and a missing return.

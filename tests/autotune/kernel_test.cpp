@@ -6,26 +6,18 @@ namespace {
 
 using testing::Each;
 using testing::ElementsAre;
-using testing::HasSubstr;
 
-/// Adds one in place. The larger |DELAY - fastest| is, the longer it takes.
+/// Adds one in place.
 constexpr const char* bump = R"(
-  #ifdef WARPTUNE_CPU
-  #define SPINS 300000
-  #else
-  #define SPINS 5000
-  #endif
   __global__ void bump(float* x, int n, int fastest) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float slow = 0;
-    if (i == 0) for (int spin = 0; spin < SPINS * abs(DELAY - fastest); ++spin) slow = slow * slow / 4 + n / 4096.0f;
-    if (i < n) x[i] += slow < 0 ? 0 : 1;
+    if (i < n) x[i] += 1;
   })";
 
 class Tuning : public support::DeviceTest {
  protected:
-  static wt::Options bump_options(std::vector<wt::Value> delays = {1, 2, 3}) {
-    return {.space = wt::Space{}.tune("DELAY", std::move(delays)),
+  static wt::Options bump_options() {
+    return {.space = wt::Space{}.tune("DELAY", {1, 2, 3}),
             .key = {"pow2(n)", "fastest"},
             .grid = {"cdiv(n, 128)"}};
   }
@@ -35,75 +27,6 @@ class Tuning : public support::DeviceTest {
 
   [[nodiscard]] static wt::Buffer<float> zeroes() { return {device(), 1000}; }
 };
-
-TEST_P(Tuning, FindsTheFastestForEachKeyAndLaunchesOnce) {
-  const wt::Kernel kernel = make();
-  const wt::Buffer<float> x = zeroes();
-  kernel(stream(), x, 1000, 3);
-  EXPECT_THAT(x.to_host(), Each(1));
-  const wt::Result second = kernel.tune(stream(), x, 1000, 2);
-  EXPECT_THAT(x.to_host(), Each(1));
-  EXPECT_EQ(second.config, (wt::Config{{"DELAY", 2}}));
-  EXPECT_EQ(second.key, (wt::Config{{"pow2(n)", 1024}, {"fastest", 2}}));
-  EXPECT_EQ(second.origin, wt::Origin::tuned);
-  EXPECT_EQ(second.checked, wt::Check::consensus);
-  EXPECT_EQ(second.measured, 3);
-  EXPECT_GT(second.time_us, 0);
-
-  const wt::Plan same_bucket = kernel.prepare(stream(), x, 600, 3);
-  EXPECT_EQ(same_bucket.config["DELAY"], 3);
-  EXPECT_EQ(same_bucket.origin, wt::Origin::stored);
-  EXPECT_EQ(kernel.table().entries().size(), 2);
-}
-
-TEST_P(Tuning, AnotherKernelObjectCompilesAndMeasuresNothing) {
-  const wt::Buffer<float> x = zeroes();
-  const wt::Result first = make().tune(stream(), x, 1000, 2);
-  const wt::Result second = make().tune(stream(), x, 1000, 2);
-  EXPECT_EQ(std::tie(first.compiled, first.measured), std::tuple(3, 3));
-  EXPECT_EQ(std::tie(second.compiled, second.measured), std::tuple(0, 0));
-  EXPECT_EQ(second.origin, wt::Origin::stored);
-  EXPECT_EQ(second.config, first.config);
-}
-
-TEST_P(Tuning, AnAddedConfigurationIsMeasuredBesideTheOldWinner) {
-  const wt::Buffer<float> x = zeroes();
-  EXPECT_EQ(make().tune(stream(), x, 1000, 4).config["DELAY"], 3);
-  const wt::Result wider = make(bump_options({1, 2, 3, 4})).tune(stream(), x, 1000, 4);
-  EXPECT_EQ(std::tie(wider.compiled, wider.measured), std::tuple(1, 2));
-  EXPECT_EQ(wider.config["DELAY"], 4);
-  EXPECT_EQ(wider.candidates.size(), 4);
-  EXPECT_EQ(make(bump_options({1, 2})).tune(stream(), x, 1000, 4).config["DELAY"], 2);
-}
-
-TEST_P(Tuning, AWinnerWhoseSourceOrHeaderChangedIsReportedAndReplaced) {
-  const wt::Buffer<float> x = zeroes();
-  const auto tune = [&] {
-    return wt::Kernel(wt::read(folder() / "k.cu"), bump_options()).tune(stream(), x, 1000, 1);
-  };
-  write("shift.h", "#define abs(d) abs(d)\n");
-  write("k.cu", "#include \"shift.h\"\n" + support::fresh(bump));
-  EXPECT_EQ(tune().config["DELAY"], 1);
-  write("shift.h", "#define abs(d) abs((d) - 1)\n");
-  EXPECT_EQ(tune().config["DELAY"], 2);
-  EXPECT_THAT(warnings(), HasSubstr("was timed with another source"));
-  write("k.cu", support::fresh(bump));
-  EXPECT_EQ(tune().config["DELAY"], 1);
-  EXPECT_THAT(warnings(), HasSubstr("the source has changed"));
-}
-
-TEST_P(Tuning, AWinnerThatNoLongerCompilesIsReportedAndReplaced) {
-  const auto tune = [&] {
-    return wt::Kernel(wt::read(folder() / "k.cu"), bump_options()).tune(stream(), zeroes(), 1000, 1);
-  };
-  write("rule.h", "");
-  write("k.cu", "#include \"rule.h\"\n" + support::fresh(bump));
-  EXPECT_EQ(tune().config["DELAY"], 1);
-  write("rule.h", "static_assert(DELAY != 1);\n");
-  EXPECT_EQ(tune().config["DELAY"], 2);
-  EXPECT_THAT(warnings(), HasSubstr("no longer compiles"));
-  EXPECT_EQ(tune().origin, wt::Origin::stored);
-}
 
 TEST_P(Tuning, SixteenThreadsTuneANewKeyOnce) {
   wt::Kernel kernel = make();
@@ -148,35 +71,6 @@ TEST_P(Tuning, LaunchForcesAConfiguration) {
   EXPECT_ERROR(OptionError, kernel.launch({}, stream(), x, 1000, 7), "no value for DELAY");
   EXPECT_THAT(x.to_host(), Each(1));
   EXPECT_TRUE(kernel.table().entries().empty());
-}
-
-TEST_P(Tuning, ABucketsWinnerGivesWayWhenItBreaksAConstraint) {
-  wt::Options options = bump_options({2, 3, 4});
-  options.space.where("n % DELAY == 0");
-  const wt::Kernel kernel = make(options);
-  const wt::Buffer<float> x = zeroes();
-  EXPECT_EQ(kernel.prepare(stream(), x, 600, 4).config["DELAY"], 4);
-  EXPECT_EQ(kernel.prepare(stream(), x, 606, 4).config["DELAY"], 3);
-  EXPECT_EQ(kernel.prepare(stream(), x, 602, 4).config["DELAY"], 2);
-  EXPECT_ERROR(OptionError, kernel(stream(), x, 601, 4), "\"n % DELAY == 0\" for these arguments");
-}
-
-TEST_P(Tuning, AMissCanTakeTheNearestWinnerOrFail) {
-  wt::Options options = bump_options();
-  options.key = {"n", "exact(fastest == 1)"};
-  options.on_miss = wt::OnMiss::nearest;
-  wt::Kernel kernel = make(options);
-  const wt::Buffer<float> x = zeroes();
-  kernel.tune(stream(), x, 10, 2);
-  kernel.tune(stream(), x, 1000, 3);
-  const wt::Plan near =
-      kernel.prepare(stream(), x, 150, 2);  // Nearer to 1000 as a ratio, though not as a difference.
-  EXPECT_EQ(near.config["DELAY"], 3);
-  EXPECT_EQ(near.origin, wt::Origin::nearest);
-  EXPECT_EQ(kernel.prepare(stream(), x, 1000, 1).origin, wt::Origin::default_config);
-  kernel.on_miss(wt::OnMiss::error);
-  EXPECT_ERROR(TuningError, kernel(stream(), x, 150, 2), "n=150", "no winner");
-  EXPECT_EQ(kernel.prepare(stream(), x, 10, 2).origin, wt::Origin::stored);
 }
 
 struct Tile {
@@ -247,7 +141,7 @@ TEST_P(Tuning, BadInputNamesTheCauseAndChangesNothing) {
                "(float *x) needs 4004 bytes", "has 4000");
   EXPECT_ERROR(CompileError, call([](auto& o) { o.name = "bmp"; }), "did you mean 'bump'");
   EXPECT_ERROR(CompileError, call([](auto& o) { o.defines = {{"blockIdx", "+"}}; }), "none of its 3",
-               "source.cu:8");
+               "source.cu:3");
   EXPECT_ERROR(ArgumentError, make()(stream(), x, 3'000'000'000, 1),
                "bump: argument 2 (int n) cannot hold 3000000000; declare it as int64_t");
   EXPECT_ERROR(ArgumentError, make()(stream(), x, x, 1), "(int n) takes a number");

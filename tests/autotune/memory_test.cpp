@@ -23,8 +23,12 @@ TEST_P(Memory, OnlyWritableMemoryNeedsRoomForACopy) {
   const wt::Span<int> small(both.data(), 1);
   const wt::Span<int> huge(both.data() + 1, std::size_t{1} << 48);
   EXPECT_EQ(kernel.tune(stream(), huge, small, turn(0)).measured, 2);
-  EXPECT_ERROR(TuningError, kernel(stream(), small, huge, turn(1)), "no room to copy y", "wt::InPlace");
+  EXPECT_ERROR(TuningError, kernel.tune(stream(), small, huge, turn(1)), "no room to copy y", "wt::InPlace");
   EXPECT_THAT(both.to_host(), testing::ElementsAre(5, 7));
+  for (int call = 0; call < 2; ++call) kernel(stream(), small, huge, turn(1));
+  EXPECT_THAT(both.to_host(), testing::ElementsAre(5, 5));
+  EXPECT_THAT(warnings(), testing::HasSubstr("no room to copy y"));
+  EXPECT_EQ(warnings().find("no room"), warnings().rfind("no room"));
   EXPECT_EQ(kernel.tune(stream(), small, wt::InPlace{huge, [](wt::Stream) {}}, turn(1)).measured, 2);
 }
 

@@ -100,8 +100,8 @@ TEST_F(StoredFiles, DamagedAndNewerFilesAreRefusedByName) {
   EXPECT_ERROR(FileError, table("[1, 2]"), "not a tuning table");
   EXPECT_ERROR(FileError, table("{\n\"a\": oops"), "line 2");
   EXPECT_ERROR(FileError, table(std::string(100'000, '[')), "nested");
-  EXPECT_ERROR(FileError, wt::Kernel::load(write("b.wtb", "warptune-bundle 2 x\n")), "version 2",
-               "reads version 1");
+  EXPECT_ERROR(FileError, wt::Kernel::load(write("b.wtb", "warptune-bundle 3 x\n")), "version 3",
+               "reads version 2");
   EXPECT_ERROR(FileError, wt::Kernel::load(write("b.wtb", "warptune-bundle 1 x\ncut")),
                "truncated or damaged");
   EXPECT_ERROR(FileError, wt::Kernel::load(write("b.wtb", "")), "not a bundle");

@@ -59,7 +59,13 @@ TEST_P(Worker, NeedsTheSizeOfEveryInput) {
   const wt::Buffer<int> x = threes();
   EXPECT_ERROR(ArgumentError, make({0, 7})(stream(), x.data(), threes()), "copy in", "in a worker",
                ".extents");
-  EXPECT_ERROR(ArgumentError, make({0, 7})(stream(), x, wt::InPlace{x}), "out is InPlace", "in a worker");
+}
+
+TEST_P(Worker, TunesOnACopyOfWhatIsInPlace) {
+  const wt::Buffer<int> out = threes();
+  const wt::Result result = make({0, 7}).tune(stream(), threes(), wt::InPlace{out});
+  EXPECT_EQ(result.measured, 2);
+  EXPECT_THAT(out.to_host(), testing::Each(3));
 }
 
 ON_EACH_DEVICE(Worker);

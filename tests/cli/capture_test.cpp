@@ -66,6 +66,24 @@ class Captures : public support::CommandTest {
       kernel(stream(), grid, Table{values.data(), 3}, wt::Span<const int>(indices.data() + 1, 100), out, 100);
   }
 
+  /// One step of a decode: sums a row's cache as far as its length, and appends to it.
+  static void run_decode(wt::OnMiss policy = wt::OnMiss::tune) {
+    const wt::Kernel kernel(support::fresh(R"(
+      __global__ void decode(float* cache, const int* lengths, const float* weights, float* out) {
+        float* row = cache + 64 * threadIdx.x;
+        float sum = 1;
+        for (int i = 0; i < lengths[threadIdx.x]; ++i) sum += weights[i] * row[i];
+        out[threadIdx.x] = row[lengths[threadIdx.x]] = sum;
+      })"),
+                            {.space = wt::Space{}.tune("V", {0, 1, 2}), .on_miss = policy, .grid = {1}});
+    const wt::Buffer<float> cache(device(), std::vector<float>(8192, 1));
+    const wt::Buffer<int> lengths(device(), std::vector(128, 40));
+    const wt::Buffer<float> weights(device(), std::vector<float>(64, 2));
+    const wt::Buffer<float> out(device(), 128);
+    if (policy == wt::OnMiss::error) kernel.tune(stream(), wt::InPlace{cache}, lengths, weights, out);
+    kernel(stream(), wt::InPlace{cache}, lengths, weights, out);
+  }
+
   void write_gather() const {
     write("gather.cu", support::fresh(gather));
     write("parts/scale.cuh",
@@ -116,6 +134,53 @@ TEST_P(Captures, RunsAddUpAndDataStaysWithinItsLimit) {
   write("calls.wtc", "my notes");
   EXPECT_THAT(capture(run_gather), HasSubstr("not a capture"));
   EXPECT_EQ(support::read_text(folder() / "calls.wtc"), "my notes");
+}
+
+TEST_P(Captures, DataGoesToIntegersFirstAndACallInPlaceIsTunedAndBundled) {
+  capture([] { run_decode(wt::OnMiss::nearest); }, {"WARPTUNE_CAPTURE_DATA=800"});
+  const json call = run_json({"capture", "show", "calls.wtc"})["kernels"][0]["keys"][0];
+  std::set<std::string> with_data;
+  for (const json& buffer : call["buffers"]) {
+    if (buffer["has_data"]) with_data.insert(buffer["name"].get<std::string>());
+  }
+  EXPECT_THAT(with_data, testing::ElementsAre("lengths", "weights"));
+  EXPECT_EQ(call["problem"], "");
+  EXPECT_THAT(run({"capture", "show", "calls.wtc"}).out, HasSubstr("decode: 1 key"));
+
+  const json tuned = run_json({"tune", "calls.wtc", "-o", "t.json"})["results"][0];
+  EXPECT_EQ(tuned["candidates"].size(), 3);
+  EXPECT_EQ(tuned["made_up_indices"], false);
+  const json exported = run_json({"export", "calls.wtc", "--table", "t.json", "-o", "b.wtb"});
+  EXPECT_EQ(exported["kernels"][0]["keys"], 1);
+  EXPECT_EQ(exported["kernels"][0]["made_up_keys"], 0);
+}
+
+TEST_P(Captures, AReplayOnMadeUpIndicesKeepsTheProgramsWinner) {
+  capture([] { run_decode(wt::OnMiss::error); });
+  const wt::CapturedCall call = load().kernels.at(0).calls.at(0);
+  EXPECT_TRUE(call.made_up_indices);
+  const wt::TableEntry own = call.winner.value_or(wt::TableEntry());
+  for (const char* flag : {"--budget=10", "--retune"}) {
+    run_json({"tune", "calls.wtc", flag, "-o", "t.json"},
+             {"WARPTUNE_CACHE=" + (folder() / "another").string()});
+    const wt::TableEntry kept = wt::Table::load(folder() / "t.json").entries().at(0);
+    EXPECT_EQ(std::tuple(kept.config, kept.time_us, kept.made_up_indices),
+              std::tuple(own.config, own.time_us, false))
+        << flag;
+  }
+  const json exported = run_json({"export", "calls.wtc", "--table", "t.json", "-o", "b.wtb"});
+  EXPECT_THAT(exported["kernels"][0]["features"], testing::Contains("on_miss"));
+}
+
+TEST_P(Captures, AWinnerOfMadeUpIndicesIsMarkedInTheTableAndByExport) {
+  capture([] { run_decode(wt::OnMiss::nearest); });
+  EXPECT_THAT(run({"capture", "show", "calls.wtc"}).out, HasSubstr("would be made up"));
+  EXPECT_THAT(run({"tune", "calls.wtc", "-o", "t.json"}).out, HasSubstr("made-up indices"));
+  EXPECT_THAT(run({"table", "show", "t.json"}).out, HasSubstr("made-up"));
+  EXPECT_THAT(run({"table", "show", "t.json", "--format", "csv"}).out, testing::EndsWith(",true\r\n"));
+  const support::Finished exported = run({"export", "calls.wtc", "--table", "t.json", "-o", "b.wtb"});
+  EXPECT_THAT(exported.out, HasSubstr("1 tuned on made-up indices"));
+  EXPECT_THAT(exported.err, HasSubstr("WARPTUNE_CAPTURE_DATA"));
 }
 
 TEST_P(Captures, TheBudgetGoesWhereTheTimeGoesAlsoForAProgramThatRanABundle) {

@@ -77,7 +77,9 @@ testing::AssertionResult Array::holds(const Numbers& wanted, double relative, do
 void expect_all_candidates(const wt::Result& tuned, Array& out,
                            const std::function<void(const wt::Config&)>& launch, const Numbers& wanted,
                            double relative, double absolute) {
-  EXPECT_EQ(tuned.checked, wt::Check::reference);
+  // An output of zeros, as of an empty sum, proves nothing.
+  const bool is_blank = !wanted.empty() && std::ranges::all_of(wanted, [](double each) { return each == 0; });
+  EXPECT_EQ(tuned.checked, is_blank ? wt::Check::none : wt::Check::reference);
   for (const wt::Rejection& each : tuned.rejected)
     ADD_FAILURE() << each.config.to_string() << ": " << each.detail;
   for (const wt::Measurement& each : tuned.candidates) {

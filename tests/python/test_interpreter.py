@@ -17,7 +17,7 @@ X = np.ones(4, np.float32)
 
 
 def test_other_threads_run_while_one_tunes():
-    kernel = wt.Kernel("__global__ void nothing(float* x) {}", space={"FRESH": range(4)}, grid=1)
+    kernel = wt.Kernel("__global__ void two(float* x) { *x = 2; }", space={"FRESH": range(4)}, grid=1)
     tuning = threading.Thread(target=kernel.tune, args=[X.copy()])
     moments = [time.monotonic()]
     tuning.start()

@@ -146,6 +146,12 @@ TEST_P(Language, IntegerAndRoundingIntrinsicsAreExact) {
               ElementsAre(43, 0x88554411, 3, 0x18, 2, 0, 0x3F800001, 0x80000000, 0x3EAAAAAA, 0));
 }
 
+TEST_P(Language, AConstantMayTakeMillionsOfSteps) {
+  EXPECT_THAT(
+      run("constexpr int sum = [] { int s = 0; while (s < 600000) { ++s; } return s; }(); out[0] = sum;", 1),
+      Each(600000));
+}
+
 TEST_P(Language, LocalArraysAndRecursionHaveRoom) {
   const wt::Kernel kernel(R"(
     __device__ __noinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }

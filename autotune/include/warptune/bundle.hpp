@@ -38,6 +38,10 @@ class WARPTUNE_API Bundle {
     std::size_t keys = 0;
     /// Compiled configurations, over all architectures.
     std::size_t variants = 0;
+    /// What a release must support to run it, such as "stages" or "on_miss".
+    std::vector<std::string> features{};
+    /// The keys whose winners were tuned on made-up indices.
+    std::size_t made_up_keys = 0;
   };
 
   static Bundle load(const std::filesystem::path& path);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,10 +25,21 @@ struct CapturedCall {
   /// Its scalar arguments, struct fields and hints.
   Config shape;
   std::uint64_t calls = 0;
-  /// Whether its buffers' contents were recorded.
+  /// Whether all its buffers' contents were recorded.
   bool has_data = false;
   /// Why it cannot be made again, or else empty. Its shape still serves a spec.
   std::string problem;
+  struct Buffer {
+    std::string name;
+    std::uint64_t bytes = 0;
+    dtype type = dtype::opaque;
+    bool has_data = false;
+  };
+  std::vector<Buffer> buffers;
+  /// Whether a buffer that holds no floats lacks its data, and so is made again as zeros.
+  bool made_up_indices = false;
+  /// What the program launched, if it had a winner.
+  std::optional<TableEntry> winner;
 
  private:
   friend detail::CaptureAccess;
@@ -40,6 +52,9 @@ struct WARPTUNE_API CapturedKernel {
   /// Why its source is not here, as when it ran from a bundle, or else empty.
   std::string problem;
   std::vector<CapturedCall> calls;
+  /// The program had `OnMiss::error`, which a bundle should keep. `spec()` leaves it out, so that a replay
+  /// tunes.
+  bool refuses_misses = false;
 
   /// Its source and options. The headers that it includes are put in a temporary folder until the process
   /// ends.

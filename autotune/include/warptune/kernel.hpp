@@ -19,6 +19,10 @@
 
 namespace warptune {
 
+namespace detail {
+struct KernelAccess;
+}
+
 /// A kernel that compiles and tunes itself. A handle: copies share one state, and any thread may call it,
 /// on any device.
 ///
@@ -38,7 +42,8 @@ class WARPTUNE_API Kernel {
   static Kernel load(const Bundle& bundle, const std::string& name = {}, const Config& defines = {});
 
   /// Launches the winner for the call's key, and tunes first if there is none yet.
-  /// Either way, the caller's memory sees exactly one launch.
+  /// Either way, the caller's memory sees exactly one launch. Short of memory to tune, it warns, launches the
+  /// nearest or the default configuration, and leaves the tuning to a later call.
   template <class... Args>
   [[gnu::always_inline, gnu::flatten]] void operator()(const Stream& stream, Args&&... args) const {
     (*this)(detail::CallStorage(stream, args...).call());
@@ -110,6 +115,7 @@ class WARPTUNE_API Kernel {
                                             bool keep_ir = false) const;
 
  private:
+  friend detail::KernelAccess;
   struct State;
   explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
 

@@ -63,7 +63,8 @@ struct Implementation {
 struct Tolerance {
   /// Left out, it suits the output's type.
   std::optional<double> relative{};
-  /// Left out, it is `relative` times the output's typical magnitude.
+  /// Left out, it follows the spread of the expected values around each one, to allow for sums that nearly
+  /// cancel.
   std::optional<double> absolute{};
   /// `absolute` is at least this share of the output's largest finite magnitude.
   double of_largest = 0;

@@ -26,6 +26,9 @@ class WARPTUNE_API Space {
     std::function<bool(const Config&)> predicate;
   };
 
+  /// Along one axis.
+  static constexpr std::size_t most_values = std::size_t{1} << 20;
+
   Space() = default;
   /// An explicit list. Each configuration has the same names.
   Space(std::vector<Config> configs);
@@ -37,7 +40,10 @@ class WARPTUNE_API Space {
     requires(!std::is_convertible_v<Range, std::string_view>)
   Space& tune(std::string name, const Range& values) {
     std::vector<Value> converted;
-    for (const auto& value : values) converted.emplace_back(value);
+    for (const auto& value : values) {
+      converted.emplace_back(value);
+      if (converted.size() > most_values) break;
+    }
     return tune(std::move(name), std::move(converted));
   }
 

@@ -22,7 +22,12 @@ struct Hint {
   Argument value;
 };
 
-/// Memory that tuning uses as it is, because it is too large or too indirect to copy.
+/// Says that the call's indices or lengths are not a real program's. What is tuned on it is marked, and never
+/// replaces a winner of real data.
+inline Hint made_up_indices() { return {.name = "made-up indices", .value = true}; }
+
+/// Memory that tuning uses as it is, because it is too large or too indirect to copy. It also takes the
+/// handle of a surface.
 struct InPlace {
   Memory memory{};
   /// Undoes what a launch did. It runs after each trial launch, and must enqueue its work on the given

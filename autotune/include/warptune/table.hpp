@@ -27,6 +27,8 @@ struct Measurement {
   double spread_us = 0;
   /// With several stages, the most that any takes.
   Resources resources{};
+  /// It passed an earlier check, and only the winner has been held to the present one.
+  bool unchecked = false;
 };
 
 struct Rejection {
@@ -34,6 +36,10 @@ struct Rejection {
   Reason reason = Reason::compile;
   std::string detail;
   Resources resources{};
+  /// A hash of the compiled code that was rejected. Empty if there was none.
+  std::string code{};
+  /// Its cause may have passed, as a full GPU does, so the next tuning tries it again.
+  bool transient = false;
 };
 
 /// What tuning found for one key.
@@ -57,6 +63,10 @@ struct Outcome {
   /// The call's work, from the options of these names; 0 if they are not given.
   double flops = 0;
   double bytes = 0;
+  /// `checked` is `none` because the call's data could not tell right from wrong, as zeros cannot.
+  bool inconclusive = false;
+  /// It was tuned on zeros in place of the program's indices or lengths, so it may be slow on the real ones.
+  bool made_up_indices = false;
 };
 
 /// An outcome, with what it holds for.
@@ -71,6 +81,9 @@ struct TableEntry : Outcome {
   std::string identity;
   std::string space;
   std::string code;
+  /// The options under which it was checked and timed, such as `check` and `tolerance.relative`. Empty if the
+  /// table does not say.
+  Config method{};
 };
 
 /// Winners, for review and for use elsewhere.
@@ -86,6 +99,8 @@ class WARPTUNE_API Table {
 
   /// The same entries always give the same text. A file that exists is replaced only on success.
   void save(const std::filesystem::path& path) const;
+  /// Adds the entries to the table that a file holds, if any. Processes that do so at once lose none.
+  void add_to(const std::filesystem::path& path) const;
   [[nodiscard]] std::string to_json() const;
 
   /// Replaces the entry for the same kernel, device and key, if there is one.

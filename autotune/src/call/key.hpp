@@ -7,17 +7,19 @@
 #include <cstdint>
 
 #include "expression/syntax.hpp"
+#include "options/definition.hpp"
 
 namespace warptune {
 
 /// The values of a call's key expressions. Fixed in size, so that making one allocates nothing.
 class Key {
  public:
-  static constexpr std::size_t capacity = 24;
+  static constexpr std::size_t capacity = most_key_parts;
 
   /// Each of its parts is still to be set.
   explicit Key(std::size_t size) : size_(size) {}
 
+  [[nodiscard]] std::size_t size() const { return size_; }
   void set(std::size_t index, std::int64_t value) { values_[index] = value; }
   /// A number. A whole real is the same key as its integer.
   void set(std::size_t index, Scalar value) {

@@ -2,6 +2,8 @@
 
 #include <warptune/error.hpp>
 
+#include "variants/bundled_variants.hpp"
+
 namespace warptune {
 
 const Launcher* Launchers::find(const Config& config) const {
@@ -14,20 +16,18 @@ const Launcher& Launchers::get(const Config& config, std::span<const Hint> hints
   const std::shared_ptr<const Variant> variant = variants_->get(config);
   if (!variant->error.empty())
     throw CompileError(describe(context_.interface->name, config) + ": " + variant->error);
-  const std::scoped_lock lock(core_->mutex);
+  const std::scoped_lock lock(variables_->mutex);
   return *loaded_.find_or_add(config, [&] {
-    const auto writes = resolve(core_->variables, *variant);
+    const auto writes = resolve(variables_->settings, *variant);
     auto launcher = std::make_unique<Launcher>(device_, Recipe(context_, variant, hints), *workspaces_);
     launcher->write(writes);
     return launcher;
   });
 }
 
-Trial Launchers::make_trial(const std::shared_ptr<const Variant>& variant, const Call& call) const {
-  std::unique_lock lock(core_->mutex);
-  auto writes = resolve(core_->variables, *variant);
-  lock.unlock();
-  return warptune::make_trial(Recipe(context_, variant, call.hints), call, std::move(writes));
+std::vector<std::vector<VariableWrite>> Launchers::writes_for(const Variant& variant) const {
+  const std::scoped_lock lock(variables_->mutex);
+  return resolve(variables_->settings, variant);
 }
 
 void Launchers::list(std::vector<ReadyVariant>& variants) const {
@@ -45,7 +45,7 @@ void Launchers::check_variables(const VariableSettings& settings) const {
 
 void Launchers::write_variables() const {
   loaded_.for_each([&](const Config&, const auto& launcher) {
-    launcher->write(resolve(core_->variables, launcher->recipe().variant()));
+    launcher->write(resolve(variables_->settings, launcher->recipe().variant()));
   });
 }
 

@@ -1,17 +1,22 @@
 #include "call/owned_call.hpp"
 
-#include "trial/trial.hpp"
+#include "call/argument_parts.hpp"
 
 namespace warptune {
 
 OwnedCall::OwnedCall(const Call& call, const Signature& interface, FunctionRef<void*(const void*)> redirect)
     : arguments_(call.arguments.begin(), call.arguments.end()) {
+  const auto own_memory = [&](Argument& argument) {
+    argument.memory.data = redirect(argument.memory.data);
+    if (argument.details == nullptr) return;
+    argument.details = &in_place_.emplace_back(
+        InPlace{.memory = argument.memory, .reset = static_cast<const InPlace*>(argument.details)->reset});
+  };
   for (std::size_t position = 0; position < arguments_.size(); ++position) {
     Argument& argument = arguments_[position];
     void* bytes = &argument.bits;
     if (argument.kind == Argument::Kind::memory) {
-      argument.memory.data = redirect(argument.memory.data);
-      argument.details = nullptr;
+      own_memory(argument);
     } else if (argument.kind == Argument::Kind::tensor_map) {
       TensorMap& map = maps_.emplace_back(*static_cast<const TensorMap*>(argument.details));
       map.memory.memory.data = redirect(map.memory.memory.data);
@@ -32,8 +37,7 @@ OwnedCall::OwnedCall(const Call& call, const Signature& interface, FunctionRef<v
   }
   for (Hint hint : call.hints) {
     hint.name = bytes_.emplace_back(hint.name);
-    hint.value.memory.data = redirect(hint.value.memory.data);
-    hint.value.details = nullptr;
+    if (hint.value.kind == Argument::Kind::memory) own_memory(hint.value);
     hints_.push_back(hint);
   }
 }

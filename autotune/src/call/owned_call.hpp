@@ -27,6 +27,7 @@ class OwnedCall {
   std::vector<Hint> hints_;
   // What those point to. A deque does not move its elements.
   std::deque<std::string> bytes_;
+  std::deque<InPlace> in_place_;
   std::deque<TensorMap> maps_;
   std::deque<Workspace> workspaces_;
 };

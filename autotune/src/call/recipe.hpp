@@ -56,6 +56,15 @@ class Recipe {
     const Signature* interface;
     const DeviceInfo* device;
     const Config* device_values;
+
+    /// What expressions that know no configuration can read.
+    [[nodiscard]] Scope scope(const Call& call) const {
+      return {.kernel = interface->name,
+              .constants = &implementation->defines,
+              .parameters = interface->parameters,
+              .hints = call.hints,
+              .device = device_values};
+    }
   };
 
   /// `hints` tells which names are hints. Their values are read from each call.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <warptune/error.hpp>
+#include <warptune/kernel.hpp>
 
 #include "device/packing.hpp"
 #include "system/suggest.hpp"
@@ -20,6 +21,15 @@ void write_variables(Backend& backend, NativeStream stream, const Module& module
     if (void* address = module.variable(symbol)) backend.copy(stream, address, bytes.data(), bytes.size());
   }
   if (!writes.empty()) backend.synchronize(stream);
+}
+
+void VariableSettings::Setting::apply(Kernel& kernel, const std::string& name) const {
+  const auto held = std::as_bytes(std::span(bytes));
+  if (is_array) {
+    kernel.set_array(name, Memory(held).as(value.memory.type));
+  } else {
+    kernel.set(name, value.kind == Argument::Kind::object ? Argument::object(held) : value);
+  }
 }
 
 void VariableSettings::set_value(const std::string& name, const Argument& value) {

@@ -6,9 +6,12 @@
 #include <warptune/argument.hpp>
 
 #include "device/backend.hpp"
+#include "system/mutex.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
+
+class Kernel;
 
 /// Bytes for one of a module's variables.
 struct VariableWrite {
@@ -29,6 +32,9 @@ class VariableSettings {
     /// A copy of a struct or an array, which the argument only borrowed.
     std::string bytes;
     bool is_array = false;
+
+    /// Gives another kernel's variable the same value.
+    void apply(Kernel& kernel, const std::string& name) const;
   };
 
   void set_value(const std::string& name, const Argument& value);
@@ -45,6 +51,18 @@ class VariableSettings {
   static std::string convert(const Setting& setting, const Parameter& variable, const std::string& kernel);
 
   std::map<std::string, Setting> settings_;
+};
+
+/// A Kernel's settings, which all its devices share.
+struct SharedVariables {
+  /// Also held while a variant is loaded, so that none misses a change.
+  DataMutex mutex{};
+  VariableSettings settings{};
+
+  [[nodiscard]] VariableSettings copy() {
+    const std::scoped_lock lock(mutex);
+    return settings;
+  }
 };
 
 }  // namespace warptune

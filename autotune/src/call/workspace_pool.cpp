@@ -1,6 +1,8 @@
 #include "call/workspace_pool.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <warptune/error.hpp>
 
 namespace warptune {
 namespace {
@@ -15,9 +17,26 @@ WorkspacePool::~WorkspacePool() {
   });
 }
 
+WorkspacePool::Block WorkspacePool::allocate(NativeStream stream, std::size_t bytes) const {
+  try {
+    return {.address = backend_->allocate(bytes), .bytes = bytes};
+  } catch (const OutOfMemoryError&) {
+    std::shared_ptr<const Allocator> allocator = allocator_of(device_);
+    void* address = allocator ? allocator->allocate({device_, stream}, bytes) : nullptr;
+    if (address == nullptr) throw;
+    return {.address = address, .bytes = bytes, .allocator = std::move(allocator)};
+  }
+}
+
 void WorkspacePool::release(Block& block) noexcept {
-  if (block.address != nullptr && !block.captured) backend_->release(block.address);
-  block = {};
+  const Block released = std::exchange(block, {});
+  if (released.address == nullptr || released.captured) return;
+  if (!released.allocator) return backend_->release(released.address);
+  try {
+    backend_->synchronize_all();
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the device is lost, or has shut down
+  }
+  released.allocator->release(released.address);
 }
 
 std::unique_lock<std::mutex> WorkspacePool::provide(NativeStream stream, std::span<WorkspaceNeed> needs) {
@@ -37,8 +56,7 @@ std::unique_lock<std::mutex> WorkspacePool::provide(NativeStream stream, std::sp
       // Releasing waits for the device, which a capture does not allow.
       block.captured |= capturing;
       release(block);
-      block.address = backend_->allocate(bytes);
-      block.bytes = bytes;
+      block = allocate(stream, bytes);
     }
     block.captured |= capturing;
     need.address = block.address;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "call/recipe.hpp"
-#include "device/backend.hpp"
+#include "device/stream_memory.hpp"
 #include "system/growing_map.hpp"
 
 namespace warptune {
@@ -14,7 +14,7 @@ namespace warptune {
 /// One kernel's workspaces on one device, a set for each stream.
 class WorkspacePool {
  public:
-  explicit WorkspacePool(Backend& backend) : backend_(&backend) {}
+  explicit WorkspacePool(Device device) : device_(device), backend_(&backend_of(device)) {}
   WorkspacePool(const WorkspacePool&) = delete;
   WorkspacePool& operator=(const WorkspacePool&) = delete;
   ~WorkspacePool();
@@ -29,6 +29,8 @@ class WorkspacePool {
     std::size_t bytes = 0;
     /// A graph holds its address and may outlive the kernel, so it is never released.
     bool captured = false;
+    /// Null if the memory is the driver's.
+    std::shared_ptr<const Allocator> allocator{};
   };
   struct Set {
     std::mutex mutex;
@@ -44,8 +46,10 @@ class WorkspacePool {
     std::size_t operator()(const Owner& owner) const { return std::hash<NativeStream>()(owner.stream); }
   };
 
+  [[nodiscard]] Block allocate(NativeStream stream, std::size_t bytes) const;
   void release(Block& block) noexcept;
 
+  Device device_;
   Backend* backend_;
   GrowingMap<Owner, std::unique_ptr<Set>, OwnerHash> sets_;
 };

@@ -15,13 +15,22 @@ Capture describe(std::vector<KernelRecord> records) {
     kernel.name = record->name;
     kernel.defines = record->options.defines;
     kernel.problem = record->problem;
+    kernel.refuses_misses = record->options.on_miss == OnMiss::error;
     detail::CaptureAccess::record(kernel) = record;
     for (const CallRecord& call : record->calls) {
       CapturedCall& described = kernel.calls.emplace_back();
       described.key = call.key;
       described.shape = call.shape;
       described.calls = call.calls;
-      described.has_data = call.data_bytes() != 0;
+      for (const RegionRecord& region : call.regions)
+        described.buffers.push_back({.name = region.name,
+                                     .bytes = region.bytes,
+                                     .type = region.type,
+                                     .has_data = region.content != nullptr});
+      described.has_data =
+          !call.regions.empty() && std::ranges::all_of(described.buffers, &CapturedCall::Buffer::has_data);
+      described.made_up_indices = call.lacks_indices();
+      if (call.winner) described.winner = *call.winner;
       described.problem = call.problem;
       detail::CaptureAccess::record(described) = std::shared_ptr<const CallRecord>(record, &call);
     }
@@ -43,20 +52,14 @@ Capture Capture::from_bytes(std::span<const std::byte> bytes, const std::string&
 Spec CapturedKernel::spec() const {
   if (!record_ || !problem.empty())
     throw OptionError(name + ": the capture has only its shapes, because " + problem);
-  return restore_headers(*record_);
+  Spec spec = restore_headers(*record_);
+  spec.options.on_miss.reset();
+  return spec;
 }
 
 void CapturedKernel::set_variables(Kernel& kernel) const {
   if (!record_) return;
-  for (const auto& [variable, setting] : record_->variables.all()) {
-    const auto bytes = std::as_bytes(std::span(setting.bytes));
-    if (setting.is_array) {
-      kernel.set_array(variable, Memory(bytes).as(setting.value.memory.type));
-    } else {
-      kernel.set(variable,
-                 setting.value.kind == Argument::Kind::object ? Argument::object(bytes) : setting.value);
-    }
-  }
+  for (const auto& [variable, setting] : record_->variables.all()) setting.apply(kernel, variable);
 }
 
 }  // namespace warptune

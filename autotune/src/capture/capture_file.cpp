@@ -1,43 +1,15 @@
 #include "capture/capture_file.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <warptune/error.hpp>
 
-#include "system/descriptor.hpp"
+#include "capture/data_budget.hpp"
+#include "system/file_lock.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
 namespace {
-
-/// The file, locked against other writers. It is made empty if need be, and private, since it may hold data.
-class LockedFile {
- public:
-  explicit LockedFile(const std::filesystem::path& path) {
-    // Each save replaces the file, so the one that was waited for may no longer have the name.
-    for (struct stat locked{}, named{};;) {
-      file_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-      if (!file_ || fstat(file_.get(), &locked) != 0)
-        throw FileError("cannot write " + path.string() + ": " + errno_text());
-      if (!S_ISREG(locked.st_mode))
-        throw FileError("cannot write " + path.string() + ": it is not a plain file");
-      while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
-      }
-      if (stat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino) return;
-    }
-  }
-  LockedFile(const LockedFile&) = delete;
-  LockedFile& operator=(const LockedFile&) = delete;
-  // Closing would not unlock it if a child was forked meanwhile.
-  ~LockedFile() { flock(file_.get(), LOCK_UN); }
-
- private:
-  Descriptor file_;
-};
 
 std::string label_of(const CallRecord& call) { return call.implementation + " " + call.key.to_string(); }
 
@@ -46,21 +18,22 @@ std::string_view subject_of(const KernelRecord& kernel) {
 }
 
 /// With `is_revised`, the known calls are of an earlier source, so a new one replaces any.
-void add_calls(std::vector<CallRecord>& calls, std::vector<CallRecord> news, bool is_revised,
-               std::uint64_t& room) {
+void add_calls(std::vector<CallRecord>& calls, std::vector<CallRecord> news, bool is_revised) {
   std::map<std::string, std::size_t> places;
-  for (std::size_t index = 0; index < calls.size(); ++index) places[label_of(calls[index])] = index;
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    places[label_of(calls[index])] = index;
+    if (is_revised) calls[index].winner = nullptr;
+  }
   for (CallRecord& call : news) {
     const auto [place, is_new] = places.try_emplace(label_of(call), calls.size());
     CallRecord& known = is_new ? calls.emplace_back() : calls[place->second];
     const std::uint64_t total = known.calls + call.calls;
-    if (is_revised || (known.data_bytes() == 0 && (call.problem.empty() || known.arguments.empty()))) {
-      room += known.data_bytes();
+    const std::shared_ptr<const TableEntry> winner = call.winner ? call.winner : known.winner;
+    if (is_revised || known.arguments.empty() ||
+        (call.problem.empty() && call.data_bytes() >= known.data_bytes()))
       known = std::move(call);
-      if (known.data_bytes() > room) known.drop_data();
-      room -= known.data_bytes();
-    }
     known.calls = total;
+    known.winner = winner;
   }
 }
 
@@ -68,13 +41,18 @@ void add_calls(std::vector<CallRecord>& calls, std::vector<CallRecord> news, boo
 
 void add_to_capture(const std::filesystem::path& path, std::vector<KernelRecord> news,
                     std::uint64_t data_bytes) {
-  const LockedFile lock(path);
-  std::string bytes = read_file(path, capture_format.largest);
+  namespace fs = std::filesystem;
+  const FileLock lock(path);
+  std::error_code missing;
+  if (fs::exists(path, missing) && !fs::is_regular_file(path, missing))
+    throw FileError("cannot write " + path.string() + ": it is not a plain file");
+  std::string bytes = fs::exists(path, missing) ? read_file(path, capture_format.largest) : "";
   std::vector<KernelRecord> kernels =
       bytes.empty() ? std::vector<KernelRecord>() : decode_capture(std::move(bytes), path);
-  std::uint64_t room = data_bytes;
+  // A process with a lower limit adds no data, but takes none away.
+  std::uint64_t held = 0;
   for (const KernelRecord& kernel : kernels) {
-    for (const CallRecord& call : kernel.calls) room -= std::min(room, call.data_bytes());
+    for (const CallRecord& call : kernel.calls) held += call.data_bytes().second;
   }
   for (KernelRecord& kernel : news) {
     std::vector<CallRecord> calls = std::exchange(kernel.calls, {});
@@ -84,9 +62,14 @@ void add_to_capture(const std::filesystem::path& path, std::vector<KernelRecord>
     const bool is_revised = known.identity != kernel.identity;
     kernel.calls = std::move(known.calls);
     known = std::move(kernel);
-    add_calls(known.calls, std::move(calls), is_revised, room);
+    add_calls(known.calls, std::move(calls), is_revised);
   }
-  write_file(path, encode_capture(kernels));
+  DataBudget budget(std::max(data_bytes, held));
+  for (KernelRecord& kernel : kernels) {
+    for (CallRecord& call : kernel.calls) budget.add(call);
+  }
+  // Private, since it may hold data.
+  write_file(path, encode_capture(kernels), S_IRUSR | S_IWUSR);
 }
 
 }  // namespace warptune

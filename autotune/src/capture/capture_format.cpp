@@ -6,12 +6,11 @@
 
 #include "capture/records.hpp"
 #include "options/option_json.hpp"
+#include "store/variable_json.hpp"
 
 namespace warptune {
 
 using nlohmann::json;
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Search, strategy, budget, seconds, seed)
 
 namespace {
 
@@ -47,7 +46,8 @@ json write_argument(const ArgumentRecord& argument) {
   const Argument& value = argument.value;
   switch (value.kind) {
     case Argument::Kind::scalar: return {value.kind, value.type, value.bits, value.may_be_address};
-    case Argument::Kind::memory: return {value.kind, write_memory(value.memory)};
+    case Argument::Kind::memory:
+      return {value.kind, write_memory(value.memory), argument.in_place, argument.has_reset};
     case Argument::Kind::object: return {value.kind, argument.bytes};
     case Argument::Kind::tensor_map:
       return {value.kind, write_memory(argument.map->memory.memory), *argument.map};
@@ -64,6 +64,10 @@ ArgumentRecord read_argument(const json& in) {
     value.may_be_address = in.at(3);
   }
   if (value.kind == Argument::Kind::memory) value.memory = read_memory(in.at(1));
+  if (value.kind == Argument::Kind::memory && in.size() > 2) {
+    argument.in_place = in.at(2);
+    argument.has_reset = in.at(3);
+  }
   if (value.kind == Argument::Kind::object) in.at(1).get_to(argument.bytes);
   if (value.kind == Argument::Kind::workspace) in.at(1).get_to(argument.workspace);
   if (value.kind == Argument::Kind::tensor_map) {
@@ -89,6 +93,7 @@ json write_call(const CallRecord& call, ContainerWriter& writer) {
            {"hints", json::object()},
            {"regions", json::array()},
            {"grids", json::array()}};
+  if (call.winner) out["winner"] = writer.add(Table({*call.winner}).to_json());
   for (const ArgumentRecord& argument : call.arguments) out["arguments"].push_back(write_argument(argument));
   for (const auto& [name, hint] : call.hints) out["hints"][name] = write_argument(hint);
   for (const RegionRecord& region : call.regions) {
@@ -102,41 +107,59 @@ json write_call(const CallRecord& call, ContainerWriter& writer) {
   return out;
 }
 
-json write_source(const Source& source, ContainerWriter& writer) {
-  return source.empty() ? json() : json::array({source.path().string(), writer.add(source.text())});
-}
+/// Writes the options that a capture keeps and a bundle does not.
+class OptionWriter {
+ public:
+  explicit OptionWriter(ContainerWriter& writer) : writer_(&writer) {}
 
-json write_optional(const std::optional<double>& number) { return number ? json(*number) : json(); }
-std::optional<double> read_optional(const json& in) {
-  return in.is_null() ? std::nullopt : std::optional(in.get<double>());
-}
+  template <class Owner>
+  json options(const Owner& owner) {
+    json out = json::object();
+    for_each_option<Owner>([&]<class Row>(const Row& row) {
+      if constexpr (Row::stored == Stored::captures) out[row.name] = write(owner.*row.member);
+    });
+    return out;
+  }
+
+  json write(const Source& source) {
+    return source.empty() ? json() : json::array({source.path().string(), writer_->add(source.text())});
+  }
+
+ private:
+  template <class T>
+  json write(const T& value) {
+    return value;
+  }
+  json write(const std::optional<double>& number) { return number ? json(*number) : json(); }
+  json write(const Search& search) { return options(search); }
+  json write(const Reference& reference) {
+    return json::array({reference.kernel, write(reference.source), reference.grid, reference.advisory});
+  }
+  json write(const Tolerance& tolerance) {
+    json out = json::array();
+    for_each_option<Tolerance>([&](const auto& row) { out.push_back(write(tolerance.*row.member)); });
+    return out;
+  }
+
+  ContainerWriter* writer_;
+};
 
 json write_kernel(const KernelRecord& kernel, ContainerWriter& writer) {
-  const Options& options = kernel.options;
-  const Reference& reference = options.reference;
-  json out{{"name", kernel.name},
-           {"identity", kernel.identity},
-           {"problem", kernel.problem},
-           {"source", write_source(kernel.source, writer)},
-           {"options", options},
-           {"variables", kernel.variables},
-           {"signature", options.signature},
-           {"check", options.check},
-           {"clear_l2", options.clear_l2},
-           {"search", options.search},
-           {"timeout", options.timeout},
-           {"tolerance",
-            {write_optional(options.tolerance.relative), write_optional(options.tolerance.absolute),
-             options.tolerance.of_largest}},
-           {"reference", json::array({reference.kernel, write_source(reference.source, writer),
-                                      reference.grid, reference.advisory})},
-           {"include_dirs", json::array()},
-           {"sources", json::array()},
-           {"headers", json::object()},
-           {"calls", json::array()}};
-  for (const auto& folder : options.include_dirs) out["include_dirs"].push_back(folder.string());
-  for (const Implementation& each : options.implementations)
-    out["sources"].push_back(write_source(each.source, writer));
+  OptionWriter options(writer);
+  json out = options.options(kernel.options);
+  out.update({{"name", kernel.name},
+              {"identity", kernel.identity},
+              {"problem", kernel.problem},
+              {"source", options.write(kernel.source)},
+              {"options", kernel.options},
+              {"variables", kernel.variables},
+              {"headers", json::object()},
+              {"calls", json::array()}});
+  // Each option of the implementations is a list, such as "sources".
+  for (const Implementation& each : kernel.options.implementations) {
+    const json own = options.options(each);
+    for (const auto& item : own.items()) out[item.key() + "s"].push_back(item.value());
+  }
   for (const auto& [path, text] : kernel.headers) out["headers"][path] = writer.add(text);
   for (const CallRecord& call : kernel.calls) out["calls"].push_back(write_call(call, writer));
   return out;
@@ -147,29 +170,18 @@ class Reader {
   explicit Reader(const Container& container) : container_(container) {}
 
   KernelRecord kernel(const json& in) {
-    KernelRecord kernel{.name = in.at("name"),
-                        .identity = in.at("identity"),
-                        .problem = in.at("problem"),
-                        .source = source(in.at("source"))};
-    Options& options = in.at("options").get_to(kernel.options);
+    KernelRecord kernel{.name = in.at("name"), .identity = in.at("identity"), .problem = in.at("problem")};
+    read(in.at("source"), kernel.source);
+    in.at("options").get_to(kernel.options);
     in.at("variables").get_to(kernel.variables);
-    in.at("signature").get_to(options.signature);
-    in.at("check").get_to(options.check);
-    in.at("clear_l2").get_to(options.clear_l2);
-    in.at("search").get_to(options.search);
-    in.at("timeout").get_to(options.timeout);
-    const json& tolerance = in.at("tolerance");
-    options.tolerance = {.relative = read_optional(tolerance.at(0)),
-                         .absolute = read_optional(tolerance.at(1)),
-                         .of_largest = tolerance.at(2)};
-    const json& reference = in.at("reference");
-    options.reference = Reference(source(reference.at(1)), reference.at(2).get<std::vector<Expression>>(),
-                                  reference.at(0).get<std::string>());
-    options.reference.advisory = reference.at(3);
-    for (const json& folder : in.at("include_dirs"))
-      options.include_dirs.emplace_back(folder.get<std::string>());
-    for (std::size_t index = 0; index < options.implementations.size(); ++index)
-      options.implementations[index].source = source(in.at("sources").at(index));
+    read_options(in, kernel.options);
+    for (std::size_t index = 0; index < kernel.options.implementations.size(); ++index) {
+      for_each_option<Implementation>([&]<class Row>(const Row& row) {
+        if constexpr (Row::stored == Stored::captures)
+          read(in.at(row.name + std::string("s")).at(index),
+               kernel.options.implementations[index].*row.member);
+      });
+    }
     for (const auto& header : in.at("headers").items())
       kernel.headers[header.key()] = container_.part(header.value());
     for (const json& each : in.at("calls")) kernel.calls.push_back(call(each));
@@ -177,9 +189,38 @@ class Reader {
   }
 
  private:
-  [[nodiscard]] Source source(const json& in) const {
-    return in.is_null() ? Source()
-                        : Source(std::string(container_.part(in.at(1))), in.at(0).get<std::string>());
+  /// One that is absent keeps its default.
+  template <class Owner>
+  void read_options(const json& in, Owner& owner) const {
+    for_each_option<Owner>([&]<class Row>(const Row& row) {
+      if constexpr (Row::stored == Stored::captures) {
+        if (in.contains(row.name)) read(in.at(row.name), owner.*row.member);
+      }
+    });
+  }
+
+  template <class T>
+  void read(const json& in, T& value) const {
+    in.get_to(value);
+  }
+  void read(const json& in, std::optional<double>& number) const {
+    if (!in.is_null()) number = in.get<double>();
+  }
+  void read(const json& in, Source& source) const {
+    if (!in.is_null()) source = Source(std::string(container_.part(in.at(1))), in.at(0).get<std::string>());
+  }
+  void read(const json& in, Search& search) const { read_options(in, search); }
+  void read(const json& in, Reference& reference) const {
+    read(in.at(0), reference.kernel);
+    read(in.at(1), reference.source);
+    read(in.at(2), reference.grid);
+    read(in.at(3), reference.advisory);
+  }
+  void read(const json& in, Tolerance& tolerance) const {
+    std::size_t index = 0;
+    for_each_option<Tolerance>([&](const auto& row) {
+      if (index < in.size()) read(in.at(index++), tolerance.*row.member);
+    });
   }
 
   RegionRecord region(const json& in) {
@@ -201,6 +242,9 @@ class Reader {
                     .shape = in.at("shape").get<Config>(),
                     .calls = in.at("calls"),
                     .problem = in.at("problem")};
+    if (in.contains("winner"))
+      call.winner = std::make_shared<const TableEntry>(
+          Table::from_json(container_.part(in.at("winner"))).entries().at(0));
     for (const json& each : in.at("arguments")) call.arguments.push_back(read_argument(each));
     for (const auto& hint : in.at("hints").items()) call.hints[hint.key()] = read_argument(hint.value());
     for (const json& each : in.at("regions")) call.regions.push_back(region(each));
@@ -225,7 +269,7 @@ std::string encode_capture(const std::vector<KernelRecord>& kernels) {
   ContainerWriter writer;
   json list = json::array();
   for (const KernelRecord& kernel : kernels) list.push_back(write_kernel(kernel, writer));
-  return writer.finish(capture_format, {{"kernels", std::move(list)}});
+  return writer.finish(capture_format, {{"kernels", std::move(list)}}, capture_format.version);
 }
 
 std::vector<KernelRecord> decode_capture(std::string bytes, const std::string& origin) {

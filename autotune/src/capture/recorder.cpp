@@ -8,6 +8,7 @@
 #include <thread>
 #include <warptune/error.hpp>
 
+#include "call/argument_parts.hpp"
 #include "capture/capture_file.hpp"
 #include "capture/recording.hpp"
 #include "system/environment.hpp"
@@ -31,6 +32,8 @@ struct Recorder {
     CallRecord record;
     /// Since the last save.
     std::atomic<std::uint64_t> calls = 0;
+    /// Guarded by `mutex`.
+    bool has_new_winner = false;
   };
   using Tallies = GrowingMap<Key, Tally*, Key::Hash>;
   struct Subject {
@@ -48,7 +51,7 @@ struct Recorder {
   /// Guards the rest.
   std::mutex mutex;
   std::map<std::string, Subject> subjects;
-  std::uint64_t data_bytes = 0;
+  DataBudget budget{environment().capture_data_bytes};
   /// Held while saving, so that the process does not end halfway through.
   std::mutex saving;
 
@@ -84,7 +87,7 @@ struct Recorder {
       for (auto& [identity, subject] : subjects) {
         for (Tally& tally : subject.tallies) {
           tally.record.calls = tally.calls;
-          if (tally.record.calls == 0) continue;
+          if (!std::exchange(tally.has_new_winner, false) && tally.record.calls == 0) continue;
           if (news.empty() || news.back().identity != identity) news.push_back(subject.record);
           news.back().calls.push_back(tally.record);
           counted.emplace_back(&tally, tally.record.calls);
@@ -103,32 +106,39 @@ struct Recorder {
   bool has_ended = false;
 };
 
+/// A bundle's winners have no source in the capture to go with.
+std::shared_ptr<const TableEntry> copy_to_keep(const TableEntry* winner, const Definition& definition) {
+  if (winner == nullptr || winner->made_up_indices || definition.bundled) return nullptr;
+  return std::make_shared<const TableEntry>(*winner);
+}
+
 }  // namespace
 
-CaptureSite::CaptureSite(KernelCore& core, const Recipe::Context& context, const Extents& extents,
+CaptureSite::CaptureSite(SharedVariables& variables, const Recipe::Context& context, const Extents& extents,
                          const KeyReader& keys)
-    : core_(&core), context_(&context), extents_(&extents), keys_(&keys) {
+    : variables_(&variables), context_(&context), extents_(&extents), keys_(&keys) {
   static std::atomic<std::uint64_t> sites = 0;
   serial_ = ++sites;
 }
 
-void CaptureSite::record(const Call& call, const Key& key, const Launcher& launcher) const {
+void CaptureSite::record(const Call& call, const Key& key, const Launcher& launcher,
+                         const TableEntry* winner) const {
   if (pauses != 0) return;
   auto& recorder = per_process<Recorder>();
   const std::string& kernel = context_->interface->name;
   const Recipe::Context& context = *context_;
-  const Recorder::Site site = recorder.sites.find_or_add(
-      serial_, [&] { return recorder.open(record_kernel(*core_, kernel), context.implementation->name); });
+  const Recorder::Site site = recorder.sites.find_or_add(serial_, [&] {
+    return recorder.open(record_kernel(*context.definition, *variables_, kernel),
+                         context.implementation->name);
+  });
   if (Recorder::Tally* const* known = site.tallies->find(key)) {
     (*known)->calls.fetch_add(1, std::memory_order_relaxed);
     return;
   }
 
   launcher.check(call);
-  const std::uint64_t limit = environment().capture_data_bytes;
   std::unique_lock lock(recorder.mutex);
   const bool is_full = site.subject->tallies.size() >= most_keys;
-  const std::uint64_t room = limit - recorder.data_bytes;
   lock.unlock();
   if (is_full) {
     warn_once(
@@ -140,33 +150,44 @@ void CaptureSite::record(const Call& call, const Key& key, const Launcher& launc
   CallRecord record{.implementation = context.implementation->name,
                     .key = keys_->named(key),
                     .shape = shape_of(call, *context.interface),
-                    .problem = site.subject->record.problem};
+                    .problem = site.subject->record.problem,
+                    .winner = copy_to_keep(winner, *context.definition)};
   try {
-    const ValidSpace space(*context.implementation,
-                           {.kernel = kernel,
-                            .parameters = context.interface->parameters,
-                            .hints = call.hints,
-                            .device = context.device_values},
-                           &call, keys_->specialised(key));
-    if (record.problem.empty()) record_arguments(call, context, *extents_, space, room, record);
+    const ValidSpace space(*context.implementation, context.scope(call), &call, keys_->specialised(key));
+    if (record.problem.empty()) record_arguments(call, context, *extents_, space, record);
+    record_data(
+        call.stream,
+        [&](const RegionRecord& region, std::uint64_t pending) {
+          const std::scoped_lock budgeting(recorder.mutex);
+          return recorder.budget.has_room_for(region, pending);
+        },
+        record);
   } catch (const std::exception& error) {
     record.problem = error.what();
     warn_once("capture " + record.problem, "only the shape of a call is captured: " + record.problem);
   }
-  if (limit != 0 && !record.regions.empty() && record.data_bytes() == 0)
-    warn_once(
-        "capture data",
-        kernel + ": a call is captured without its data, which is past WARPTUNE_CAPTURE_DATA or in a graph");
-
+  if (environment().capture_data_bytes != 0 && record.lacks_indices())
+    warn_once("capture data", kernel +
+                                  ": a buffer of integers is captured without its data, which is past "
+                                  "WARPTUNE_CAPTURE_DATA or in a graph");
   lock.lock();
   Recorder::Tally* tally = site.tallies->find_or_add(key, [&] {
-    if (record.data_bytes() > limit - recorder.data_bytes) record.drop_data();
-    recorder.data_bytes += record.data_bytes();
     Recorder::Tally& added = site.subject->tallies.emplace_back();
     added.record = std::move(record);
+    recorder.budget.add(added.record);
     return &added;
   });
   ++tally->calls;
+}
+
+void CaptureSite::record_winner(const Key& key, const TableEntry& winner) const {
+  auto& recorder = per_process<Recorder>();
+  const Recorder::Site* site = recorder.sites.find(serial_);
+  Recorder::Tally* const* tally = site != nullptr ? site->tallies->find(key) : nullptr;
+  if (tally == nullptr) return;
+  const std::scoped_lock lock(recorder.mutex);
+  (*tally)->record.winner = copy_to_keep(&winner, *context_->definition);
+  (*tally)->has_new_winner = true;
 }
 
 CapturePause::CapturePause() { ++pauses; }

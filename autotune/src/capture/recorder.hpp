@@ -1,25 +1,28 @@
 #pragma once
 
 #include <string>
+#include <warptune/table.hpp>
 
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "call/launcher.hpp"
-#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 
 /// Records one implementation's calls for WARPTUNE_CAPTURE. Borrows all that it is given.
 class CaptureSite {
  public:
-  CaptureSite(KernelCore& core, const Recipe::Context& context, const Extents& extents,
+  CaptureSite(SharedVariables& variables, const Recipe::Context& context, const Extents& extents,
               const KeyReader& keys);
 
   /// Before the launch. Only counts, unless the key is new. Throws only what the launch would.
-  void record(const Call& call, const Key& key, const Launcher& launcher) const;
+  /// `winner` is the key's, or null.
+  void record(const Call& call, const Key& key, const Launcher& launcher, const TableEntry* winner) const;
+  /// For a key whose winner is found, or changes, after its first call.
+  void record_winner(const Key& key, const TableEntry& winner) const;
 
  private:
-  KernelCore* core_;
+  SharedVariables* variables_;
   const Recipe::Context* context_;
   const Extents* extents_;
   const KeyReader* keys_;

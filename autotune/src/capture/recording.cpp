@@ -61,21 +61,11 @@ void keep_source(const Definition& definition, KernelRecord& record) {
   gather_headers(record);
 }
 
-Value value_of(const Argument& scalar) {
-  if (is_floating(scalar.type)) return load_number(scalar.type, &scalar.bits);
-  return static_cast<std::int64_t>(scalar.bits);
-}
-
-void add_fields(const Parameter& part, const std::byte* bytes, const std::string& path, Config& shape) {
-  if (part.kind == Parameter::Kind::scalar) shape.set(path, value_of(Argument::scalar(part.scalar, bytes)));
-  if (part.kind != Parameter::Kind::record) return;
-  for (const Parameter& field : part.fields)
-    add_fields(field, bytes + field.offset, path + "." + field.name, shape);
-}
-
 ArgumentRecord record_argument(const Argument& argument) {
   ArgumentRecord record{.value = argument};
   record.value.details = nullptr;
+  record.in_place = argument.kind == Argument::Kind::memory && argument.details != nullptr;
+  record.has_reset = record.in_place && static_cast<const InPlace*>(argument.details)->reset;
   if (argument.kind == Argument::Kind::object)
     record.bytes.assign(static_cast<const char*>(argument.memory.data), argument.memory.bytes);
   if (argument.kind == Argument::Kind::tensor_map)
@@ -87,13 +77,12 @@ ArgumentRecord record_argument(const Argument& argument) {
 
 }  // namespace
 
-KernelRecord record_kernel(KernelCore& core, const std::string& name) {
-  const Definition& definition = core.definition;
+KernelRecord record_kernel(const Definition& definition, SharedVariables& variables,
+                           const std::string& name) {
   KernelRecord record{.name = name};
   try {
     keep_source(definition, record);
-    const std::scoped_lock lock(core.mutex);
-    record.variables = core.variables;
+    record.variables = variables.copy();
     for (const auto& [variable, setting] : record.variables.all()) {
       if (setting.value.kind == Argument::Kind::memory && !setting.is_array)
         throw OptionError("the variable " + variable + " is set to a pointer, which a capture cannot keep");
@@ -115,43 +104,31 @@ KernelRecord record_kernel(KernelCore& core, const std::string& name) {
   return record;
 }
 
-Config shape_of(const Call& call, const Signature& interface) {
-  Config shape;
-  for (std::size_t position = 0; position < call.arguments.size(); ++position) {
-    const Argument& argument = call.arguments[position];
-    const Parameter& parameter = interface.parameters[position];
-    if (argument.kind == Argument::Kind::scalar && parameter.kind != Parameter::Kind::pointer)
-      shape.set(parameter.name, value_of(argument));
-    if (argument.kind == Argument::Kind::object)
-      add_fields(parameter, static_cast<const std::byte*>(argument.memory.data), parameter.name, shape);
-  }
-  for (const Hint& hint : call.hints) {
-    if (hint.value.kind == Argument::Kind::scalar) shape.set(hint.name, value_of(hint.value));
-  }
-  return shape;
-}
-
 void record_arguments(const Call& call, const Recipe::Context& context, const Extents& extents,
-                      const ValidSpace& space, std::uint64_t data_bytes, CallRecord& record) {
+                      const ValidSpace& space, CallRecord& record) {
   const Footprint footprint = find_footprint(*context.interface, extents, call, "from a capture");
   if (call.grid) record.grids = ask_grids(call.grid, space, context, "a capture");
   for (const Argument& argument : call.arguments) record.arguments.push_back(record_argument(argument));
   for (const Hint& hint : call.hints) record.hints.emplace(hint.name, record_argument(hint.value));
-  std::uint64_t total = 0;
-  for (const Footprint::Region& region : footprint.regions) {
+  for (const Footprint::Region& region : footprint.regions)
     record.regions.push_back(
         {.name = region.name, .address = region.address, .bytes = region.bytes, .type = region.type});
-    total += region.bytes;
-  }
+}
+
+void record_data(Stream stream, FunctionRef<bool(const RegionRecord&, std::uint64_t)> has_room_for,
+                 CallRecord& record) {
   // Waiting for the stream would break a graph's capture.
-  if (total > data_bytes || call.stream.is_capturing()) return;
-  for (RegionRecord& region : record.regions) {
-    const auto content = std::make_shared<std::string>(region.bytes, '\0');
-    backend_of(call.stream.device())
-        .copy(call.stream.native(), content->data(), reinterpret_cast<const void*>(region.address),
-              region.bytes);
-    call.stream.synchronize();
-    region.content = content;
+  if (stream.is_capturing()) return;
+  std::multimap<DataBudget::Rank, RegionRecord*> ranked;
+  for (RegionRecord& region : record.regions) ranked.emplace(DataBudget::rank_of(region), &region);
+  for (const auto& [rank, region] : ranked) {
+    if (!has_room_for(*region, record.data_bytes().second)) return;
+    const auto content = std::make_shared<std::string>(region->bytes, '\0');
+    backend_of(stream.device())
+        .copy(stream.native(), content->data(), reinterpret_cast<const void*>(region->address),
+              region->bytes);
+    stream.synchronize();
+    region->content = content;
   }
 }
 

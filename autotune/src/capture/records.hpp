@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,6 +25,9 @@ struct ArgumentRecord {
   /// Null unless it is one.
   std::shared_ptr<const TensorMap> map{};
   Workspace workspace{};
+  /// Whether it was InPlace, and whether that had a reset.
+  bool in_place = false;
+  bool has_reset = false;
 };
 
 /// Memory that arguments point into. Those that overlap share one.
@@ -46,14 +50,22 @@ struct detail::CallRecord {
   std::map<std::string, ArgumentRecord> hints;
   std::vector<RegionRecord> regions;
   KeptGrids grids;
+  /// What the program launched, on its real data. Null if it had no winner.
+  std::shared_ptr<const TableEntry> winner;
 
-  [[nodiscard]] std::uint64_t data_bytes() const {
-    std::uint64_t sum = 0;
-    for (const RegionRecord& region : regions) sum += region.content ? region.bytes : 0;
-    return sum;
+  /// The recorded bytes of the regions that hold no floats, and of all.
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> data_bytes() const {
+    std::pair<std::uint64_t, std::uint64_t> sums;
+    for (const RegionRecord& region : regions) {
+      if (!region.content) continue;
+      sums.first += is_floating(region.type) ? 0 : region.bytes;
+      sums.second += region.bytes;
+    }
+    return sums;
   }
-  void drop_data() {
-    for (RegionRecord& region : regions) region.content = nullptr;
+  [[nodiscard]] bool lacks_indices() const {
+    return std::ranges::any_of(
+        regions, [](const RegionRecord& region) { return !region.content && !is_floating(region.type); });
   }
 };
 

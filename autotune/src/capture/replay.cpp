@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
 #include "call/owned_call.hpp"
@@ -24,6 +25,7 @@ class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
     }
     std::vector<Hint> hints;
     for (const auto& [name, hint] : record_->hints) hints.push_back({.name = name, .value = borrow(hint)});
+    if (record_->lacks_indices()) hints.push_back(made_up_indices());
     for (const RegionRecord& region : record_->regions) make_buffer(region);
     call_.emplace(Call{.stream = on.stream(), .arguments = arguments, .hints = hints}, signature,
                   [this](const void* pointer) { return redirect(pointer); });
@@ -40,13 +42,33 @@ class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
     throw ArgumentError(kernel + ": the captured call does not fit its parameters");
   }
 
-  static Argument borrow(const ArgumentRecord& record) {
+  Argument borrow(const ArgumentRecord& record) {
     Argument argument = record.value;
     if (argument.kind == Argument::Kind::object)
       return Argument::object(std::as_bytes(std::span(record.bytes)));
     if (argument.kind == Argument::Kind::tensor_map) argument.details = record.map.get();
     if (argument.kind == Argument::Kind::workspace) argument.details = &record.workspace;
+    if (record.in_place)
+      argument.details =
+          &in_place_.emplace_back(InPlace{.memory = argument.memory, .reset = reset_for(record)});
     return argument;
+  }
+
+  /// A capture cannot keep the program's reset, so the buffer's first content is written again.
+  std::function<void(Stream)> reset_for(const ArgumentRecord& record) {
+    const std::size_t index = region_of(record.value.memory.data);
+    if (!record.has_reset || index == record_->regions.size()) return {};
+    return [this, index, &first = first_contents_[index]](Stream stream) {
+      buffers[index].memory.write(first, &stream);
+    };
+  }
+
+  /// One past the last if there is none.
+  [[nodiscard]] std::size_t region_of(const void* pointer) const {
+    const auto holds = [address = reinterpret_cast<std::uintptr_t>(pointer)](const RegionRecord& region) {
+      return address - region.address < region.bytes;
+    };
+    return std::ranges::find_if(record_->regions, holds) - record_->regions.begin();
   }
 
   void make_buffer(const RegionRecord& region) {
@@ -67,8 +89,7 @@ class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
       bytes.resize(region.bytes);
       const std::string message = fmt::format(
           "{}: {} holds no floats and was captured without data, so it is all zeros; if its values affect "
-          "the speed, "
-          "capture with WARPTUNE_CAPTURE_DATA",
+          "the speed, capture with WARPTUNE_CAPTURE_DATA",
           kernel, region.name);
       warn_once(message, message);
     }
@@ -78,23 +99,26 @@ class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
                        .shape = {count},
                        .memory = Allocation(device, bytes.size(), 1, bytes.data()),
                        .offset = offset});
+    if (const auto first = first_contents_.find(buffers.size() - 1); first != first_contents_.end())
+      first->second = std::move(bytes);
   }
 
   /// A pointer that leads into no region had no bytes behind it. It stays other than null if it was.
   [[nodiscard]] void* redirect(const void* pointer) {
     const auto address = reinterpret_cast<std::uintptr_t>(pointer);
     if (address == 0) return nullptr;
-    for (std::size_t index = 0; index < buffers.size(); ++index) {
-      const RegionRecord& region = record_->regions[index];
-      if (address - region.address < region.bytes)
-        return static_cast<std::byte*>(buffers[index].memory.data()) + buffers[index].offset +
-               (address - region.address);
+    if (const std::size_t index = region_of(pointer); index < buffers.size()) {
+      return static_cast<std::byte*>(buffers[index].memory.data()) + buffers[index].offset +
+             (address - record_->regions[index].address);
     }
     if (!spare_) spare_.emplace(device, alignment);
     return static_cast<std::byte*>(spare_->data()) + (address % alignment);
   }
 
   std::shared_ptr<const CallRecord> record_;
+  std::deque<InPlace> in_place_;
+  /// By region, for those that a reset restores.
+  std::map<std::size_t, std::vector<std::byte>> first_contents_;
   std::optional<Allocation> spare_;
   std::optional<OwnedCall> call_;
 };

@@ -7,81 +7,270 @@
 
 #include "search/none_agrees.hpp"
 #include "system/environment.hpp"
-#include "system/interrupt.hpp"
 #include "system/log.hpp"
 #include "system/suggest.hpp"
+#include "tuning/background.hpp"
+#include "tuning/detached_call.hpp"
 #include "tuning/head_start.hpp"
+#include "tuning/tuning_lock.hpp"
 
 namespace warptune {
-namespace {
-
-/// How far to look for a borrowed or a default configuration that compiles.
-constexpr std::size_t defaults_tried = 16;
-
-bool has_one_combination(const Space& space) {
-  return space.configs().size() <= 1 &&
-         std::ranges::all_of(space.axes(), [](const auto& axis) { return axis.values.size() == 1; });
-}
-
-}  // namespace
 
 Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
     : context_(context),
       parameter_count_(context.interface->parameters.size()),
-      extents_(core.definition.options.extents, scope(call)),
-      key_(core.definition.options, scope(call)),
+      extents_(core.definition.options.extents, context.scope(call)),
+      key_(core.definition.options, context.scope(call)),
       known_(core.definition.options.keys_kept),
       core_(&core),
       launchers_(&launchers),
-      archive_(core, context, launchers.variants()),
+      archive_(core.results, context, launchers.variants()),
+      tuner_(core, context_, launchers, archive_),
+      fallback_(context_, call, launchers, archive_),
       misses_(core.definition.options.keys_kept) {
-  if (!environment().capture.empty()) capture_.emplace(core, context_, extents_, key_);
-}
-
-Scope Chooser::scope(const Call& call) const {
-  return {.kernel = context_.interface->name,
-          .constants = &context_.implementation->defines,
-          .parameters = context_.interface->parameters,
-          .hints = call.hints,
-          .device = context_.device_values};
+  if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
 }
 
 [[gnu::flatten]] void Chooser::launch(const Call& call) {
   extents_.check(call);
-  const Key key = key_of(call);
+  const Key key = key_.read(call);
   const QuickLaunch* quick = known_.quick(key);
   if (quick == nullptr || !quick->try_launch(call)) [[unlikely]]
     launch_in_full(call, key);
 }
 
 void Chooser::launch_in_full(const Call& call, const Key& key) {
-  const Choice choice = choose(call, key, false);
+  const Choice choice = choose(call, key, Request::launch);
   const Launcher& launcher = *choice.launcher;
-  if (capture_) capture_->record(call, key, launcher);
+  if (capture_) capture_->record(call, key, launcher, choice.entry.get());
   if (log_enabled()) {
-    log(fmt::format("launching {} for {{{}}} on {}",
-                    warptune::describe(kernel(), launcher.recipe().variant().config),
+    log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
   launcher.launch(call);
   if (choice.is_miss) misses_.add(key);
 }
 
-void Chooser::describe(const Call& call, Outcome& outcome) const {
-  const Key key = key_of(call);
-  const Options& options = core_->definition.options;
-  const Scope names = scope(call);
-  const auto amount = [&](const Expression& expression) {
-    const auto value = BoundExpression(expression, names).evaluate({.call = &call}).to_value().as<double>();
-    return value > 0 && value < 1e30 ? value : 0;
-  };
-  outcome.key = key_.named(key);
-  outcome.flops = amount(options.flops);
-  outcome.bytes = amount(options.bytes);
-  // A bundle's space is no longer the one that had the default.
-  if (core_->definition.bundled) return;
-  const ValidSpace space(*context_.implementation, names, &call, key_.specialised(key));
-  outcome.default_config = space.config(space.list(1).front());
+KeyedCall Chooser::keyed_call(const Call& call, const Key& key, Request request) const {
+  return {.call = call,
+          .key = key_.named(key),
+          .space = ValidSpace(*context_.implementation, context_.scope(call), &call, key_.specialised(key)),
+          .request = request};
+}
+
+std::uint64_t Chooser::epoch() const {
+  const std::scoped_lock lock(core_->results.mutex);
+  return core_->results.epoch();
+}
+
+Footprint Chooser::footprint_of(const Call& call) const {
+  return find_footprint(*context_.interface, extents_, call,
+                        core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr);
+}
+
+Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {
+  extents_.check(call);
+  const Key key = key_.read(call);
+  Choice choice = choose(call, key, request);
+  if (choice.entry) outcome = *choice.entry;
+  tuner_.describe(keyed_call(call, key, request), outcome);
+  return choice;
+}
+
+Choice Chooser::choose(const Call& call, const Key& key, Request request) {
+  std::optional<Choice> choice = known_.find(key);
+  if (!choice || (request == Request::tune && !choice->is_final) ||
+      (choice->retry && choice->retry->is_due())) {
+    const std::shared_ptr<Retry> retry = choice ? choice->retry : nullptr;
+    choice =
+        choose_anew({.key = key, .keyed = keyed_call(call, key, request), .epoch = epoch(), .retry = retry});
+  }
+  if (choice->launcher->recipe().suits(call)) return *choice;
+  return fallback_.substitute(call, key, *choice, [&] { return keyed_call(call, key, request); });
+}
+
+Choice Chooser::choose_anew(const Pending& pending) {
+  using enum Decision::Action;
+  const KeyedCall& keyed = pending.keyed;
+  const Decision decision = tuner_.decide(keyed);
+  if (decision.action == refuse) {
+    throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
+                                  keyed.key.to_string(), context_.device->name));
+  }
+  if (decision.action == check_stored || decision.action == tune)
+    return decision.in_background ? settle_in_background(pending, decision) : settle_now(pending, decision);
+  Choice choice = decision.action == launch_only_one
+                      ? Choice{.launcher = &launchers_->get(keyed.space.default_config(), keyed.call.hints)}
+                      : stand_in(pending, decision);
+  if (!decision.is_for_this_call) remember(pending, choice, decision.stored ? &*decision.stored : nullptr);
+  return choice;
+}
+
+Choice Chooser::settle_now(const Pending& pending, const Decision& decision) {
+  const KeyedCall& keyed = pending.keyed;
+  const bool is_launch = keyed.request == Request::launch;
+  const HeadStart head_start(context_, launchers_->variants(), keyed.space, decision.stored.has_value());
+  if (!tuner_.has_work(keyed)) {
+    return decision.stored
+               ? stand_in(pending, decision)
+               : Choice{.launcher = &launchers_->get(keyed.space.default_config(), keyed.call.hints)};
+  }
+  try {
+    const TuningLock lock(tuning_, pending.key);
+    // Another thread may have tuned it meanwhile.
+    if (const std::optional<Choice> known = known_.find(pending.key); known && known->is_final) return *known;
+    return adopt(pending, tuner_.settle(keyed, footprint_of(keyed.call)));
+  } catch (const Postponed& cause) {
+    if (is_launch) return postpone(pending, decision, cause.what());
+    throw TuningError(
+        fmt::format("{}: {{{}}} cannot be tuned now: {}", kernel(), keyed.key.to_string(), cause.what()));
+  } catch (const NoneAgrees& error) {
+    if (!is_launch || !core_->definition.options.reference.advisory) throw;
+    warn(
+        fmt::format("{}: {{{}}} stays untuned, since no candidate can be checked on this data. Does it hold "
+                    "NaN or infinities? {}",
+                    kernel(), keyed.key.to_string(), error.what()));
+  } catch (const Uncopyable&) {
+    // A program that launches stored winners has had no need to give its pointers' sizes.
+    if (!is_launch || !decision.stored) throw;
+  }
+  return leave_unsettled(pending, decision);
+}
+
+Choice Chooser::leave_unsettled(const Pending& pending, const Decision& decision) {
+  if (!decision.warning_if_unchecked.empty())
+    warn_once(decision.warning_if_unchecked, decision.warning_if_unchecked);
+  Choice choice = stand_in(pending, decision);
+  remember(pending, choice, decision.stored ? &*decision.stored : nullptr);
+  return choice;
+}
+
+Choice Chooser::settle_in_background(const Pending& pending, const Decision& decision) {
+  const KeyedCall& keyed = pending.keyed;
+  Choice meanwhile = stand_in(pending, decision);
+  const std::scoped_lock lock(starting_);
+  // With no room or no work nothing is remembered, so a later call tries again.
+  if ((!pending.retry && known_.find(pending.key)) || !background_has_room() || !tuner_.has_work(keyed))
+    return meanwhile;
+  std::shared_ptr<const DetachedCall> detached;
+  try {
+    detached = std::make_shared<const DetachedCall>(keyed.call, context_, extents_, keyed.space);
+  } catch (const OutOfMemoryError& error) {
+    return postpone(pending, decision, error.what());
+  } catch (const Uncopyable&) {
+    if (!decision.stored) throw;
+    return leave_unsettled(pending, decision);
+  }
+  meanwhile.retry = pending.retry ? pending.retry : std::make_shared<Retry>();
+  meanwhile.retry->suspend();
+  remember(pending, meanwhile);
+  run_in_background(
+      core_, [this, key = pending.key, retry = meanwhile.retry, detached](const std::stop_token& stop) {
+        try {
+          const TuningLock tuning(tuning_, key);
+          if (const std::optional<Choice> known = known_.find(key); known && known->is_final) return;
+          const Call call = detached->call();
+          const KeyedCall own = keyed_call(call, key, Request::launch);
+          const Pending job{.key = key, .keyed = own, .epoch = epoch()};
+          adopt(job, tuner_.settle(own, detached->footprint(), stop));
+        } catch (const Postponed& cause) {
+          warn_of_postponing(cause.what());
+          retry->postpone();
+        } catch (const std::exception& error) {
+          if (!stop.stop_requested())
+            warn(fmt::format("background tuning of {{{}}} failed: {}", key_.named(key).to_string(),
+                             error.what()));
+        }
+      });
+  return meanwhile;
+}
+
+Choice Chooser::stand_in(const Pending& pending, const Decision& decision) {
+  return decision.stored ? choice_of(*decision.stored, pending.keyed.call)
+                         : fallback_.borrow(pending.keyed, nullptr);
+}
+
+Choice Chooser::postpone(const Pending& pending, const Decision& decision, const std::string& cause) {
+  Choice choice = stand_in(pending, decision);
+  warn_of_postponing(cause);
+  choice.retry = pending.retry ? pending.retry : std::make_shared<Retry>();
+  choice.retry->postpone();
+  remember(pending, choice);
+  return choice;
+}
+
+void Chooser::warn_of_postponing(const std::string& cause) const {
+  warn_once(
+      "postponed " + archive_.subject().identity + kernel(),
+      kernel() +
+          ": tuning is left to a later call, and until then the nearest or the default configuration runs: " +
+          cause);
+}
+
+Choice Chooser::choice_of(const StoredResult& stored, const Call& call) const {
+  return {
+      .launcher = &launchers_->get(stored.entry.config, call.hints),
+      .origin = Origin::stored,
+      .entry = std::make_shared<const TableEntry>(stored.entry),
+      .is_final = stored.is_settled && std::ranges::none_of(stored.entry.rejected, &Rejection::transient)};
+}
+
+Choice Chooser::adopt(const Pending& pending, const Settled& settled) {
+  Choice choice = choice_of(settled.result, pending.keyed.call);
+  remember(pending, choice, &settled.result);
+  choice.origin = settled.origin;
+  choice.measured = settled.measured;
+  return choice;
+}
+
+void Chooser::remember(const Pending& pending, const Choice& choice, const StoredResult* stored) {
+  if (log_enabled()) {
+    log(fmt::format("chose {} for {{{}}} ({})",
+                    describe(kernel(), choice.launcher->recipe().variant().config),
+                    pending.keyed.key.to_string(), to_string(choice.origin)));
+  }
+  {
+    const std::scoped_lock lock(core_->results.mutex);
+    // A table that came meanwhile has the last word, so the next call decides anew.
+    if (core_->results.epoch() != pending.epoch) return;
+    if (known_.keep(pending.key, choice) && stored != nullptr) core_->results.use(*stored);
+  }
+  if (capture_ && choice.entry) capture_->record_winner(pending.key, *choice.entry);
+}
+
+Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
+  extents_.check(call);
+  const Key key = key_.read(call);
+  KeyedCall keyed = keyed_call(call, key, Request::assignment);
+  keyed.assignment = assignment;
+  Findings findings{.valid = keyed.space.list(Findings::most_counted).size()};
+  const TuningLock lock(tuning_, key);
+  const Pending pending{.key = key, .keyed = keyed, .epoch = epoch()};
+  const Decision decision = tuner_.decide(keyed);
+  Settled settled;
+  if (decision.action == Decision::Action::use_stored && decision.stored) {
+    settled.result = *decision.stored;
+  } else {
+    const bool is_whole = assignment.parts == 1 && assignment.findings.empty() && assignment.budget == 0;
+    const HeadStart head_start(context_, launchers_->variants(), keyed.space, decision.stored || !is_whole);
+    if (!tuner_.has_work(keyed)) {
+      findings.entry = archive_.subject();
+      tuner_.describe(keyed, findings.entry);
+      findings.entry.config = findings.entry.default_config;
+      return findings;
+    }
+    settled = tuner_.settle(keyed, footprint_of(call));
+  }
+  if (assignment.parts == 1 || settled.origin == Origin::stored) adopt(pending, settled);
+  findings.entry = std::move(settled.result.entry);
+  findings.origin = settled.origin;
+  findings.measured = settled.measured;
+  return findings;
+}
+
+void Chooser::forget() {
+  known_.forget();
+  fallback_.forget();
 }
 
 void Chooser::list_misses(const std::string& device, Misses& misses) const {
@@ -89,139 +278,6 @@ void Chooser::list_misses(const std::string& device, Misses& misses) const {
   misses_.for_each([&](const Key& key, std::uint64_t calls) {
     misses.keys.push_back({.key = key_.named(key), .device = device, .calls = calls});
   });
-}
-
-Choice Chooser::choose(const Call& call, const Key& key, bool must_tune) {
-  const std::optional<Choice> known = known_.find(key);
-  if (!known || (must_tune && !known->entry)) return choose_anew(call, key, must_tune);
-  return known->launcher->recipe().suits(call) ? *known : borrow(call, key, known->entry.get());
-}
-
-Choice Chooser::choose_anew(const Call& call, const Key& key, bool must_tune) {
-  const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
-  const bool is_bundled = core_->definition.bundled.has_value();
-  const Options& options = core_->definition.options;
-  const bool must_check = options.check && !options.reference.empty() && !options.reference.advisory &&
-                          core_->on_miss == OnMiss::tune;
-  if (!must_tune && !must_check && has_one_combination(context_.implementation->space) && !is_bundled) {
-    return remember(key, {.launcher = &launchers_->get(space.config(space.list().front()), call.hints)});
-  }
-  const std::optional<Archive::Found> stored = archive_.find(key_.named(key), true);
-  const OnMiss policy = must_tune ? OnMiss::tune : core_->on_miss.load();
-  const bool may_tune = (policy == OnMiss::tune || policy == OnMiss::background) && !is_bundled;
-  if (stored && (stored->is_final || !may_tune)) {
-    const Choice choice = adopt(call, key, stored->entry);
-    return space.violated_by(stored->entry.config) ? borrow(call, key, choice.entry.get()) : choice;
-  }
-  if (policy == OnMiss::error) {
-    throw TuningError(fmt::format("{}: {{{}}} has no winner on {}, and on_miss is error", kernel(),
-                                  key_.named(key).to_string(), context_.device->name));
-  }
-  if (!may_tune) return remember(key, borrow(call, key, nullptr));
-  if (call.stream.is_capturing()) {
-    warn_once(
-        archive_.subject().identity + kernel(),
-        fmt::format(
-            "{}: {{{}}} cannot be tuned during graph capture, so the graph gets the nearest or the default "
-            "configuration; call prepare() before capturing",
-            kernel(), key_.named(key).to_string()));
-    return borrow(call, key, nullptr);
-  }
-  const std::optional<TableEntry> earlier = stored ? std::optional(stored->entry) : std::nullopt;
-  if (policy == OnMiss::background) return tune_in_background(call, key, space, earlier);
-  const HeadStart head_start(context_, launchers_->variants(), space, earlier.has_value());
-  if (!has_work(call, space))
-    return {.launcher = &launchers_->get(space.config(space.list(1).front()), call.hints)};
-
-  std::unique_lock lock = lock_interruptibly(tuning_);
-  if (has_winner(key)) {
-    lock.unlock();
-    return choose(call, key, must_tune);
-  }
-  try {
-    return tune(call, key, footprint_of(call), earlier ? &*earlier : nullptr, {});
-  } catch (const NoneAgrees& error) {
-    if (must_tune || !options.reference.advisory) throw;
-    warn(fmt::format(
-        "{}: {{{}}} stays untuned, since no candidate can be checked on this data. Does it hold NaN or "
-        "infinities? {}",
-        kernel(), key_.named(key).to_string(), error.what()));
-    return remember(key, borrow(call, key, nullptr));
-  }
-}
-
-bool Chooser::has_work(const Call& call, const ValidSpace& space) {
-  const auto first = launchers_->variants().get(space.config(space.list(1).front()));
-  try {
-    return !first->error.empty() || !launchers_->make_trial(first, call).steps.empty();
-  } catch (const LaunchError&) {
-    return true;  // Another configuration may fit.
-  }
-}
-
-bool Chooser::has_winner(const Key& key) const {
-  const std::optional<Choice> known = known_.find(key);
-  return known && known->entry;
-}
-
-Choice Chooser::borrow(const Call& call, const Key& key, const TableEntry* entry) {
-  const ValidSpace space(*context_.implementation, scope(call), &call, key_.specialised(key));
-  std::exception_ptr first_failure;
-  const auto try_out = [&](const Config& config) -> const Launcher* {
-    if (space.violated_by(config) ||
-        (entry != nullptr && std::ranges::count(entry->rejected, config, &Rejection::config) != 0))
-      return nullptr;
-    try {
-      const Launcher& launcher = launchers_->get(config, call.hints);
-      launcher.check(call);
-      return &launcher;
-    } catch (const Error&) {
-      if (!first_failure) first_failure = std::current_exception();
-      return nullptr;
-    }
-  };
-  std::vector<Config> known;
-  if (entry != nullptr)
-    std::ranges::transform(entry->candidates, std::back_inserter(known), &Measurement::config);
-  if (known.empty()) known = archive_.neighbours(key_.named(key), defaults_tried);
-  for (const Config& config : known) {
-    if (const Launcher* launcher = try_out(config))
-      return {.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
-  }
-  first_failure = nullptr;
-  const std::size_t tried = defaults_tried + (entry != nullptr ? entry->rejected.size() : 0);
-  std::vector<Point> points;
-  try {
-    points = space.list(core_->definition.bundled ? SIZE_MAX : tried);
-  } catch (const OptionError& error) {
-    if (!core_->definition.bundled) throw;
-    throw OptionError(error.what() +
-                      std::string(", of those in the bundle; tune such a call, and export again"));
-  }
-  for (const Point& point : points) {
-    if (const Launcher* launcher = try_out(space.config(point)))
-      return {.launcher = launcher, .is_miss = !context_.implementation->space.names().empty()};
-  }
-  if (first_failure) std::rethrow_exception(first_failure);
-  throw TuningError(kernel() +
-                    ": every configuration that is valid for these arguments was rejected in tuning");
-}
-
-Choice Chooser::adopt(const Call& call, const Key& key, TableEntry entry) {
-  return remember(key, {.launcher = &launchers_->get(entry.config, call.hints),
-                        .origin = Origin::stored,
-                        .entry = std::make_shared<const TableEntry>(std::move(entry))});
-}
-
-Choice Chooser::remember(const Key& key, Choice choice) {
-  if (log_enabled()) {
-    log(fmt::format("chose {} for {{{}}} ({})",
-                    warptune::describe(kernel(), choice.launcher->recipe().variant().config),
-                    key_.named(key).to_string(), to_string(choice.origin)));
-  }
-  const std::scoped_lock lock(core_->mutex);
-  if (known_.keep(key, choice) && choice.entry) core_->results.add(*choice.entry);
-  return choice;
 }
 
 void Chooser::list_overflow(Table& table) const {
@@ -236,7 +292,7 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
     const Launcher* known = launchers_->find(config);
     if (known != nullptr && known->recipe().suits(call)) return *known;
   }
-  const Config fixed = key_.specialised(key_of(call));
+  const Config fixed = key_.specialised(key_.read(call));
   const std::vector<std::string> names = context_.implementation->space.names();
   for (const auto& [name, value] : config) {
     if (std::ranges::count(names, name) != 0 || fixed.contains(name) || is_tunable_option(name)) continue;
@@ -249,7 +305,7 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
   }
   const Config whole = Config(config).update(fixed);
   if (const auto broken =
-          ValidSpace(*context_.implementation, scope(call), &call, fixed).violated_by(whole)) {
+          ValidSpace(*context_.implementation, context_.scope(call), &call, fixed).violated_by(whole)) {
     throw OptionError(
         fmt::format("{} does not meet the constraint {}", warptune::describe(kernel(), whole), *broken));
   }

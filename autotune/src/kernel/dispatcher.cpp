@@ -3,6 +3,8 @@
 #include <warptune/error.hpp>
 
 #include "device/packing.hpp"
+#include "variants/bundled_variants.hpp"
+#include "variants/compiled_variants.hpp"
 #include "variants/interface.hpp"
 
 namespace warptune {
@@ -13,19 +15,24 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
               .interface = &owner.interface_,
               .device = &owner.device_.info(),
               .device_values = &owner.device_values_},
-      variants(owner.core_->definition, implementation, owner.device_.info().arch, owner.compiled_),
-      launchers(*owner.core_, context, owner.device_, variants, owner.workspaces_) {}
+      variants(owner.make_variants(implementation)),
+      launchers(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_) {}
+
+std::unique_ptr<Variants> Dispatcher::make_variants(const ImplementationDefinition& implementation) {
+  const Definition& definition = core_->definition;
+  const std::string& arch = device_.info().arch;
+  if (definition.bundled)
+    return std::make_unique<BundledVariants>(definition, implementation, arch, *definition.bundled);
+  return std::make_unique<CompiledVariants>(definition, implementation, arch, compiled_);
+}
 
 Dispatcher::Dispatcher(KernelCore& core, Device device)
-    : device_(device),
-      core_(&core),
-      device_values_(device_values(device.info())),
-      workspaces_(backend_of(device)) {
+    : device_(device), core_(&core), device_values_(device_values(device.info())), workspaces_(device) {
   for (const ImplementationDefinition& implementation : core.definition.implementations) {
     branches_.push_back(std::make_unique<Branch>(*this, implementation));
   }
   interface_ =
-      find_interface(core.definition, branches_.back()->variants, device.info().arch, device_values_);
+      find_interface(core.definition, *branches_.back()->variants, device.info().arch, device_values_);
   const Options& options = core.definition.options;
   defaults_ = Defaults(options.defaults, {.kernel = interface_.name,
                                           .constants = &options.defines,
@@ -50,12 +57,7 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (!implementation.when.empty()) {
       bind_once(branch->has_guard, [&] {
-        branch->guard =
-            std::make_unique<BoundExpression>(implementation.when, Scope{.kernel = interface_.name,
-                                                                         .constants = &implementation.defines,
-                                                                         .parameters = interface_.parameters,
-                                                                         .hints = call.hints,
-                                                                         .device = &device_values_});
+        branch->guard = std::make_unique<BoundExpression>(implementation.when, branch->context.scope(call));
       });
       if (!branch->guard->evaluate({.call = &call}).is_true()) continue;
     }

@@ -31,9 +31,10 @@ class Dispatcher {
 
   void list_misses(Misses& misses) const;
 
-  // With the core's mutex held.
+  // With the variables' mutex held.
   void check_variables(const VariableSettings& settings) const;
   void write_variables() const;
+  // With the results' mutex held.
   void forget_winners();
   void list_overflow(Table& table) const;
   void list_loaded(std::vector<ReadyVariant>& variants) const;
@@ -44,7 +45,7 @@ class Dispatcher {
     Branch(Dispatcher& owner, const ImplementationDefinition& implementation);
 
     Recipe::Context context;
-    Variants variants;
+    std::unique_ptr<Variants> variants;
     Launchers launchers;
     std::unique_ptr<BoundExpression> guard;
     std::unique_ptr<Chooser> chooser;
@@ -52,6 +53,7 @@ class Dispatcher {
     std::atomic<bool> has_chooser = false;
   };
 
+  std::unique_ptr<Variants> make_variants(const ImplementationDefinition& implementation);
   template <class Bind>
   void bind_once(std::atomic<bool>& done, Bind bind);
 
@@ -64,7 +66,7 @@ class Dispatcher {
   WorkspacePool workspaces_;
   std::atomic<std::size_t> compiled_ = 0;
   std::vector<std::unique_ptr<Branch>> branches_;
-  std::mutex binding_;
+  Mutex binding_;
 };
 
 }  // namespace warptune

@@ -2,11 +2,12 @@
 #include <warptune/kernel.hpp>
 #include <warptune/spec.hpp>
 
+#include "bundle/exporter.hpp"
 #include "kernel/dispatcher.hpp"
-#include "store/exporter.hpp"
 #include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "tuning/background.hpp"
+#include "variants/compiled_variants.hpp"
 #include "variants/interface.hpp"
 
 namespace warptune {
@@ -53,11 +54,8 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
     });
   }
 
-  static const Launcher& choose(Dispatcher& dispatcher, const Call& call, bool must_tune, Result& result) {
-    Chooser& chooser = dispatcher.chooser_for(call);
-    const Choice choice = chooser.choose(call, must_tune);
-    if (choice.entry != nullptr) static_cast<Outcome&>(result) = *choice.entry;
-    chooser.describe(call, result);
+  static const Launcher& choose(Dispatcher& dispatcher, const Call& call, Request request, Result& result) {
+    const Choice choice = dispatcher.chooser_for(call).choose(call, request, result);
     result.implementation = choice.launcher->recipe().implementation_name();
     result.config = choice.launcher->recipe().variant().config;
     result.origin = choice.origin;
@@ -66,21 +64,21 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
     return *choice.launcher;
   }
 
-  /// With the core's mutex held.
-  [[nodiscard]] Table table() const {
+  /// With the results' mutex held.
+  [[nodiscard]] Table table(bool given_too) const {
     if (core.definition.bundled) return core.definition.bundled->table();
-    Table all = core.results;
+    Table all = core.results.table(given_too);
     dispatchers.for_each([&](Backend*, const auto& each) { each->list_overflow(all); });
     return all;
   }
 
   /// Leaves the settings as they were if a loaded variant refuses the new ones.
   void change_variables(FunctionRef<void(VariableSettings&)> change) {
-    const std::scoped_lock lock(core.mutex);
-    VariableSettings changed = core.variables;
+    const std::scoped_lock lock(core.variables.mutex);
+    VariableSettings changed = core.variables.settings;
     change(changed);
     dispatchers.for_each([&](Backend*, const auto& each) { each->check_variables(changed); });
-    core.variables = std::move(changed);
+    core.variables.settings = std::move(changed);
     dispatchers.for_each([](Backend*, const auto& each) { each->write_variables(); });
   }
 };
@@ -108,11 +106,15 @@ Kernel Kernel::load(std::span<const std::byte> bytes, const std::string& name, c
 Kernel Kernel::load(const Bundle& bundle, const std::string& name, const Config& defines) {
   BundledKernel kernel = pick_from_bundle(
       std::make_shared<const Container>(bundle.bytes_, bundle_format, bundle.origin_, true), name, defines);
-  return Kernel(std::shared_ptr<State>(
+  const std::shared_ptr<State> state(
       new State{.core = {.definition = Definition({}, std::move(kernel.options),
                                                   std::move(static_cast<Prebuilt&>(kernel))),
-                         .variables = std::move(kernel.variables)}}));
+                         .variables = {.settings = std::move(kernel.variables)}}});
+  state->core.results.give(std::move(kernel.winners), Shelf::bundle);
+  return Kernel(state);
 }
+
+KernelCore& detail::KernelAccess::core_of(const Kernel& kernel) { return kernel.state_->core; }
 
 void Kernel::operator()(const Call& call) const {
   Chooser* usual = state_->usual_chooser.load(std::memory_order_acquire);
@@ -126,7 +128,9 @@ void Kernel::operator()(const Call& call) const {
 Result Kernel::tune(const Call& call) const {
   Result result;
   state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    State::choose(dispatcher, whole, !state_->core.definition.bundled, result).check(whole);
+    State::choose(dispatcher, whole, state_->core.definition.bundled ? Request::launch : Request::tune,
+                  result)
+        .check(whole);
   });
   return result;
 }
@@ -134,7 +138,7 @@ Result Kernel::tune(const Call& call) const {
 Plan Kernel::prepare(const Call& call) const {
   Plan plan;
   state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    plan.workspace_bytes = State::choose(dispatcher, whole, false, plan).prepare(whole);
+    plan.workspace_bytes = State::choose(dispatcher, whole, Request::launch, plan).prepare(whole);
   });
   return plan;
 }
@@ -168,8 +172,8 @@ void Kernel::set_array(const std::string& variable, const Memory& host_values) {
 }
 
 Table Kernel::table() const {
-  const std::scoped_lock lock(state_->core.mutex);
-  return state_->table();
+  const std::scoped_lock lock(state_->core.results.mutex);
+  return state_->table(false);
 }
 
 Bundle Kernel::bundle(const BundleOptions& options) const {
@@ -178,15 +182,15 @@ Bundle Kernel::bundle(const BundleOptions& options) const {
   if (!(options.max_loss >= 0 && options.max_loss < 1))
     throw OptionError(definition.label + ": max_loss is a share from 0 up to 1, such as 0.05");
   BundledKernel kernel;
-  std::unique_lock lock(core.mutex);
-  Table table = core.preferred;
-  kernel.variables = core.variables;
+  kernel.variables = core.variables.copy();
+  std::unique_lock lock(core.results.mutex);
+  Table table;
   if (definition.bundled) {
     if (options.max_loss > 0 || !options.archs.empty())
       throw OptionError(definition.label + ": a bundle has no source, so it can only be bundled as it is");
     static_cast<Prebuilt&>(kernel) = *definition.bundled;
   } else {
-    table.update(state_->table());
+    table = state_->table(true);
     state_->dispatchers.for_each([&](Backend*, const auto& each) {
       kernel.interface = each->interface();
       each->list_loaded(kernel.variants);
@@ -197,6 +201,7 @@ Bundle Kernel::bundle(const BundleOptions& options) const {
   kernel.arguments = options.arguments;
   kernel.shapes = options.shapes;
   settle(kernel, definition);
+  kernel.options.on_miss = core.on_miss;
   return {encode_bundle({std::move(kernel)}), "bundle"};
 }
 
@@ -208,20 +213,21 @@ Misses Kernel::misses() const {
 }
 
 void Kernel::on_miss(OnMiss policy) {
-  const std::scoped_lock lock(state_->core.mutex);
+  const std::scoped_lock lock(state_->core.results.mutex);
   state_->core.on_miss = policy;
   state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
 }
 
 void Kernel::use(const Table& table) {
-  const std::scoped_lock lock(state_->core.mutex);
-  state_->core.preferred.update(table);
+  const std::scoped_lock lock(state_->core.results.mutex);
+  state_->core.results.give(table.entries(), Shelf::table);
   state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
 }
 
 void Kernel::on_progress(std::function<void(const Progress&)> callback) {
-  const std::scoped_lock lock(state_->core.mutex);
-  state_->core.on_progress = std::move(callback);
+  const std::scoped_lock lock(state_->core.results.mutex);
+  // The old one is destroyed after the lock is released, since that may call Python.
+  state_->core.on_progress.swap(callback);
 }
 
 Signature Kernel::signature(Device device) const { return state_->on(device).interface(); }

@@ -4,16 +4,25 @@
 #include "system/log.hpp"
 
 namespace warptune {
+namespace {
+
+bool replaces(const Choice& choice, const Choice& known) {
+  return !choice.retry && (choice.entry || known.retry);
+}
+
+}  // namespace
 
 std::optional<Choice> KnownKeys::find(const Key& key) const {
   if (const Slot* slot = lasting_.find(key)) {
     const Choice* choice = slot->choice.load(std::memory_order_acquire);
     if (choice == nullptr) return std::nullopt;
-    // The entry is not counted, since threads would fight over the count.
+    // Its pointers are not counted, since threads would fight over the counts.
     return Choice{.launcher = choice->launcher,
                   .origin = choice->origin,
                   .entry = {std::shared_ptr<void>(), choice->entry.get()},
-                  .is_miss = choice->is_miss};
+                  .is_miss = choice->is_miss,
+                  .is_final = choice->is_final,
+                  .retry = {std::shared_ptr<void>(), choice->retry.get()}};
   }
   if (!is_full_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
@@ -33,10 +42,10 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
     ++lasting_count_;
   }
   const Slot& slot = lasting_.find_or_add(key, [] { return Slot(); });
-  if (!choice.entry && slot.choice != nullptr) return true;
+  if (const Choice* known = slot.choice; known != nullptr && !replaces(choice, *known)) return true;
   slot.choice = &choices_.emplace_back(choice);
   // The quick path has no room to log or count.
-  const bool is_watched = choice.is_miss || log_enabled() || !environment().capture.empty();
+  const bool is_watched = choice.is_miss || choice.retry || log_enabled() || !environment().capture.empty();
   slot.quick = choice.launcher->recipe().suits_all() && !is_watched ? choice.launcher->quick() : nullptr;
   return true;
 }
@@ -44,7 +53,7 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
 void KnownKeys::keep_recent(const Key& key, const Choice& choice) {
   is_full_ = true;
   if (const auto place = places_.find(key); place != places_.end()) {
-    if (choice.entry) place->second->second = choice;
+    if (replaces(choice, place->second->second)) place->second->second = choice;
     return;
   }
   recent_.emplace_front(key, choice);

@@ -12,6 +12,8 @@
 #include "call/key.hpp"
 #include "call/launcher.hpp"
 #include "system/growing_map.hpp"
+#include "system/mutex.hpp"
+#include "tuning/retry.hpp"
 
 namespace warptune {
 
@@ -24,6 +26,10 @@ struct Choice {
   std::size_t measured = 0;
   /// It stands in for a winner that the call lacks.
   bool is_miss = false;
+  /// `Kernel::tune` has nothing to add to it.
+  bool is_final = false;
+  /// Set if it serves only until the key has been checked or tuned.
+  std::shared_ptr<Retry> retry{};
 };
 
 /// The choice for each key, in bounded memory. The first `limit` keys stay for good, and are found without a
@@ -39,7 +45,7 @@ class KnownKeys {
   }
   [[nodiscard]] std::optional<Choice> find(const Key& key) const;
 
-  /// A choice with no entry replaces none. Returns whether the key stays for good.
+  /// A choice replaces only one that is no better. Returns whether the key stays for good.
   bool keep(const Key& key, const Choice& choice);
   /// Makes every key unknown.
   void forget();
@@ -63,7 +69,7 @@ class KnownKeys {
   std::atomic<bool> is_full_ = false;
 
   /// Guards the rest.
-  mutable std::mutex mutex_;
+  mutable DataMutex mutex_;
   std::size_t lasting_count_ = 0;
   /// What the slots point to. A reader may still hold one that has been replaced.
   std::deque<Choice> choices_;

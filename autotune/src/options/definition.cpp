@@ -7,7 +7,6 @@
 #include <warptune/error.hpp>
 
 #include "binary/build.hpp"
-#include "call/key.hpp"
 #include "expression/scope.hpp"
 #include "system/environment.hpp"
 #include "system/log.hpp"
@@ -137,8 +136,8 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
     : options(std::move(given)), bundled(std::move(prebuilt)) {
   label = bundled ? bundled->interface.name : options.name;
   if (label.empty()) label = source.path().empty() ? "kernel" : source.path().filename().string();
-  if (options.key.size() + options.specialize.size() > Key::capacity) {
-    throw OptionError(fmt::format("{}: a key has at most {} expressions", label, Key::capacity));
+  if (options.key.size() + options.specialize.size() > most_key_parts) {
+    throw OptionError(fmt::format("{}: a key has at most {} expressions", label, most_key_parts));
   }
   if (std::ranges::any_of(options.key, &Expression::empty))
     throw OptionError(label + ": a key's expression is empty");

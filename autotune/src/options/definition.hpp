@@ -11,6 +11,9 @@
 
 namespace warptune {
 
+/// Specialised values count too.
+inline constexpr std::size_t most_key_parts = 24;
+
 /// A stage with nothing left to inherit.
 struct StageDefinition : Stage {
   /// The call's grid, if it passes one, replaces `grid`.
@@ -51,9 +54,7 @@ struct ReadyVariant {
 struct Prebuilt {
   Signature interface;
   std::vector<ReadyVariant> variants;
-  /// As much of the table as launching needs: no candidates, and only the rejected that have binaries.
-  Table winners;
-  /// Decodes all of it.
+  /// Decodes the winners, with all their candidates.
   std::function<Table()> table;
 };
 

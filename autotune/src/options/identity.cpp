@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "options/option_json.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
@@ -21,7 +22,8 @@ void add_expressions(Digester& digester, const Expressions& expressions) {
 
 }  // namespace
 
-// Tables store these hashes, so what goes into them must stay as it is. A new option may join only when set.
+// Tables store these hashes, so what goes into them must stay as it is. The options of the first release are
+// therefore spelled out, and later ones join through the option table, only when they are set.
 std::string identity_of(const Definition& definition, const ImplementationDefinition& implementation) {
   const Options& options = definition.options;
   Digester digester;
@@ -45,6 +47,9 @@ std::string identity_of(const Definition& definition, const ImplementationDefini
   }
   for (const auto& [name, workspace] : implementation.workspaces)
     digester.add(name).add(workspace.bytes.text());
+  for (const NeededFeature& feature : needed_features(options, 2)) {
+    if (feature.invalidates == Invalidates::identity) digester.add(feature.name).add(feature.value);
+  }
   return digester.finish();
 }
 

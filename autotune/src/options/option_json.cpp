@@ -73,40 +73,92 @@ void from_json(const json& in, TensorMap::Axes& axes) {
 WARPTUNE_STORED(TensorMap::Target, name)
 WARPTUNE_STORED(TensorMap, memory, shape, strides, box, swizzle, fill, type, read_only)
 WARPTUNE_STORED(Workspace, bytes, zeroed)
-WARPTUNE_STORED(Stage, kernel, grid, when, num_warps, block, shared_bytes, cluster, cooperative, pdl,
-                signature)
-WARPTUNE_STORED(Implementation, name, when, kernel, defines, num_warps, block, space, grid, shared_bytes,
-                cluster, cooperative, pdl, tensor_maps, workspaces, stages)
-WARPTUNE_STORED(Options, name, defines, num_warps, block, space, key, grid, shared_bytes, cluster,
-                cooperative, pdl, extents, tensor_maps, workspaces, specialize, stages, implementations,
-                flags, max_registers, compiler, keys_kept, defaults, flops, bytes)
 
-void to_json(json& out, const VariableSettings& settings) {
-  out = json::object();
-  for (const auto& [name, setting] : settings.all()) {
-    const Argument& value = setting.value;
-    if (value.kind == Argument::Kind::memory && !setting.is_array) {
-      throw OptionError("the variable " + name + " is set to a pointer, which no file can hold");
-    }
-    const char* kind = value.kind == Argument::Kind::scalar ? "scalar" : "struct";
-    out[name] = {{"kind", setting.is_array ? "array" : kind},
-                 {"type", setting.is_array ? value.memory.type : value.type},
-                 {"bits", value.bits},
-                 {"bytes", setting.bytes}};
-  }
+namespace {
+
+template <class T>
+json json_of(const T& value) {
+  return value;
 }
-void from_json(const json& in, VariableSettings& settings) {
-  for (const auto& [name, setting] : in.items()) {
-    const auto bytes = std::as_bytes(std::span(setting.at("bytes").get_ref<const std::string&>()));
-    Argument scalar;
-    scalar.type = read_dtype(setting.at("type"));
-    scalar.bits = setting.at("bits");
-    if (setting.at("kind") == "array") {
-      settings.set_array(name, Memory(bytes).as(scalar.type));
-    } else {
-      settings.set_value(name, setting.at("kind") == "scalar" ? scalar : Argument::object(bytes));
+/// Only `error` is kept: a bundle cannot tune, so it takes any other policy as `nearest`.
+json json_of(const std::optional<OnMiss>& policy) {
+  return policy == OnMiss::error ? json(on_miss_names[static_cast<std::size_t>(*policy)]) : json();
+}
+
+template <class T>
+void read_json(const json& in, T& value) {
+  in.get_to(value);
+}
+void read_json(const json& in, std::optional<OnMiss>& policy) {
+  if (in == json_of(std::optional(OnMiss::error))) policy = OnMiss::error;
+}
+
+template <class Owner>
+void write_options(json& out, const Owner& owner) {
+  for_each_option<Owner>([&]<class Row>(const Row& row) {
+    if constexpr (Row::stored == Stored::bundles) {
+      if (json value = json_of(owner.*row.member); !value.is_null()) out[row.name] = std::move(value);
     }
-  }
+  });
+}
+
+/// An option that is absent keeps its default.
+template <class Owner>
+void read_options(const json& in, Owner& owner) {
+  for_each_option<Owner>([&]<class Row>(const Row& row) {
+    if constexpr (Row::stored == Stored::bundles) {
+      if (const auto found = in.find(row.name); found != in.end()) read_json(*found, owner.*row.member);
+    }
+  });
+}
+
+template <class T>
+constexpr bool lists_parts =
+    std::is_same_v<T, std::vector<Stage>> || std::is_same_v<T, std::vector<Implementation>>;
+
+/// Calls `visit(name, row, owner)` for each option that a bundle keeps, also in stages and implementations.
+template <class Owner>
+void walk_options(const Owner& owner, const std::string& prefix, auto& visit) {
+  for_each_option<Owner>([&]<class Row>(const Row& row) {
+    if constexpr (Row::stored == Stored::bundles) visit(prefix + row.name, row, owner);
+    if constexpr (lists_parts<typename Row::Type>) {
+      for (const auto& part : owner.*row.member) walk_options(part, prefix + row.name + ".", visit);
+    }
+  });
+}
+
+}  // namespace
+
+void to_json(json& out, const Stage& stage) { write_options(out, stage); }
+void from_json(const json& in, Stage& stage) { read_options(in, stage); }
+void to_json(json& out, const Implementation& implementation) { write_options(out, implementation); }
+void from_json(const json& in, Implementation& implementation) { read_options(in, implementation); }
+void to_json(json& out, const Options& options) { write_options(out, options); }
+void from_json(const json& in, Options& options) { read_options(in, options); }
+
+std::vector<NeededFeature> needed_features(const Options& options, int since) {
+  std::vector<NeededFeature> features;
+  const auto add = [&]<class Owner>(std::string name, const auto& row, const Owner& owner) {
+    if (row.since < since) return;
+    const json value = json_of(owner.*row.member);
+    if (value == json_of(Owner().*row.member)) return;
+    features.push_back({.name = std::move(name),
+                        .value = value.dump(-1, ' ', false, json::error_handler_t::replace),
+                        .invalidates = row.invalidates,
+                        .since = row.since});
+  };
+  walk_options(options, "", add);
+  return features;
+}
+
+std::set<std::string> known_features() {
+  std::set<std::string> names;
+  const auto add = [&](std::string name, const auto& /*row*/, const auto& /*owner*/) {
+    names.insert(std::move(name));
+  };
+  walk_options(Options{.stages = {Stage()}, .implementations = {Implementation{.stages = {Stage()}}}}, "",
+               add);
+  return names;
 }
 
 }  // namespace warptune

@@ -5,59 +5,10 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "options/space_walk.hpp"
+#include "system/log.hpp"
+
 namespace warptune {
-
-/// Visits points in order, and skips all that share a prefix as soon as a constraint rules the prefix out.
-class ValidSpace::Walk {
- public:
-  Walk(const ValidSpace& owner, std::span<const Rule> rules, std::size_t limit)
-      : owner_(owner),
-        space_(owner.implementation_->space),
-        rules_(rules),
-        limit_(limit),
-        tuned_(owner.names_.size()) {
-    if (passes(0, 0)) extend(0);
-  }
-
-  std::vector<Point> found;
-
- private:
-  /// Whether the rules that need from `first` to `last` names hold.
-  bool passes(std::size_t first, std::size_t last) {
-    return std::ranges::all_of(rules_, [&](const Rule& rule) {
-      return rule.needs < first || rule.needs > last ||
-             owner_.holds(rule, tuned_, [&] { return owner_.config(point_); });
-    });
-  }
-
-  void extend(std::size_t assigned) {
-    const bool has_list = !space_.configs().empty();
-    if (point_.size() == space_.axes().size() + (has_list ? 1 : 0)) {
-      if (passes(assigned + 1, SIZE_MAX)) found.push_back(point_);
-      return;
-    }
-    const Space::Axis* axis =
-        has_list && point_.empty() ? nullptr : &space_.axes()[point_.size() - (has_list ? 1 : 0)];
-    const std::size_t count = axis != nullptr ? axis->values.size() : space_.configs().size();
-    const std::size_t next = assigned + (axis != nullptr ? 1 : space_.configs().front().size());
-    for (std::uint32_t index = 0; index < count && found.size() < limit_; ++index) {
-      for (std::size_t name = assigned; name < next; ++name) {
-        tuned_[name] = Scalar::borrow(axis != nullptr ? axis->values[index]
-                                                      : space_.configs()[index][owner_.names_[name]]);
-      }
-      point_.push_back(index);
-      if (passes(assigned + 1, next)) extend(next);
-      point_.pop_back();
-    }
-  }
-
-  const ValidSpace& owner_;
-  const Space& space_;
-  std::span<const Rule> rules_;
-  std::size_t limit_;
-  Point point_;
-  std::vector<Scalar> tuned_;
-};
 
 ValidSpace::ValidSpace(const ImplementationDefinition& implementation, Scope scope, const Call* call,
                        Config fixed)
@@ -97,12 +48,44 @@ std::string ValidSpace::describe(const Rule& rule) const {
 }
 
 std::vector<Point> ValidSpace::list(std::size_t limit) const {
-  std::vector<Point> points = Walk(*this, rules_, limit).found;
-  if (!points.empty()) return points;
+  if (limit > listed_.size() && !is_listed_whole_) {
+    const std::size_t wanted = std::min(limit, most_listed + 1);
+    Walk walk(*this, rules_, wanted);
+    if (walk.gave_up) walk.add_samples();
+    if (walk.found.empty()) refuse_empty(walk.gave_up);
+    if (walk.gave_up) {
+      const std::string message =
+          kernel_ +
+          ": its constraints leave too few of too many combinations to list them in order, so "
+          "the space is sampled; constraints on a few names each are quicker to search";
+      warn_once(message, message);
+    }
+    is_listed_whole_ = walk.gave_up || walk.found.size() < wanted;
+    listed_ = std::move(walk.found);
+  }
+  if (limit > most_listed + 1 && !is_listed_whole_) {
+    throw OptionError(fmt::format(
+        "{}: its space has over {} valid configurations, which is too many to list; give the search a budget",
+        kernel_, most_listed));
+  }
+  return {listed_.begin(), listed_.begin() + static_cast<std::ptrdiff_t>(std::min(limit, listed_.size()))};
+}
+
+void ValidSpace::refuse_empty(bool gave_up) const {
+  if (gave_up) {
+    throw OptionError(
+        kernel_ +
+        ": no valid configuration was found, in order or at random, and the space is too large to "
+        "search whole; narrow it, or list the configurations");
+  }
+  const auto leave_any = [this](std::span<const Rule> rules) {
+    const Walk walk(*this, rules, 1);
+    return walk.gave_up || !walk.found.empty();
+  };
   std::size_t enough = 1;
-  while (!Walk(*this, std::span(rules_).first(enough), 1).found.empty()) ++enough;
+  while (leave_any(std::span(rules_).first(enough))) ++enough;
   const Rule& culprit = rules_[enough - 1];
-  const bool alone = enough == 1 || Walk(*this, {&culprit, 1}, 1).found.empty();
+  const bool alone = enough == 1 || !leave_any({&culprit, 1});
   throw OptionError(
       fmt::format("{}: no configuration{} meets the constraint {}{}", kernel_,
                   alone ? "" : " that the earlier constraints leave", describe(culprit),

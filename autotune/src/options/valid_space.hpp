@@ -12,7 +12,7 @@
 namespace warptune {
 
 /// An implementation's space, with its constraints bound to one call. The listed configurations, if there
-/// are any, are its first dimension, and each axis is another.
+/// are any, are its first dimension, and each axis is another. One thread uses it at a time.
 class ValidSpace {
  public:
   /// Without a call, constraints that need unknown names are left out. `fixed` holds specialised values.
@@ -21,8 +21,13 @@ class ValidSpace {
   ValidSpace& operator=(const ValidSpace&) = delete;
   ~ValidSpace() = default;
 
-  /// The first `limit` valid points, in order. Throws, naming the constraint, if there are none.
+  static constexpr std::size_t most_listed = std::size_t{1} << 20;
+
+  /// The first `limit` valid points, in order. If they are too hard to find in order, a fixed sample of the
+  /// space stands for the rest. Throws, naming the constraint, if there are none.
   [[nodiscard]] std::vector<Point> list(std::size_t limit = SIZE_MAX) const;
+  /// The first valid configuration.
+  [[nodiscard]] Config default_config() const { return config(list(1).front()); }
   /// The point's tuned values, and the fixed ones.
   [[nodiscard]] Config config(const Point& point) const;
   /// Empty unless the configuration is a valid one of this space.
@@ -49,6 +54,8 @@ class ValidSpace {
                            FunctionRef<Config()> config) const;
   [[nodiscard]] std::string describe(const Rule& rule) const;
 
+  [[noreturn]] void refuse_empty(bool gave_up) const;
+
   const ImplementationDefinition* implementation_;
   std::string kernel_;
   const Call* call_;
@@ -58,6 +65,9 @@ class ValidSpace {
   std::vector<std::string> names_;
   bool derives_warps_ = false;
   std::vector<Rule> rules_;
+  /// The longest list so far, since finding it may take a second.
+  mutable std::vector<Point> listed_;
+  mutable bool is_listed_whole_ = false;
 };
 
 }  // namespace warptune

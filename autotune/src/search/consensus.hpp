@@ -4,15 +4,16 @@
 #include <string>
 #include <warptune/config.hpp>
 
-#include "trial/output_groups.hpp"
+#include "trial/admission.hpp"
 
 namespace warptune {
 
 struct Vote {
   Config config;
-  OutputGroups::Membership membership;
+  Membership membership;
   /// An earlier winner votes for all that agreed with it then.
   std::size_t weight = 1;
+  Coverage coverage{};
 };
 
 /// Which group of outputs is taken to be right: the largest, or of several as large, the earliest.
@@ -23,9 +24,6 @@ class Consensus {
   [[nodiscard]] bool agrees(const Vote& vote) const {
     return vote.membership.group == first_member_->membership.group;
   }
-  /// More than half, and more than one.
-  [[nodiscard]] bool has_majority() const { return support_ > 1 && 2 * support_ > total_; }
-  [[nodiscard]] bool is_disputed() const { return 2 * support_ <= total_; }
   /// Why a candidate that does not agree is rejected.
   [[nodiscard]] std::string explain(const Vote& vote) const;
 

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "search/omissions.hpp"
 #include "system/log.hpp"
+#include "trial/runner.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
@@ -18,7 +20,11 @@ void Ledger::reject(Rejection rejection) {
                     rejection.detail));
   }
   std::erase_if(contenders_, [&](const Contender& each) { return each.vote.config == rejection.config; });
-  if (resources_.contains(rejection.config)) rejection.resources = resources_.at(rejection.config);
+  if (const auto noted = variants_.find(rejection.config); noted != variants_.end()) {
+    const Variant& variant = *noted->second;
+    rejection.resources = variant.resources();
+    if (variant.error.empty()) rejection.code = variant.code;
+  }
   rejected_.push_back(std::move(rejection));
 }
 
@@ -29,21 +35,41 @@ std::vector<Vote> Ledger::votes() const {
   return all;
 }
 
+std::vector<std::string> Ledger::objections(const std::vector<Vote>& all) const {
+  const Consensus consensus(all);
+  std::vector<Vote> agreeing;
+  std::ranges::copy_if(all, std::back_inserter(agreeing),
+                       [&](const Vote& vote) { return consensus.agrees(vote); });
+  const std::vector<std::string> omissions = find_omissions(agreeing, reference_coverage_, has_reference_);
+  auto omission = omissions.begin();
+  std::vector<std::string> found;
+  found.reserve(all.size());
+  for (const Vote& vote : all)
+    found.push_back(consensus.agrees(vote) ? *omission++ : consensus.explain(vote));
+  return found;
+}
+
 Check Ledger::drop_dissenters() {
   const std::vector<Vote> all = votes();
-  const Consensus consensus(all);
-  if (consensus.is_disputed()) {
-    warn(kernel_ +
-         ": the configurations' outputs have no majority, so the winner is unchecked, and comes from the "
-         "largest "
-         "group that agrees; give a .reference, or if right outputs may differ, widen .tolerance or set "
-         ".check = false");
+  const std::vector<std::string> found = objections(all);
+  std::size_t total = 0;
+  std::size_t support = 0;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    total += all[index].weight;
+    if (found[index].empty()) {
+      support += all[index].weight;
+    } else {
+      reject({.config = all[index].config, .reason = Reason::wrong, .detail = found[index]});
+    }
   }
-  for (const Vote& vote : all) {
-    if (!consensus.agrees(vote))
-      reject({.config = vote.config, .reason = Reason::wrong, .detail = consensus.explain(vote)});
-  }
-  return consensus.has_majority() ? Check::consensus : Check::none;
+  if (has_reference_) return Check::reference;
+  if (2 * support > total) return support > 1 ? Check::consensus : Check::none;
+  warn(kernel_ +
+       ": the configurations' outputs have no majority, so the winner is unchecked, and comes from the "
+       "largest "
+       "group that agrees; give a .reference, or if right outputs may differ, widen .tolerance or set "
+       ".check = false");
+  return Check::none;
 }
 
 double Ledger::best_us() const {
@@ -54,15 +80,14 @@ double Ledger::best_us() const {
 }
 
 Outcome Ledger::outcome(const Config* winner) const {
-  const std::vector<Vote> all = votes();
-  const Consensus consensus(all);
+  const std::vector<std::string> found = objections(votes());
   Outcome outcome{.candidates = carried_, .rejected = rejected_};
   for (const Contender& each : contenders_) {
-    if (!consensus.agrees(each.vote)) continue;
+    if (!found[&each - contenders_.data()].empty()) continue;
     outcome.candidates.push_back({.config = each.vote.config,
                                   .time_us = each.samples.estimate(),
                                   .spread_us = each.samples.spread(),
-                                  .resources = resources_.at(each.vote.config)});
+                                  .resources = variants_.at(each.vote.config)->resources()});
   }
   std::ranges::stable_sort(outcome.candidates, {}, [&](const Measurement& each) {
     return winner != nullptr && each.config == *winner ? -1 : each.time_us;
@@ -89,6 +114,7 @@ void Ledger::report_all_failed() const {
                            alike > 0 ? fmt::format(" and {} more", alike) : "", to_string(rejection.reason),
                            rejection.detail);
   }
+  if (std::ranges::any_of(rejected_, &Rejection::transient)) throw Postponed(message);
   if (std::ranges::all_of(rejected_, [](const Rejection& each) { return each.reason == Reason::compile; }))
     throw CompileError(message);
   if (std::ranges::count(rejected_, Reason::wrong, &Rejection::reason) != 0 &&

@@ -20,35 +20,45 @@ class Ledger {
     std::size_t id;
     Vote vote;
     Samples samples;
+    bool is_conclusive = true;
   };
 
-  explicit Ledger(std::string kernel) : kernel_(std::move(kernel)) {}
+  Ledger(std::string kernel, bool has_reference)
+      : kernel_(std::move(kernel)), has_reference_(has_reference) {}
 
-  /// Goes with the configuration's measurement or rejection.
-  void note(const Config& config, const Resources& resources) { resources_[config] = resources; }
+  /// Its resources and its code go with the configuration's measurement or rejection.
+  void note(const std::shared_ptr<const Variant>& variant) { variants_[variant->config] = variant; }
+  /// What the reference leaves unwritten, and so the candidates may too.
+  void allow_unwritten(Coverage of_reference) { reference_coverage_ = std::move(of_reference); }
   void add(Contender contender) { contenders_.push_back(std::move(contender)); }
   /// Measured by an earlier tuning, and not run again.
   void carry_over(const Measurement& measurement) { carried_.push_back(measurement); }
   /// Also takes it out of the contenders.
   void reject(Rejection rejection);
 
-  /// Rejects the contenders that differ from the largest group, and says how sure that is.
+  /// Rejects the contenders that differ from the largest group or omit what it writes, and says how sure that
+  /// is.
   Check drop_dissenters();
 
   [[nodiscard]] std::vector<Contender>& contenders() { return contenders_; }
   [[nodiscard]] const std::vector<Rejection>& rejected() const { return rejected_; }
+  [[nodiscard]] const Coverage& reference_coverage() const { return reference_coverage_; }
   /// 0 if there is none.
   [[nodiscard]] double best_us() const;
-  /// Leaves out the contenders that differ from the largest group. Without `winner`, the fastest is taken.
+  /// Leaves out the contenders that `drop_dissenters` would reject. Without `winner`, the fastest is taken.
   /// Throws an error that shows the causes if there is no contender.
   [[nodiscard]] Outcome outcome(const Config* winner = nullptr) const;
 
  private:
   [[nodiscard]] std::vector<Vote> votes() const;
+  /// For each vote, why it is taken to be wrong, or nothing.
+  [[nodiscard]] std::vector<std::string> objections(const std::vector<Vote>& all) const;
   [[noreturn]] void report_all_failed() const;
 
   std::string kernel_;
-  std::unordered_map<Config, Resources, ConfigHash> resources_;
+  bool has_reference_;
+  Coverage reference_coverage_;
+  std::unordered_map<Config, std::shared_ptr<const Variant>, ConfigHash> variants_;
   std::vector<Contender> contenders_;
   std::vector<Measurement> carried_;
   std::vector<Rejection> rejected_;

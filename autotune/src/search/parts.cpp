@@ -58,7 +58,7 @@ Finalists::Finalists(std::span<const Outcome> findings, const Config& default_co
       }
     }
     rejected.insert(rejected.end(), part.rejected.begin(), part.rejected.end());
-    are_disputed |= part.checked == Check::none &&
+    are_disputed |= part.checked == Check::none && !part.inconclusive &&
                     std::ranges::count(part.rejected, Reason::wrong, &Rejection::reason) != 0;
   }
 }

@@ -7,15 +7,13 @@
 #include <warptune/error.hpp>
 
 #include "search/ledger.hpp"
+#include "search/omissions.hpp"
 #include "search/parts.hpp"
 #include "search/race.hpp"
 #include "search/search_loop.hpp"
 #include "system/interrupt.hpp"
 #include "system/log.hpp"
-#include "trial/contention_watch.hpp"
-#include "trial/local_runner.hpp"
 #include "variants/compile_queue.hpp"
-#include "worker/worker_runner.hpp"
 
 namespace warptune {
 namespace {
@@ -27,16 +25,6 @@ constexpr std::size_t default_budget = 128;
 constexpr std::size_t least_budget_for_default = 4;
 constexpr std::size_t budget_after_failure = 8;
 constexpr auto checkpoint_interval = std::chrono::seconds(1);
-
-std::unique_ptr<Runner> make_runner(const TuningJob& job) {
-  const Options& options = *job.options;
-  const Runner::Settings settings{
-      .check = options.check, .tolerance = options.tolerance, .clear_l2 = options.clear_l2};
-  if (!options.worker.value_or(false))
-    return std::make_unique<LocalRunner>(job.device, job.footprint, settings);
-  return std::make_unique<WorkerRunner>(job.device, job.footprint, settings,
-                                        std::chrono::duration<double>(options.timeout));
-}
 
 std::size_t budget_of(const Search& search) {
   if (search.budget != 0) return search.budget;
@@ -54,13 +42,12 @@ StrategyFactory strategy_for(const Search& search, const SearchProblem& problem)
 class Tuner {
  public:
   explicit Tuner(const TuningJob& job)
-      : job_(job), runner_(make_runner(job)), watch_(job.device), ledger_(job.kernel) {}
+      : job_(job), runner_(job.make_runner()), ledger_(job.kernel, job.check == Check::reference) {}
 
   /// Empty if the parts' outputs disagree, since only all candidates together can tell which are right.
   std::optional<Result> conclude() {
-    const Finalists finalists(job_.assignment->findings, job_.space->config(job_.space->list(1).front()));
-    const bool has_reference = job_.footprint.has_expected();
-    if (!has_reference && finalists.are_disputed) return std::nullopt;
+    const Finalists finalists(job_.assignment.findings, job_.space->default_config());
+    if (job_.check != Check::reference && finalists.are_disputed) return std::nullopt;
     for (const Measurement& each : finalists.others) ledger_.carry_over(each);
     for (const Rejection& each : finalists.rejected) ledger_.reject(each);
     for (const auto& [config, weight] : finalists.weighted) try_candidate(job_.variants->get(config), weight);
@@ -72,7 +59,7 @@ class Tuner {
 
   Result run() {
     search();
-    if (job_.assignment->parts > 1 && ledger_.contenders().empty()) {
+    if (job_.assignment.parts > 1 && ledger_.contenders().empty()) {
       Result none;
       none.rejected = ledger_.rejected();
       return none;
@@ -80,13 +67,50 @@ class Tuner {
     return finish(ledger_.drop_dissenters());
   }
 
+  Recheck recheck(const Config& winner) {
+    if (const std::optional<Ledger::Contender> contender = admit(job_.variants->get(winner), 1))
+      return find_doubt(*contender).empty() ? Recheck::passed : Recheck::inconclusive;
+    if (const Rejection& rejection = ledger_.rejected().front(); rejection.transient)
+      throw Postponed(rejection.detail);
+    return Recheck::failed;
+  }
+
  private:
+  /// Why its passing the check proves nothing, if it does not.
+  [[nodiscard]] std::string find_doubt(const Ledger::Contender& contender) const {
+    const std::optional<Unwritten> omitted =
+        omitted_beside(contender.vote.coverage, ledger_.reference_coverage());
+    if (omitted && omitted->values != 0) {
+      return fmt::format(
+          "it does not write {} values of {} that the reference does, and agrees only because they were "
+          "there already",
+          omitted->values, omitted->output);
+    }
+    if (!contender.is_conclusive)
+      return "on this data, a kernel that wrote zeros or nothing could pass too; tune on data like the "
+             "program's";
+    if (omitted) {
+      const std::string message = fmt::format(
+          "{}: it does not write {} zeros of {} that the reference does, which is right only if every caller "
+          "clears {} first",
+          job_.kernel, omitted->zeros, omitted->output, omitted->output);
+      warn_once(job_.kernel + " zeros " + omitted->output, message);
+    }
+    return {};
+  }
+
   Result finish(Check agreement) {
-    const bool compared = job_.options->check && !job_.footprint.outputs.empty();
     const Config winner = choose_winner();
     Result result;
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
-    if (compared) result.checked = job_.footprint.has_expected() ? Check::reference : agreement;
+    if (job_.check != Check::none && agreement != Check::none) {
+      const std::string doubt = find_doubt(*std::ranges::find(
+          ledger_.contenders(), winner, [](const Ledger::Contender& each) { return each.vote.config; }));
+      result.inconclusive = !doubt.empty();
+      result.checked = result.inconclusive ? Check::none : agreement;
+      if (result.inconclusive && !job_.is_advisory)
+        warn_once(job_.kernel + " is unchecked", job_.kernel + ": its winner is unchecked, since " + doubt);
+    }
     result.measured = measured_;
     if (const Resources& used = result.candidates.front().resources;
         used.spill_bytes != 0 || used.serialized_wgmma) {
@@ -94,7 +118,7 @@ class Tuner {
           describe(job_.kernel, winner) + " wins, but is held back: " + used.to_string();
       warn_once(finding, finding);
     }
-    if (const char* other = watch_.finish()) {
+    if (const char* other = runner_->rival()) {
       result.contended = true;
       warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
                        job_.kernel, other));
@@ -107,11 +131,13 @@ class Tuner {
     SearchProblem problem = job_.space->problem();
     problem.budget = budget_of(options);
     problem.seed = options.seed;
+    // Throws if a search with no limit could never end.
+    if (problem.budget == SIZE_MAX && options.seconds == 0 && !options.custom)
+      static_cast<void>(job_.space->list());
     for (const Config& config : job_.starts) {
       if (const std::optional<Point> point = job_.space->point(config)) problem.starts.push_back(*point);
     }
-    if (job_.assignment->parts > 1 && !keep_part(problem, job_.assignment->part, job_.assignment->parts))
-      return;
+    if (job_.assignment.parts > 1 && !keep_part(problem, job_.assignment.part, job_.assignment.parts)) return;
     constexpr std::size_t most_counted = 100'000;
     total_ =
         job_.on_progress ? problem.list(std::clamp<std::size_t>(problem.budget, 1, most_counted)).size() : 0;
@@ -121,13 +147,13 @@ class Tuner {
       // A table tells the gain over the default, so a search that may pass that by starts with it.
       const Point first = job_.space->list(1).front();
       if (!options.custom && !tries_all(options, *job_.space) &&
-          (problem.budget >= least_budget_for_default || job_.assignment->budget == 1) &&
+          (problem.budget >= least_budget_for_default || job_.assignment.budget == 1) &&
           known.size() < problem.budget && problem.is_valid(first) &&
           std::ranges::count(known, first, &Observation::point) == 0) {
         for (const std::optional<double> time : measure({&first, 1}))
           known.push_back({.point = first, .time_us = time});
         // An assignment of one asks how long the call takes, which a default that fails does not tell.
-        if (job_.assignment->budget != 0 && ledger_.contenders().empty())
+        if (job_.assignment.budget != 0 && ledger_.contenders().empty())
           problem.budget = std::max(problem.budget, budget_after_failure);
       }
       run_search(problem, strategy_for(options, problem), known,
@@ -142,22 +168,26 @@ class Tuner {
   std::vector<Observation> carry_over(const SearchProblem& problem) {
     std::vector<Observation> known;
     if (job_.earlier == nullptr) return known;
+    const auto is_kept = [&](const Config& config, std::optional<double> time_us) {
+      const std::optional<Point> point = job_.space->point(config);
+      if (point && problem.is_valid(*point)) known.push_back({.point = *point, .time_us = time_us});
+      return point && problem.is_valid(*point);
+    };
     std::vector<const Measurement*> kept;
     for (const Measurement& each : job_.earlier->candidates) {
-      const std::optional<Point> point = job_.space->point(each.config);
-      if (!point || !problem.is_valid(*point)) continue;
-      known.push_back({.point = *point, .time_us = each.time_us});
-      kept.push_back(&each);
+      if (is_kept(each.config, each.time_us)) kept.push_back(&each);
     }
     if (kept.empty()) return known;
-    for (const Measurement* each : std::span(kept).subspan(1)) ledger_.carry_over(*each);
     for (const Rejection& each : job_.earlier->rejected) {
-      const std::optional<Point> point = job_.space->point(each.config);
-      if (!point || !problem.is_valid(*point)) continue;
-      known.push_back({.point = *point, .time_us = std::nullopt});
-      ledger_.reject(each);
+      if (is_kept(each.config, std::nullopt)) ledger_.reject(each);
     }
-    known.front().time_us = try_candidate(job_.variants->get(kept.front()->config), kept.size());
+    for (std::size_t index = 0; index < kept.size(); ++index) {
+      if (ledger_.contenders().empty()) {
+        known[index].time_us = try_candidate(job_.variants->get(kept[index]->config), kept.size() - index);
+      } else {
+        ledger_.carry_over(*kept[index]);
+      }
+    }
     done_ = known.size();
     return known;
   }
@@ -167,8 +197,7 @@ class Tuner {
     for (const Point& point : points) configs.push_back(job_.space->config(point));
     CompileQueue queue(*job_.variants, configs);
     const double seconds = job_.search.seconds;
-    // On the CPU, the compiler would take cores from the kernel that is being timed.
-    if (job_.device.is_cpu() && seconds == 0) queue.wait_for_all();
+    if (!job_.compiles_while_timing && seconds == 0) queue.wait_for_all();
     std::vector<std::optional<double>> times;
     for (std::size_t index = 0; index < points.size(); ++index) {
       if (seconds > 0 && ledger_.best_us() > 0 &&
@@ -198,8 +227,11 @@ class Tuner {
       run();
       return true;
     } catch (const CandidateLost& lost) {
-      ledger_.reject({.config = config, .reason = lost.reason, .detail = lost.what()});
+      ledger_.reject(
+          {.config = config, .reason = lost.reason, .detail = lost.what(), .transient = lost.is_transient});
       return false;
+    } catch (const OutOfMemoryError&) {
+      throw;
     } catch (const DeviceError& error) {
       throw TuningError(fmt::format(
           "{} faulted, which stopped the tuning: {}; with .worker = true, it would only be rejected",
@@ -220,8 +252,9 @@ class Tuner {
     return std::nullopt;
   }
 
-  std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
-    ledger_.note(variant->config, variant->resources());
+  /// Runs and checks it. Empty if it was rejected. Its one sample is rough.
+  std::optional<Ledger::Contender> admit(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
+    ledger_.note(variant);
     std::optional<Trial> trial = make_trial(variant);
     if (!trial) return std::nullopt;
     const Config& config = variant->config;
@@ -229,20 +262,39 @@ class Tuner {
     Admission admission;
     if (!survives(config, [&] { admission = runner_->admit(id, std::move(*trial)); })) return std::nullopt;
     if (admission.rejected) {
-      ledger_.reject(
-          {.config = config, .reason = *admission.rejected, .detail = std::move(admission.detail)});
+      ledger_.reject({.config = config,
+                      .reason = *admission.rejected,
+                      .detail = std::move(admission.detail),
+                      .transient = admission.is_transient});
       return std::nullopt;
     }
+    const auto has_gaps = [](const std::optional<Unwritten>& each) {
+      return each && each->values + each->zeros != 0;
+    };
+    if (job_.reference_coverage && std::ranges::any_of(admission.coverage, has_gaps) &&
+        !std::exchange(has_asked_reference_, true))
+      ledger_.allow_unwritten(job_.reference_coverage());
+    Ledger::Contender contender{.id = id,
+                                .vote = {.config = config,
+                                         .membership = std::move(admission.membership),
+                                         .weight = weight,
+                                         .coverage = std::move(admission.coverage)},
+                                .samples = {},
+                                .is_conclusive = admission.is_conclusive};
+    contender.samples.add({&admission.rough_us, 1});
+    return contender;
+  }
+
+  std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
+    std::optional<Ledger::Contender> contender = admit(variant, weight);
+    if (!contender) return std::nullopt;
+    const std::size_t count = batch_size(contender->samples.fastest() / 10, first_samples);
     Samples samples;
-    if (!survives(config, [&] {
-          samples.add(runner_->sample(id, batch_size(admission.rough_us / 10, first_samples)));
-        }))
+    if (!survives(variant->config, [&] { samples.add(runner_->sample(contender->id, count)); }))
       return std::nullopt;
-    watch_.look();
     ++measured_;
-    ledger_.add({.id = id,
-                 .vote = {.config = config, .membership = std::move(admission.membership), .weight = weight},
-                 .samples = samples});
+    contender->samples = samples;
+    ledger_.add(std::move(*contender));
     return samples.estimate();
   }
 
@@ -258,7 +310,6 @@ class Tuner {
         std::vector<double> times;
         survives(Config(contenders[index].vote.config),
                  [&] { times = runner_->sample(contenders[index].id, count); });
-        watch_.look();
         return times;
       });
       if (!winner) continue;
@@ -272,8 +323,8 @@ class Tuner {
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_checkpoint_ = start_;
   std::unique_ptr<Runner> runner_;
-  ContentionWatch watch_;
   Ledger ledger_;
+  bool has_asked_reference_ = false;
   std::size_t next_id_ = 0;
   std::size_t measured_ = 0;
   std::size_t done_ = 0;
@@ -283,10 +334,12 @@ class Tuner {
 }  // namespace
 
 Result tune(const TuningJob& job) {
-  if (job.assignment->findings.empty()) return Tuner(job).run();
+  if (job.assignment.findings.empty()) return Tuner(job).run();
   std::optional<Result> concluded = Tuner(job).conclude();
   return concluded ? std::move(*concluded) : Tuner(job).run();
 }
+
+Recheck recheck(const TuningJob& job, const Config& winner) { return Tuner(job).recheck(winner); }
 
 bool tries_all(const Search& search, const ValidSpace& space) {
   const std::size_t budget = std::min(budget_of(search), default_budget);

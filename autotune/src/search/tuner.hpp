@@ -6,39 +6,47 @@
 #include <warptune/assignment.hpp>
 
 #include "options/valid_space.hpp"
-#include "trial/footprint.hpp"
-#include "trial/trial.hpp"
+#include "trial/runner.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
 
-/// One key to tune.
+/// One key to tune. It touches the device only through its runners.
 struct TuningJob {
   std::string kernel;
-  Device device;
-  const Options* options;
-  /// Replaces that of the options.
-  Search search;
+  /// Called anew if the search starts again.
+  std::function<std::unique_ptr<Runner>()> make_runner;
+  /// On the CPU, the compiler would take cores from the kernel that is being timed.
+  bool compiles_while_timing = true;
+  /// What the runner compares outputs with.
+  Check check = Check::none;
+  /// The kernel is known to be right, so a check that proves nothing deserves no warning.
+  bool is_advisory = false;
+  /// What the reference leaves unwritten. Asked at most once, since it runs the reference again.
+  std::function<Coverage()> reference_coverage{};
+  Search search{};
   /// Says which part to try, or what the parts found.
-  const Assignment* assignment;
-  const ValidSpace* space;
-  Variants* variants;
+  Assignment assignment{};
+  const ValidSpace* space = nullptr;
+  Variants* variants = nullptr;
   /// Throws an ArgumentError or a LaunchError if the variant cannot serve the call.
-  std::function<Trial(const std::shared_ptr<const Variant>&)> make_trial;
-  Footprint footprint;
+  std::function<Trial(const std::shared_ptr<const Variant>&)> make_trial{};
   /// The winners of nearby keys and other devices.
-  std::vector<Config> starts;
+  std::vector<Config> starts{};
   /// For the same key and code, but unfinished or for another space. Only what it lacks is measured, beside
   /// its winner.
   const Outcome* earlier = nullptr;
-  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Progress&)> on_progress{};
   /// Given what is known so far, now and then, so that tuning can resume after an interruption.
-  std::function<void(const Outcome&)> on_checkpoint;
+  std::function<void(const Outcome&)> on_checkpoint{};
 };
 
 /// Fills in the winner, its check, the candidates, the rejections and `measured`. Throws if none works,
 /// unless the job is only a part.
 Result tune(const TuningJob& job);
+
+/// Runs and checks a stored winner once more, and times nothing.
+Recheck recheck(const TuningJob& job, const Config& winner);
 
 /// Whether a tuning is sure to try every valid configuration.
 bool tries_all(const Search& search, const ValidSpace& space);

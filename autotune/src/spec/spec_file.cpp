@@ -4,6 +4,7 @@
 #include <warptune/error.hpp>
 #include <warptune/spec.hpp>
 
+#include "options/option_table.hpp"
 #include "spec/kernel_source.hpp"
 #include "spec/t1.hpp"
 #include "spec/text.hpp"
@@ -64,6 +65,17 @@ class Fields {
     return *this;
   }
 
+  /// A space is written as three fields.
+  Fields& take(const std::string& name, Space& space);
+  /// A function, which no file can give.
+  Fields& take(const std::string& /*name*/, StrategyFactory& /*target*/) { return *this; }
+
+  template <class Owner>
+  Fields& take_options(Owner& owner) {
+    for_each_option<Owner>([&](const auto& row) { take(row.name, owner.*row.member); });
+    return *this;
+  }
+
   void finish(std::initializer_list<const char*> required = {}) const {
     for (const Item& member : members_) {
       if (std::ranges::count(known_, member.name()) == 0)
@@ -117,18 +129,14 @@ void read(const Item& item, Workspace& workspace) {
 
 void read(const Item& item, Tolerance& tolerance) {
   if (item.is_table()) {
-    Fields(item)
-        .take("relative", tolerance.relative)
-        .take("absolute", tolerance.absolute)
-        .take("of_largest", tolerance.of_largest)
-        .finish();
+    Fields(item).take_options(tolerance).finish();
   } else {
     read(item, tolerance.relative);
   }
 }
 
 void read(const Item& item, OnMiss& policy) {
-  const std::vector<std::string> names{"tune", "nearest", "background", "error"};
+  const std::vector<std::string> names(on_miss_names.begin(), on_miss_names.end());
   const auto name = item.as<std::string>();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) item.fail("on_miss cannot be '" + name + "'" + suggest(name, names));
@@ -154,39 +162,21 @@ void read(const Item& item, Reference& reference) {
       .finish({"grid"});
 }
 
-void read(const Item& item, Search& search) {
-  Fields(item)
-      .take("strategy", search.strategy)
-      .take("budget", search.budget)
-      .take("seconds", search.seconds)
-      .take("seed", search.seed)
-      .finish();
+void read(const Item& item, Search& search) { Fields(item).take_options(search).finish(); }
+
+void read(const Item& item, Stage& stage) { Fields(item).take_options(stage).finish({"kernel"}); }
+
+void read(const Item& item, Implementation& implementation) {
+  Fields(item).take_options(implementation).finish();
 }
 
-/// What a stage, an implementation and the whole kernel can each say about a launch.
-template <class T>
-void take_launch(Fields& fields, T& target) {
-  fields.take("num_warps", target.num_warps).take("block", target.block).take("grid", target.grid);
-  fields.take("shared_bytes", target.shared_bytes).take("cluster", target.cluster);
-  fields.take("cooperative", target.cooperative).take("pdl", target.pdl);
-}
-
-void read(const Item& item, Stage& stage) {
-  Fields fields(item);
-  take_launch(fields, stage);
-  fields.take("kernel", stage.kernel)
-      .take("when", stage.when)
-      .take("signature", stage.signature)
-      .finish({"kernel"});
-}
-
-void take_space(Fields& fields, Space& space) {
-  if (const Item* item = fields.find("configs")) {
+Fields& Fields::take(const std::string& name, Space& space) {
+  if (const Item* item = find("configs")) {
     std::vector<Config> configs;
     read(*item, configs);
     item->attribute([&] { space = Space(configs); });
   }
-  if (const Item* item = fields.find("space")) {
+  if (const Item* item = find(name)) {
     for (const Item& axis : item->members()) {
       std::vector<Value> values;
       read(axis, values);
@@ -194,24 +184,9 @@ void take_space(Fields& fields, Space& space) {
     }
   }
   std::vector<Expression> constraints;
-  fields.take("where", constraints);
+  take("where", constraints);
   for (Expression& constraint : constraints) space.where(std::move(constraint));
-}
-
-/// What an implementation and the whole kernel can both say.
-template <class T>
-void take_implementation(Fields& fields, T& target) {
-  take_launch(fields, target);
-  take_space(fields, target.space);
-  fields.take("defines", target.defines).take("stages", target.stages);
-  fields.take("tensor_maps", target.tensor_maps).take("workspaces", target.workspaces);
-}
-
-void read(const Item& item, Implementation& implementation) {
-  Fields fields(item);
-  take_implementation(fields, implementation);
-  fields.take("name", implementation.name).take("when", implementation.when);
-  fields.take("source", implementation.source).take("kernel", implementation.kernel).finish();
+  return *this;
 }
 
 void read_argument(const Item& item, Spec& spec) {
@@ -270,32 +245,8 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
       base->fail("there is no spec " + base->as<fs::path>().string() + " to extend");
     read_file_into(spec, base->as<fs::path>(), depth + 1);
   }
-  Options& options = spec.options;
-  take_implementation(fields, options);
-  fields.take("name", options.name)
-      .take("kernel", options.name)
-      .take("key", options.key)
-      .take("on_miss", options.on_miss)
-      .take("keys_kept", options.keys_kept);
-  fields.take("extents", options.extents)
-      .take("defaults", options.defaults)
-      .take("specialize", options.specialize)
-      .take("implementations", options.implementations);
-  fields.take("signature", options.signature)
-      .take("include_dirs", options.include_dirs)
-      .take("flags", options.flags);
-  fields.take("max_registers", options.max_registers)
-      .take("compiler", options.compiler)
-      .take("line_info", options.line_info)
-      .take("keep", options.keep)
-      .take("check", options.check)
-      .take("tolerance", options.tolerance);
-  fields.take("clear_l2", options.clear_l2).take("shapes", spec.shapes).take("source", spec.source);
-  fields.take("reference", options.reference)
-      .take("search", options.search)
-      .take("worker", options.worker)
-      .take("timeout", options.timeout);
-  fields.take("flops", options.flops).take("bytes", options.bytes).take("retune", options.retune);
+  fields.take_options(spec.options).take("kernel", spec.options.name);
+  fields.take("shapes", spec.shapes).take("source", spec.source);
   const Item* arguments = fields.find("arguments");
   fields.finish();
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())

@@ -1,59 +1,47 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "call/recipe.hpp"
+#include "store/known_results.hpp"
 #include "store/winner_store.hpp"
-#include "tuning/kernel_core.hpp"
 
 namespace warptune {
 
-/// Every place that one implementation's winners on one device are kept: tables, memory and the cache.
+/// Every place that one implementation's results on one device are kept: tables, memory and the cache. It
+/// finds and stores them, and leaves judging them to the policy.
 class Archive {
  public:
-  struct Found {
-    TableEntry entry;
-    /// Otherwise it is unfinished, contended or for another space, and tuning should pick up from it.
-    bool is_final;
-  };
-
-  Archive(KernelCore& core, const Recipe::Context& context, Variants& variants);
+  Archive(KnownResults& known, const Recipe::Context& context, Variants& variants);
 
   /// What all its entries have in common.
   [[nodiscard]] const TableEntry& subject() const { return subject_; }
 
-  /// Warns about, and passes over, an entry whose code has changed. With `on_any_device`, the winner of
-  /// another GPU of the same architecture serves, with a warning.
-  std::optional<Found> find(const Config& key, bool on_any_device);
+  /// All that is kept for the key of `wanted`: first what memory holds, the newest first, and then the
+  /// cache's.
+  std::vector<StoredResult> find(const TableEntry& wanted);
   /// The winners of other keys, and of this key on other devices, the nearest first.
   std::vector<Config> neighbours(const Config& key, std::size_t most);
-
   /// Adds the cache's finished winners for this device, unless the table has their keys.
   void list_stored(Table& table) const;
 
-  [[nodiscard]] TableEntry complete(const Config& key, const Outcome& outcome) const;
-  /// `space` identifies the search that finished. With none, the outcome is only a point to resume from.
-  TableEntry store(const Config& key, const Outcome& outcome, const std::string& space);
+  /// `wanted` with the outcome, and with what is known of its winner's code.
+  [[nodiscard]] TableEntry complete(TableEntry wanted, const Outcome& outcome) const;
+  /// An entry with no `space` is only a point to resume from.
+  void store(const TableEntry& entry) const;
 
  private:
-  [[nodiscard]] std::optional<TableEntry> find_in(const Table& table, const Config& key,
-                                                  bool on_any_device) const;
-  bool has_current_code(const TableEntry& entry);
-  bool is_current(const TableEntry& entry, const std::string& where);
-  [[nodiscard]] bool has_tuned_names(const Config& config) const;
-
-  KernelCore* core_;
-  const ImplementationDefinition* implementation_;
+  KnownResults* known_;
+  Recipe::Context context_;
   Variants* variants_;
   TableEntry subject_;
   std::vector<std::string> exact_;
   /// None for a bundle, which must behave the same on every host.
   std::optional<WinnerStore> cache_;
-  /// Some of the cache's winners, read when a neighbour is first asked for. Guarded by the core's mutex.
+  /// Some of the cache's winners, read when a neighbour is first asked for. Guarded by the known results'
+  /// mutex.
   std::optional<std::vector<TableEntry>> cached_;
 };
 

@@ -71,11 +71,11 @@ std::size_t ContainerWriter::add(std::string_view bytes) {
 
 std::size_t ContainerWriter::add_packed(const json& value) { return add(pack(value)); }
 
-std::string ContainerWriter::finish(const ContainerFormat& format, const json& root) const {
+std::string ContainerWriter::finish(const ContainerFormat& format, const json& root, int version) const {
   std::string body;
   append_part(body, pack(root));
   body += parts_;
-  body.insert(0, header_for(format, format.version, body));
+  body.insert(0, header_for(format, version, body));
   if (body.size() > format.largest) throw FileError(too_large(format));
   return body;
 }

@@ -16,6 +16,7 @@ namespace warptune {
 
 struct ContainerFormat {
   std::string_view kind;
+  /// The newest that this release reads.
   int version;
   std::size_t largest;
 
@@ -27,7 +28,8 @@ class ContainerWriter {
   /// Returns the part's number. Equal parts are stored once.
   std::size_t add(std::string_view bytes);
   std::size_t add_packed(const nlohmann::json& value);
-  [[nodiscard]] std::string finish(const ContainerFormat& format, const nlohmann::json& root) const;
+  [[nodiscard]] std::string finish(const ContainerFormat& format, const nlohmann::json& root,
+                                   int version) const;
 
  private:
   std::string parts_;

@@ -4,6 +4,7 @@
 #include <warptune/result.hpp>
 #include <warptune/table.hpp>
 
+#include "system/file_lock.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -56,6 +57,17 @@ Table Table::load(const std::filesystem::path& path) {
 }
 
 void Table::save(const std::filesystem::path& path) const { write_file(path, to_json()); }
+
+void Table::add_to(const std::filesystem::path& path) const {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  // A pipe holds no table, and may have no folder for the lock.
+  if (fs::exists(path, missing) && !fs::is_regular_file(path, missing)) return save(path);
+  const FileLock lock(path);
+  Table all = fs::exists(path, missing) && !fs::is_empty(path, missing) ? load(path) : Table();
+  all.update(*this);
+  all.save(path);
+}
 
 void Table::add(TableEntry entry) {
   const auto place = std::ranges::lower_bound(entries_, entry, entry_less);

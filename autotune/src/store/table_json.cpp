@@ -91,12 +91,15 @@ Json write_entry(const TableEntry& entry) {
                           {"time_us", rounded(each.time_us)},
                           {"spread_us", rounded(each.spread_us)}});
     add_resources(candidates.back(), each.resources);
+    if (each.unchecked) candidates.back()["unchecked"] = true;
   }
   Json rejected = Json::array();
   for (const Rejection& each : entry.rejected) {
     rejected.push_back(
         {{"config", write_config(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
     add_resources(rejected.back(), each.resources);
+    if (!each.code.empty()) rejected.back()["code"] = each.code;
+    if (each.transient) rejected.back()["transient"] = true;
   }
   Json written{{"kernel", entry.kernel},
                {"implementation", entry.implementation},
@@ -116,9 +119,12 @@ Json write_entry(const TableEntry& entry) {
                {"contended", entry.contended},
                {"default_config", write_config(entry.default_config)},
                {"flops", entry.flops},
-               {"bytes", entry.bytes},
-               {"candidates", std::move(candidates)},
-               {"rejected", std::move(rejected)}};
+               {"bytes", entry.bytes}};
+  if (!entry.method.empty()) written["method"] = write_config(entry.method);
+  if (entry.inconclusive) written["inconclusive"] = true;
+  if (entry.made_up_indices) written["made_up_indices"] = true;
+  written["candidates"] = std::move(candidates);
+  written["rejected"] = std::move(rejected);
   written["checksum"] = checksum_of(written);
   return written;
 }
@@ -224,6 +230,9 @@ TableEntry read_entry(const Json& object) {
   entry.spread_us = read_number(object, "spread_us");
   entry.checked = read_choice(object, "checked", Check::reference);
   entry.contended = read_flag(object, "contended");
+  entry.inconclusive = read_flag(object, "inconclusive");
+  entry.made_up_indices = read_flag(object, "made_up_indices");
+  if (object.contains("method")) entry.method = read_config(object, "method");
   if (object.contains("default_config")) entry.default_config = read_config(object, "default_config");
   if (object.contains("flops")) entry.flops = read_number(object, "flops");
   if (object.contains("bytes")) entry.bytes = read_number(object, "bytes");
@@ -231,13 +240,16 @@ TableEntry read_entry(const Json& object) {
     entry.candidates.push_back({.config = read_config(each, "config"),
                                 .time_us = read_number(each, "time_us"),
                                 .spread_us = read_number(each, "spread_us"),
-                                .resources = read_resources(each)});
+                                .resources = read_resources(each),
+                                .unchecked = read_flag(each, "unchecked")});
   }
   for (const Json& each : read_list(object, "rejected")) {
     entry.rejected.push_back({.config = read_config(each, "config"),
                               .reason = read_choice(each, "reason", Reason::timeout),
                               .detail = read_text(each, "detail"),
-                              .resources = read_resources(each)});
+                              .resources = read_resources(each),
+                              .code = each.contains("code") ? read_text(each, "code") : "",
+                              .transient = read_flag(each, "transient")});
   }
   if (object.contains("checksum") && read_text(object, "checksum") != checksum_of(object))
     throw FileError("it was altered after it was written; if that was meant, remove its \"checksum\"");

@@ -10,6 +10,7 @@ namespace {
 
 /// A result that is not final has an entry of its own, so that it never replaces another process's winner.
 constexpr const char* provisional = "-provisional";
+constexpr const char* made_up = "-made-up";
 
 }  // namespace
 
@@ -19,7 +20,6 @@ WinnerStore::WinnerStore(const TableEntry& subject, const std::string& source_te
                          const std::string& source_path)
     : folder_("winners/" + Digester().add(subject.kernel).add(subject.identity).finish()),
       device_(subject.device + " " + subject.arch),
-      space_(subject.space),
       text_digest_(digest(source_text)),
       path_digest_(digest(source_path)) {}
 
@@ -37,31 +37,24 @@ std::optional<TableEntry> WinnerStore::decode(std::string_view bytes) const {
   return std::nullopt;
 }
 
-std::optional<TableEntry> WinnerStore::find(const Config& key,
-                                            FunctionRef<bool(const TableEntry&)> is_current) const {
-  enum Rank : std::uint8_t { final_winner, unfinished, other_space, outdated, none };
-  std::optional<TableEntry> best;
-  Rank best_rank = none;
-  for (const bool is_provisional : {false, true}) {
-    const bool found = Cache::standard().find(
-        prefix(key) + text_digest_ + (is_provisional ? provisional : ""), [&](const std::string& bytes) {
-          std::optional<TableEntry> entry = decode(bytes);
-          if (!entry) return false;
-          Rank rank = entry->space == space_ ? final_winner : other_space;
-          if (is_provisional) rank = unfinished;
-          if (!is_current(*entry)) rank = outdated;
-          if (rank < best_rank) best = std::move(entry);
-          best_rank = std::min(best_rank, rank);
-          return rank == final_winner;
-        });
-    if (found) break;
-  }
-  return best;
+std::vector<TableEntry> WinnerStore::find(const Config& key, bool made_up_too) const {
+  std::vector<TableEntry> entries;
+  const auto read = [&](const char* suffix) {
+    Cache::standard().find(prefix(key) + text_digest_ + suffix, [&](const std::string& bytes) {
+      if (std::optional<TableEntry> entry = decode(bytes)) entries.push_back(std::move(*entry));
+      return false;
+    });
+  };
+  // A point to resume from is newer than the winner of another space.
+  read(provisional);
+  read("");
+  if (made_up_too) read(made_up);
+  return entries;
 }
 
 void WinnerStore::for_each(FunctionRef<bool(TableEntry&)> visit) const {
   for (const std::string& name : Cache::standard().list(folder_)) {
-    if (name.find(text_digest_) == std::string::npos) continue;
+    if (name.find(text_digest_) == std::string::npos || name.ends_with(made_up)) continue;
     std::optional<TableEntry> entry = decode(Cache::standard().load(name).value_or(""));
     if (entry && !visit(*entry)) return;
   }
@@ -82,19 +75,27 @@ void WinnerStore::store(const TableEntry& entry) const {
   Table table;
   table.add(entry);
   const std::string name = prefix(entry.key) + text_digest_;
+  if (entry.made_up_indices) return Cache::standard().store(name + made_up, path_digest_ + table.to_json());
   const bool is_final = !entry.space.empty() && !entry.contended;
   Cache::standard().store(is_final ? name : name + provisional, path_digest_ + table.to_json());
   if (is_final) Cache::standard().remove(name + provisional);
 }
 
-bool WinnerStore::remove_outdated(const Config& key) const {
+bool WinnerStore::remove_outdated(const Config& key) {
   if (path_digest_ == digest("")) return false;
+  const std::scoped_lock lock(mutex_);
+  if (!of_other_texts_) {
+    of_other_texts_.emplace();
+    for (std::string& name : Cache::standard().list(folder_)) {
+      if (name.find(text_digest_) == std::string::npos) of_other_texts_->insert(std::move(name));
+    }
+  }
   const std::string of_key = prefix(key);
   bool removed = false;
-  for (const std::string& name : Cache::standard().list(folder_)) {
-    if (!name.starts_with(of_key) || name.starts_with(of_key + text_digest_)) continue;
-    if (!Cache::standard().load(name).value_or("").starts_with(path_digest_)) continue;
-    removed |= Cache::standard().remove(name);
+  for (auto name = of_other_texts_->lower_bound(of_key);
+       name != of_other_texts_->end() && name->starts_with(of_key); ++name) {
+    if (Cache::standard().load(*name).value_or("").starts_with(path_digest_))
+      removed |= Cache::standard().remove(*name);
   }
   return removed;
 }

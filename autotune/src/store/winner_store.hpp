@@ -1,10 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 #include <warptune/function_ref.hpp>
 #include <warptune/table.hpp>
+
+#include "system/mutex.hpp"
 
 namespace warptune {
 
@@ -15,10 +18,9 @@ class WinnerStore {
   /// `subject` says what the entries are for. `source_path` is empty if the source is not a file.
   WinnerStore(const TableEntry& subject, const std::string& source_text, const std::string& source_path);
 
-  /// The best that any layer has: a final winner for this space, else a point to resume from, else the
-  /// winner for another space, else one that is not current.
-  [[nodiscard]] std::optional<TableEntry> find(const Config& key,
-                                               FunctionRef<bool(const TableEntry&)> is_current) const;
+  /// What every layer has for the key, finished or not. Results of made-up indices are kept apart, and are
+  /// read only if asked for.
+  [[nodiscard]] std::vector<TableEntry> find(const Config& key, bool made_up_too) const;
   /// Visits those of every key and every device, while `visit` returns true.
   void for_each(FunctionRef<bool(TableEntry&)> visit) const;
   /// Up to `most` of those, with only their keys and winners.
@@ -26,7 +28,7 @@ class WinnerStore {
   void store(const TableEntry& entry) const;
 
   /// Removes the winners that an earlier text of the same file had for this key. True if there were any.
-  [[nodiscard]] bool remove_outdated(const Config& key) const;
+  [[nodiscard]] bool remove_outdated(const Config& key);
 
  private:
   [[nodiscard]] std::string prefix(const Config& key) const;
@@ -34,9 +36,11 @@ class WinnerStore {
 
   std::string folder_;
   std::string device_;
-  std::string space_;
   std::string text_digest_;
   std::string path_digest_;
+  DataMutex mutex_;
+  /// The entries of other source texts. Listed once, since a listing for each key would take quadratic time.
+  std::optional<std::set<std::string>> of_other_texts_;
 };
 
 }  // namespace warptune

@@ -1,28 +1,32 @@
 #include "trial/builtin_kernel.hpp"
 
+#include <algorithm>
 #include <future>
 #include <warptune/compile.hpp>
 
 namespace warptune {
 namespace {
 
-constexpr const char* builtin_source =
-#include "builtin.cu.inc"
+constexpr const char* checking_source =
+#include "checking.cu.inc"
+    ;
+constexpr const char* timing_source =
+#include "timing.cu.inc"
     ;
 
-static_assert(dtype::f8e4m3 == dtype{10} && dtype::f8e5m2 == dtype{11} && dtype::f16 == dtype{12} &&
-                  dtype::bf16 == dtype{13} && dtype::f32 == dtype{14} && dtype::f64 == dtype{15},
-              "builtin.cu repeats these");
+constexpr std::array checking_kernels{"find_largest", "count_differences", "probe_writes"};
+constexpr std::array timing_kernels{"gate", "probe", "roll_call"};
 
 Binary compile_one(Device device, const std::string& name) {
-  return compile(builtin_source, {.name = name, .arch = device.info().arch, .compiler = "llvm"});
+  const char* source = std::ranges::count(timing_kernels, name) != 0 ? timing_source : checking_source;
+  return compile(source, {.name = name, .arch = device.info().arch, .compiler = "llvm"});
 }
 
 }  // namespace
 
 void BuiltinKernel::compile_all(Device device) {
-  std::vector<std::string> names{"sum_exponents", "count_differences"};
-  if (!device.is_cpu()) names.insert(names.end(), {"gate", "probe", "roll_call"});
+  std::vector<std::string> names(checking_kernels.begin(), checking_kernels.end());
+  if (!device.is_cpu()) names.insert(names.end(), timing_kernels.begin(), timing_kernels.end());
   std::vector<std::future<Binary>> binaries;
   binaries.reserve(names.size());
   for (const std::string& name : names)

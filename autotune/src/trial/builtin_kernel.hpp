@@ -9,7 +9,7 @@
 
 namespace warptune {
 
-/// One of the kernels in builtin.cu, loaded on a device.
+/// One of the kernels in checking.cu or timing.cu, loaded on a device.
 class BuiltinKernel {
  public:
   BuiltinKernel(Device device, const std::string& name);
@@ -19,7 +19,7 @@ class BuiltinKernel {
 
   template <class... Args>
   void operator()(NativeStream stream, const Grid& grid, const Grid& block, Args... args) const {
-    alignas(8) std::array<std::byte, 8 * sizeof...(Args)> buffer{};
+    alignas(8) std::array<std::byte, (... + (sizeof(Args) + 8))> buffer{};
     signature_.pack(buffer, args...);
     std::array<void*, sizeof...(Args)> addresses{};
     for (std::size_t index = 0; index < addresses.size(); ++index)

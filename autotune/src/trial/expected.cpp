@@ -8,6 +8,7 @@
 
 #include "call/owned_call.hpp"
 #include "system/suggest.hpp"
+#include "trial/output_checker.hpp"
 
 namespace warptune {
 namespace {
@@ -38,67 +39,43 @@ void load_files(const Reference& reference, const std::string& kernel, Stream st
 
 }  // namespace
 
-const Argument& ReferenceCall::operator[](std::string_view parameter) const {
-  const auto found = std::ranges::find(signature->parameters, parameter, &Parameter::name);
-  if (found != signature->parameters.end()) return arguments[found - signature->parameters.begin()];
-  throw ArgumentError(fmt::format("{}: the reference asks for '{}', which is not a parameter{}",
-                                  signature->name, parameter,
-                                  suggest(parameter, names_of(signature->parameters, &Parameter::name))));
-}
-
-Value ReferenceCall::value(std::string_view parameter) const {
-  const Argument& argument = (*this)[parameter];
-  if (argument.kind != Argument::Kind::scalar)
-    throw ArgumentError(fmt::format("{}: {} is not a number", signature->name, parameter));
-  if (is_floating(argument.type)) return load_number(argument.type, &argument.bits);
-  return argument.type == dtype::u64 ? Value(argument.bits) : Value(static_cast<std::int64_t>(argument.bits));
-}
-
-std::size_t ReferenceCall::count_of(std::string_view parameter, dtype type, std::size_t element_bytes) const {
-  const Argument& argument = (*this)[parameter];
-  if (argument.kind != Argument::Kind::memory || argument.memory.bytes == Memory::unknown_size)
-    throw ArgumentError(fmt::format("{}: {} is not memory of known size", signature->name, parameter));
-  const dtype held = argument.memory.type;
-  if (held != type && held != dtype::opaque && type != dtype::opaque) {
-    throw ArgumentError(fmt::format("{}: {} holds {} values, not {}", signature->name, parameter,
-                                    cuda_name(held), cuda_name(type)));
+Expected::Expected(Reference reference, const Signature& interface, const Call& call, Footprint& footprint)
+    : reference_(std::move(reference)),
+      interface_(&interface),
+      call_(&call),
+      footprint_(&footprint),
+      values_({call.stream}, footprint, true) {
+  if (reference_.function) {
+    run_on(values_);
+  } else {
+    load_files(reference_, interface.name, call.stream, values_, footprint);
   }
-  return argument.memory.bytes / element_bytes;
+  for (Footprint::Output& output : footprint.outputs)
+    output.expected = static_cast<std::byte*>(values_.redirect(reinterpret_cast<void*>(output.address)));
 }
 
-void ReferenceCall::check_output(std::string_view parameter, std::size_t given, std::size_t count) const {
-  // An input is the caller's own memory.
-  if (std::ranges::find(signature->parameters, parameter, &Parameter::name)->target_is_const)
-    throw ArgumentError(
-        fmt::format("{}: the reference writes {}, which is an input", signature->name, parameter));
-  if (given != count) {
-    throw ArgumentError(fmt::format("{}: {} has {} values, but the reference gives {}", signature->name,
-                                    parameter, count, given));
-  }
-}
-
-void ReferenceCall::copy(void* to, const void* from, std::size_t bytes) const {
-  if (bytes != 0) backend_of(stream.device()).copy(stream.native(), to, from, bytes);
+void Expected::run_on(const Snapshot& copies) const {
+  const Stream stream = call_->stream;
+  const OwnedCall redirected(*call_, *interface_,
+                             [&](const void* pointer) { return copies.redirect(pointer); });
+  stream.synchronize();
+  reference_.function({redirected.on(stream), interface_});
+  for (const auto& reset : footprint_->resets) reset(stream);
   stream.synchronize();
 }
 
-std::unique_ptr<Snapshot> make_expected(const Reference& reference, const Signature& interface,
-                                        const Call& call, Footprint& footprint) {
-  auto copies = std::make_unique<Snapshot>(call.stream, footprint, true);
-  if (reference.function) {
-    const OwnedCall redirected(call, interface,
-                               [&](const void* pointer) { return copies->redirect(pointer); });
-    call.stream.synchronize();
-    reference.function({redirected.on(call.stream), &interface});
-    for (const auto& reset : footprint.resets) reset(call.stream);
-  } else {
-    load_files(reference, interface.name, call.stream, *copies, footprint);
+Coverage Expected::coverage(const Comparer& comparer, const Agreement& agreement) const {
+  if (!reference_.function) return {};
+  const MemoryStreams streams{.user = comparer.stream(), .owner = call_->stream};
+  const Snapshot copies(streams, *footprint_, true);
+  for (const Footprint::Output& output : footprint_->outputs) {
+    backend_of(streams.user.device())
+        .copy(streams.user.native(), copies.redirect(reinterpret_cast<void*>(output.address)),
+              output.expected, output.bytes);
   }
-  call.stream.synchronize();
-  for (std::size_t index = 0; index < footprint.regions.size(); ++index) {
-    if (footprint.regions[index].writable) footprint.regions[index].expected = copies->data(index);
-  }
-  return copies;
+  return OutputChecker(streams, comparer, *footprint_, copies, agreement)
+      .check([&] { run_on(copies); })
+      .coverage;
 }
 
 }  // namespace warptune

@@ -6,8 +6,9 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include "call/argument_parts.hpp"
 #include "device/backend.hpp"
-#include "trial/trial.hpp"
+#include "device/packing.hpp"
 
 namespace warptune {
 namespace {
@@ -35,17 +36,39 @@ class Survey {
     for (std::size_t position = 0; position < interface.parameters.size(); ++position) {
       add_argument(interface.parameters[position], call.arguments[position]);
     }
+    // A struct can hold only a bare handle, so a hint marks it.
+    for (const Hint& hint : call.hints) {
+      const std::optional<Place> place = find_place(interface.parameters, hint.name);
+      if (place && is_handle(*place->part, hint.value)) add_handle(std::string(hint.name), hint.value);
+    }
   }
 
   Footprint finish(const char* elsewhere) {
     Footprint footprint;
     for (const Reach& reach : reaches_) {
-      if (elsewhere == nullptr || (reach.in_place == nullptr && !reach.holds_pointers)) continue;
-      refuse(fmt::format("{} {}, so it cannot be tuned on {}", reach.name,
-                         reach.in_place != nullptr ? "is InPlace" : "holds pointers", elsewhere));
+      if (elsewhere != nullptr && (reach.holds_pointers || reach.leads_on))
+        refuse(fmt::format("{} holds pointers, so it cannot be tuned {}", reach.name, elsewhere));
+      if (!reach.writable) {
+        footprint.inputs.push_back({.address = reach.begin,
+                                    .bytes = reach.size_is_known ? reach.end - reach.begin : 0,
+                                    .type = reach.type});
+      }
     }
-    leave_out_in_place(footprint);
+    for (const auto& [name, in_place] : handles_) {
+      if (elsewhere != nullptr)
+        refuse(fmt::format("{} is a handle, so it cannot be tuned {}", name, elsewhere));
+      if (in_place->reset) footprint.resets.push_back(in_place->reset);
+      footprint.has_handles = true;
+    }
     std::vector<Reach> copied;
+    for (Reach& reach : take_in_place()) {
+      const bool has_reset = reach.in_place != nullptr && reach.in_place->reset;
+      if (elsewhere == nullptr && has_reset) footprint.resets.push_back(reach.in_place->reset);
+      if (elsewhere == nullptr) continue;
+      require_size(reach, fmt::format("it runs {}", elsewhere));
+      reach.writable &= has_reset;
+      copied.push_back(reach);
+    }
     for (const Reach& reach : reaches_) {
       if (reach.leads_on) {
         refuse(fmt::format(
@@ -85,9 +108,7 @@ class Survey {
   }
 
  private:
-  [[noreturn]] void refuse(const std::string& problem) const {
-    throw ArgumentError(kernel_ + ": " + problem);
-  }
+  [[noreturn]] void refuse(const std::string& problem) const { throw Uncopyable(kernel_ + ": " + problem); }
 
   void require_size(const Reach& reach, const std::string& because) const {
     if (reach.size_is_known) return;
@@ -99,7 +120,9 @@ class Survey {
 
   void add_argument(const Parameter& parameter, const Argument& argument) {
     const bool is_untyped = parameter.kind == Parameter::Kind::unknown;
-    if (argument.kind == Argument::Kind::memory) {
+    if (is_handle(parameter, argument)) {
+      add_handle(parameter.name, argument);
+    } else if (argument.kind == Argument::Kind::memory) {
       add(parameter, parameter.name, argument);
     } else if (argument.kind == Argument::Kind::tensor_map) {
       const auto& map = *static_cast<const TensorMap*>(argument.details);
@@ -150,17 +173,22 @@ class Survey {
                         .in_place = static_cast<const InPlace*>(argument.details)});
   }
 
-  /// What aliases InPlace memory stays in place with it.
-  void leave_out_in_place(Footprint& footprint) {
-    std::vector<Reach> staying;
-    std::ranges::copy_if(reaches_, std::back_inserter(staying), &Reach::in_place);
-    for (const Reach& reach : staying) {
-      if (reach.in_place->reset) footprint.resets.push_back(reach.in_place->reset);
-    }
+  void add_handle(std::string name, const Argument& argument) {
+    handles_.emplace_back(std::move(name), static_cast<const InPlace*>(argument.details));
+  }
+
+  /// Takes out the InPlace memory, and with it what lies inside it.
+  std::vector<Reach> take_in_place() {
+    std::vector<Reach> marked;
+    std::ranges::copy_if(reaches_, std::back_inserter(marked), &Reach::in_place);
+    std::vector<Reach> taken;
     std::erase_if(reaches_, [&](const Reach& reach) {
-      return std::ranges::any_of(
-          staying, [&](const Reach& other) { return other.begin <= reach.begin && reach.end <= other.end; });
+      const bool is_inside = std::ranges::any_of(
+          marked, [&](const Reach& other) { return other.begin <= reach.begin && reach.end <= other.end; });
+      if (is_inside) taken.push_back(reach);
+      return is_inside;
     });
+    return taken;
   }
 
   /// An input that overlaps an output must see the copy's changes, and so must what overlaps that input.
@@ -181,9 +209,17 @@ class Survey {
   const Extents& extents_;
   const Call& call_;
   std::vector<Reach> reaches_;
+  std::vector<std::pair<std::string, const InPlace*>> handles_;
 };
 
 }  // namespace
+
+const std::byte* Footprint::content_at(std::uintptr_t address) const {
+  for (const Region& region : regions) {
+    if (address - region.address < region.bytes) return region.content + (address - region.address);
+  }
+  return reinterpret_cast<const std::byte*>(address);
+}
 
 Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call,
                          const char* elsewhere) {

@@ -18,12 +18,16 @@ void paint(Stream stream, std::byte* band) {
 
 }  // namespace
 
-GuardedMemory::GuardedMemory(Stream stream, std::size_t bytes, std::uintptr_t like)
-    : stream_(stream),
-      memory_(stream, bytes + (2 * band_bytes) + kept_alignment),
+GuardedMemory::GuardedMemory(const MemoryStreams& streams, std::size_t bytes, std::uintptr_t like)
+    : stream_(streams.user),
+      memory_(streams, bytes + (2 * band_bytes) + kept_alignment),
       data_(memory_.data() + band_bytes),
       bytes_(bytes) {
   data_ += (like - reinterpret_cast<std::uintptr_t>(data_)) % kept_alignment;
+  repaint();
+}
+
+void GuardedMemory::repaint() const {
   paint(stream_, data_ - band_bytes);
   paint(stream_, data_ + bytes_);
 }
@@ -33,8 +37,12 @@ std::string GuardedMemory::find_damage(const Comparer& comparer, const std::byte
   for (const bool after : {false, true}) {
     std::byte* band = after ? data_ + bytes_ : data_ - band_bytes;
     const bool in_words = reinterpret_cast<std::uintptr_t>(band) % 8 == 0;
-    if (in_words && comparer.compare(band, pattern, dtype::u64, band_bytes / 8, {}).count == 0) continue;
-    const Comparer::Differences found = comparer.compare(band, pattern, dtype::u8, band_bytes, {});
+    const auto compare_as = [&](dtype type) {
+      return comparer.compare(
+          {.actual = band, .expected = pattern, .count = band_bytes / size_of(type), .type = type}, {});
+    };
+    if (in_words && compare_as(dtype::u64).count == 0) continue;
+    const Comparer::Differences found = compare_as(dtype::u8);
     if (found.count == 0) continue;
     paint(stream_, band);
     damage = after
@@ -45,9 +53,9 @@ std::string GuardedMemory::find_damage(const Comparer& comparer, const std::byte
   return damage;
 }
 
-StreamMemory GuardedMemory::make_pattern(Stream stream) {
-  StreamMemory pattern(stream, band_bytes);
-  paint(stream, pattern.data());
+StreamMemory GuardedMemory::make_pattern(const MemoryStreams& streams) {
+  StreamMemory pattern(streams, band_bytes);
+  paint(streams.user, pattern.data());
   return pattern;
 }
 

@@ -12,7 +12,7 @@ namespace warptune {
 class GuardedMemory {
  public:
   /// Its address agrees with `like` in the low bits, so that a kernel finds the alignment that it would.
-  GuardedMemory(Stream stream, std::size_t bytes, std::uintptr_t like = 0);
+  GuardedMemory(const MemoryStreams& streams, std::size_t bytes, std::uintptr_t like = 0);
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -21,7 +21,9 @@ class GuardedMemory {
   [[nodiscard]] std::string find_damage(const Comparer& comparer, const std::byte* pattern) const;
 
   /// One band's worth of the pattern, to compare with.
-  static StreamMemory make_pattern(Stream stream);
+  static StreamMemory make_pattern(const MemoryStreams& streams);
+  /// Mends the bands without a look at them.
+  void repaint() const;
 
  private:
   Stream stream_;

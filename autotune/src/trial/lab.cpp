@@ -7,6 +7,7 @@
 #include "system/digest.hpp"
 #include "system/growing_map.hpp"
 #include "system/per_process.hpp"
+#include "trial/device_turn.hpp"
 
 namespace warptune {
 namespace {
@@ -36,15 +37,15 @@ Lab::Lab(Device device) : timer_(device), comparer_(timer_.stream()) {
   if (device.is_cpu()) return;
   probe_ = std::make_unique<BuiltinKernel>(device, "probe");
   roll_call_ = std::make_unique<BuiltinKernel>(device, "roll_call");
-  arrived_ = StreamMemory(stream(), sizeof(unsigned));
+  arrived_ = backend_of(device).allocate(sizeof(unsigned));
   readings_ = static_cast<std::uint64_t*>(backend_of(device).allocate_mapped(3 * sizeof(std::uint64_t)));
 }
 
-std::unique_lock<std::recursive_mutex> Lab::take_turn(Device device) {
-  // By name, since all contexts of one GPU share it.
-  auto& mutexes = per_process<GrowingMap<std::string, std::unique_ptr<std::recursive_mutex>>>();
-  return std::unique_lock(
-      *mutexes.find_or_add(device.to_string(), [] { return std::make_unique<std::recursive_mutex>(); }));
+std::shared_ptr<const CacheSweep> Lab::cache_sweep(const MemoryStreams& streams) {
+  if (sweep_) return sweep_;
+  auto made = std::make_shared<const CacheSweep>(streams);
+  if (!allocator_of(stream().device())) sweep_ = made;
+  return made;
 }
 
 Lab::Reading Lab::probe(std::uint64_t nanoseconds) {
@@ -62,9 +63,9 @@ bool Lab::is_crowded() {
   const Device device = stream().device();
   const auto turn = take_turn(device);
   readings_[0] = 0;
-  backend_of(device).fill(stream().native(), arrived_.data(), 0, sizeof(unsigned));
+  backend_of(device).fill(stream().native(), arrived_, 0, sizeof(unsigned));
   (*roll_call_)(stream().native(), device.info().sm_count*(device.info().threads_per_sm / roll_call_threads),
-                roll_call_threads, roll_call_ns, arrived_.data(), readings_);
+                roll_call_threads, roll_call_ns, arrived_, readings_);
   stream().synchronize();
   // A context that was given only part of the GPU always looks crowded.
   has_been_alone_ |= readings_[0] == 0;
@@ -73,6 +74,7 @@ bool Lab::is_crowded() {
 
 bool Lab::rest_if_throttled() {
   if (!probe_) return false;
+  const auto turn = take_turn(stream().device());
   const double gigahertz = probe(clock_probe_ns).gigahertz;
   fastest_gigahertz_ = std::max(fastest_gigahertz_, gigahertz);
   if (gigahertz >= throttled_fraction * fastest_gigahertz_) return false;

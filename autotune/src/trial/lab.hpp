@@ -2,12 +2,12 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
-#include <warptune/timer.hpp>
 
 #include "call/variable_settings.hpp"
+#include "trial/batch_timer.hpp"
+#include "trial/cache_sweep.hpp"
 #include "trial/comparer.hpp"
 
 namespace warptune {
@@ -19,15 +19,11 @@ struct TrialModule {
   std::vector<VariableWrite> initial_state;
 };
 
-/// What all tuning on one device shares.
+/// What all tuning on one device shares. It is never destroyed.
 class Lab {
  public:
   static Lab& of(Device device);
   explicit Lab(Device device);
-
-  /// Held while anything runs on the stream, so that one candidate is timed at a time across all kernels.
-  /// Recursive, because a user's reset may itself call a kernel that has to tune.
-  [[nodiscard]] static std::unique_lock<std::recursive_mutex> take_turn(Device device);
 
   /// Whether another process is taking time slices of the GPU.
   bool is_contended();
@@ -37,7 +33,10 @@ class Lab {
   bool rest_if_throttled();
 
   [[nodiscard]] Stream stream() const { return timer_.stream(); }
-  Timer& timer() { return timer_; }
+  BatchTimer& timer() { return timer_; }
+  /// With the device's turn held. Memory from the driver is kept for the next tuning, since it takes
+  /// milliseconds to map. A program's allocator gets its own back.
+  std::shared_ptr<const CacheSweep> cache_sweep(const MemoryStreams& streams);
   [[nodiscard]] const Comparer& comparer() const { return comparer_; }
 
   /// The modules used last stay loaded, for the next shape. The rest are unloaded.
@@ -50,12 +49,13 @@ class Lab {
   };
   Reading probe(std::uint64_t nanoseconds);
 
-  Timer timer_;
+  BatchTimer timer_;
+  std::shared_ptr<const CacheSweep> sweep_;
   Comparer comparer_;
   /// Null on the CPU.
   std::unique_ptr<BuiltinKernel> probe_;
   std::unique_ptr<BuiltinKernel> roll_call_;
-  StreamMemory arrived_;
+  void* arrived_ = nullptr;
   bool has_been_alone_ = false;
   std::uint64_t* readings_ = nullptr;
   double fastest_gigahertz_ = 0;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include "trial/device_turn.hpp"
 #include "trial/steady_samples.hpp"
 
 namespace warptune {
@@ -16,45 +17,28 @@ constexpr std::uint8_t poison = 0xFF;
 
 }  // namespace
 
-LocalRunner::LocalRunner(Device device, Footprint footprint, const Settings& settings)
-    : lab_(&Lab::of(device)),
+LocalRunner::LocalRunner(Stream caller, Footprint footprint, const Settings& settings,
+                         std::function<void()> on_relaunch)
+    : lab_(&Lab::of(caller.device())),
       stream_(lab_->stream()),
-      backend_(&backend_of(device)),
+      streams_{.user = stream_, .owner = caller},
+      backend_(&backend_of(caller.device())),
       footprint_(std::move(footprint)),
-      settings_(settings) {
-  const auto turn = Lab::take_turn(stream_.device());
-  pattern_ = GuardedMemory::make_pattern(stream_);
-  copies_ = std::make_unique<Snapshot>(stream_, footprint_, true);
-  if (settings.check) start_groups();
-}
-
-void LocalRunner::start_groups() {
-  std::vector<OutputGroups::Output> outputs;
-  for (const Footprint::Output& output : footprint_.outputs) {
-    const bool is_typed = output.type != dtype::opaque && output.address % size_of(output.type) == 0;
-    const dtype type = is_typed ? output.type : dtype::u8;
-    if (output.bytes < size_of(type)) continue;
-    outputs.push_back(
-        {.name = output.name,
-         .data = static_cast<std::byte*>(copies_->redirect(reinterpret_cast<void*>(output.address))),
-         .type = type,
-         .count = output.bytes / size_of(type)});
-  }
-  groups_ =
-      std::make_unique<OutputGroups>(stream_, lab_->comparer(), std::move(outputs), settings_.tolerance);
-  if (!footprint_.has_expected()) return;
-  for (std::size_t index = 0; index < footprint_.regions.size(); ++index) {
-    const Footprint::Region& region = footprint_.regions[index];
-    if (region.writable)
-      backend_->copy(stream_.native(), copies_->data(index), region.expected, region.bytes);
-  }
-  groups_->classify();
+      on_relaunch_(std::move(on_relaunch)) {
+  const auto turn = take_turn(stream_.device());
+  pattern_ = GuardedMemory::make_pattern(streams_);
+  copies_ = std::make_unique<Snapshot>(streams_, footprint_, true);
+  if (settings.check && !footprint_.outputs.empty())
+    checker_ =
+        std::make_unique<OutputChecker>(streams_, lab_->comparer(), footprint_, *copies_, settings.agreement);
+  if (settings.clear_l2) sweep_ = lab_->cache_sweep(streams_);
 }
 
 LocalRunner::~LocalRunner() {
   // Releasing enqueues work on the stream, which must not land among another kernel's samples.
-  const auto turn = Lab::take_turn(stream_.device());
-  groups_.reset();
+  const auto turn = take_turn(stream_.device());
+  sweep_.reset();
+  checker_.reset();
   workspaces_.clear();
   copies_.reset();
   pattern_ = {};
@@ -72,16 +56,22 @@ void* LocalRunner::redirect(const void* pointer, const Trial& trial) const {
   return copies_->redirect(pointer);
 }
 
+void LocalRunner::provide_workspaces(const Trial& trial) {
+  if (std::ranges::equal(workspaces_, trial.workspaces, {}, &GuardedMemory::bytes, &Trial::Scratch::bytes))
+    return;
+  workspaces_.clear();
+  try {
+    for (const Trial::Scratch& scratch : trial.workspaces) workspaces_.emplace_back(streams_, scratch.bytes);
+  } catch (const OutOfMemoryError& error) {
+    throw CandidateLost(Reason::resources,
+                        std::string("its workspace does not fit beside tuning's copies: ") + error.what(),
+                        true);
+  }
+}
+
 std::vector<LocalRunner::ReadyStep> LocalRunner::make_ready(Candidate& candidate) {
   const Trial& trial = candidate.trial;
-  if (!std::ranges::equal(workspaces_, trial.workspaces, {}, &GuardedMemory::bytes, &Trial::Scratch::bytes)) {
-    workspaces_.clear();
-    try {
-      for (const Trial::Scratch& scratch : trial.workspaces) workspaces_.emplace_back(stream_, scratch.bytes);
-    } catch (const DeviceError& error) {
-      throw LaunchError(std::string("its workspace does not fit: ") + error.what());
-    }
-  }
+  provide_workspaces(trial);
   std::vector<ReadyStep> ready;
   for (const Trial::Step& step : trial.steps) {
     ReadyStep& made = ready.emplace_back();
@@ -109,8 +99,7 @@ std::vector<LocalRunner::ReadyStep> LocalRunner::make_ready(Candidate& candidate
   return ready;
 }
 
-void LocalRunner::restore(const Candidate& candidate) const {
-  copies_->restore();
+void LocalRunner::poison_workspaces(const Candidate& candidate) const {
   for (std::size_t index = 0; index < workspaces_.size(); ++index) {
     if (candidate.trial.workspaces[index].zeroed || workspaces_[index].bytes() == 0) continue;
     backend_->fill(stream_.native(), workspaces_[index].data(), poison, workspaces_[index].bytes());
@@ -130,12 +119,26 @@ void LocalRunner::run(const Candidate& candidate, std::vector<ReadyStep>& steps)
   }
 }
 
+double LocalRunner::run_once(Candidate& candidate) {
+  std::unique_lock turn = take_turn(stream_.device());
+  std::vector<ReadyStep> steps = make_ready(candidate);
+  poison_workspaces(candidate);
+  const auto start = std::chrono::steady_clock::now();
+  run(candidate, steps);
+  stream_.synchronize();
+  const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+  turn.unlock();
+  reset_in_place();
+  return taken.count();
+}
+
 void LocalRunner::reset_in_place() const {
-  for (const auto& reset : footprint_.resets) reset(stream_);
-  if (!footprint_.resets.empty()) stream_.synchronize();
+  for (const auto& reset : footprint_.resets) reset(streams_.owner);
+  if (!footprint_.resets.empty()) streams_.owner.synchronize();
 }
 
 std::string LocalRunner::find_damage() const {
+  const auto turn = take_turn(stream_.device());
   std::string all = copies_->find_damage(lab_->comparer(), pattern_.data());
   for (const GuardedMemory& workspace : workspaces_) {
     const std::string damage = workspace.find_damage(lab_->comparer(), pattern_.data());
@@ -145,7 +148,7 @@ std::string LocalRunner::find_damage() const {
 }
 
 void LocalRunner::enrol(std::size_t id, Trial trial) {
-  const auto turn = Lab::take_turn(stream_.device());
+  const auto turn = take_turn(stream_.device());
   Candidate candidate{.trial = std::move(trial), .modules = {}};
   for (const Trial::Step& step : candidate.trial.steps) {
     candidate.modules.push_back(lab_->load(*step.binary));
@@ -155,58 +158,61 @@ void LocalRunner::enrol(std::size_t id, Trial trial) {
 }
 
 Admission LocalRunner::admit(std::size_t id, Trial trial) {
-  const auto turn = Lab::take_turn(stream_.device());
   try {
     enrol(id, std::move(trial));
+  } catch (const OutOfMemoryError&) {
+    throw;
   } catch (const Error& error) {
     return {.rejected = Reason::resources, .detail = error.what()};
   }
   Candidate& candidate = candidates_[id];
-  Admission admission;
+  double rough_us = 0;
   try {
-    std::vector<ReadyStep> steps = make_ready(candidate);
-    restore(candidate);
-    const auto start = std::chrono::steady_clock::now();
-    run(candidate, steps);
-    stream_.synchronize();
-    admission.rough_us =
-        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+    std::unique_lock turn = take_turn(stream_.device());
+    copies_->restore();
+    turn.unlock();
+    rough_us = run_once(candidate);
   } catch (const LaunchError& error) {
+    // Its earlier stages may have run.
+    stream_.synchronize();
     reset_in_place();
     return {.rejected = Reason::resources, .detail = error.what()};
   }
-  reset_in_place();
-  if (std::string damage = find_damage(); !damage.empty()) {
+  if (std::string damage = find_damage(); !damage.empty())
     return {.rejected = Reason::out_of_bounds, .detail = std::move(damage)};
-  }
-  if (groups_ && footprint_.has_expected()) {
-    const std::string difference = groups_->difference_from_first();
-    return difference.empty() ? admission
-                              : Admission{.rejected = Reason::wrong,
-                                          .detail = "it differs from the reference: " + difference};
-  }
-  try {
-    if (groups_) admission.membership = groups_->classify();
-  } catch (const DeviceError& error) {
-    throw TuningError(fmt::format(
-        "there is no room to keep outputs for checking ({}); free some memory, or set .check = false",
-        error.what()));
-  }
+  const auto relaunch = [&] {
+    if (on_relaunch_) on_relaunch_();
+    run_once(candidate);
+    // What it did on disturbed data is not held against it, but the bands must be whole for the next.
+    const auto turn = take_turn(stream_.device());
+    copies_->repaint_bands();
+    for (const GuardedMemory& workspace : workspaces_) workspace.repaint();
+  };
+  Admission admission = checker_ ? checker_->check(relaunch) : Admission();
+  admission.rough_us = rough_us;
   return admission;
 }
 
 std::vector<double> LocalRunner::sample(std::size_t id, std::size_t count) {
-  const auto turn = Lab::take_turn(stream_.device());
   Candidate& candidate = candidates_[id];
-  std::vector<ReadyStep> steps = make_ready(candidate);
+  const auto prepare = [&](std::size_t) {
+    copies_->restore();
+    poison_workspaces(candidate);
+    if (sweep_) sweep_->enqueue();
+  };
   // A reset may wait for the device, so it cannot be enqueued behind the timer's gate.
   const std::size_t batch = footprint_.resets.empty() ? count : 1;
   const auto take_batch = [&] {
-    std::vector<double> times = lab_->timer().time(
-        batch, [&](std::size_t) { restore(candidate); }, [&](std::size_t) { run(candidate, steps); },
-        settings_.clear_l2);
-    reset_in_place();
-    return times;
+    std::unique_lock turn = take_turn(stream_.device());
+    std::vector<ReadyStep> steps = make_ready(candidate);
+    const auto reset = [&] {
+      if (footprint_.resets.empty()) return;
+      turn.unlock();
+      reset_in_place();
+      turn.lock();
+      steps = make_ready(candidate);
+    };
+    return lab_->timer().time(batch, prepare, [&](std::size_t) { run(candidate, steps); }, reset);
   };
   return steady_samples(count, take_batch, [&] { return lab_->rest_if_throttled(); });
 }

@@ -4,7 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "trial/cache_sweep.hpp"
 #include "trial/lab.hpp"
+#include "trial/output_checker.hpp"
 #include "trial/runner.hpp"
 #include "trial/snapshot.hpp"
 
@@ -13,8 +15,10 @@ namespace warptune {
 /// Runs candidates in this process, on private copies of the caller's memory, each time from the same data.
 class LocalRunner final : public Runner {
  public:
-  /// The regions' contents must not change while the runner lives.
-  LocalRunner(Device device, Footprint footprint, const Settings& settings);
+  /// The regions' contents must not change while the runner lives. Memory is asked for on the caller's
+  /// stream, and resets run there. `on_relaunch` is called before a check launches a candidate once more.
+  LocalRunner(Stream caller, Footprint footprint, const Settings& settings,
+              std::function<void()> on_relaunch = {});
   LocalRunner(const LocalRunner&) = delete;
   LocalRunner& operator=(const LocalRunner&) = delete;
   ~LocalRunner() override;
@@ -35,24 +39,29 @@ class LocalRunner final : public Runner {
     std::vector<void*> addresses;
   };
 
-  void start_groups();
+  void provide_workspaces(const Trial& trial);
   [[nodiscard]] void* redirect(const void* pointer, const Trial& trial) const;
   [[nodiscard]] std::vector<ReadyStep> make_ready(Candidate& candidate);
-  void restore(const Candidate& candidate) const;
+  void poison_workspaces(const Candidate& candidate) const;
   void run(const Candidate& candidate, std::vector<ReadyStep>& steps) const;
+  /// On the copies as they are. Returns the microseconds that it took, roughly.
+  double run_once(Candidate& candidate);
   void reset_in_place() const;
   [[nodiscard]] std::string find_damage() const;
 
   Lab* lab_;
   Stream stream_;
+  MemoryStreams streams_;
   Backend* backend_;
   Footprint footprint_;
-  Settings settings_;
+  std::function<void()> on_relaunch_;
   StreamMemory pattern_;
   std::unique_ptr<Snapshot> copies_;
   /// Those of the candidate that ran last.
   std::vector<GuardedMemory> workspaces_;
-  std::unique_ptr<OutputGroups> groups_;
+  /// Each is null if its option is off.
+  std::unique_ptr<OutputChecker> checker_;
+  std::shared_ptr<const CacheSweep> sweep_;
   std::map<std::size_t, Candidate> candidates_;
 };
 

@@ -1,6 +1,9 @@
 #include "trial/trial.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <array>
+
+#include "call/argument_parts.hpp"
 
 namespace warptune {
 namespace {
@@ -11,31 +14,8 @@ constexpr int placeholder_shift = 48;
 
 }  // namespace
 
-void redirect_at(void* place, FunctionRef<void*(const void*)> redirect) {
-  void* pointer = nullptr;
-  std::memcpy(static_cast<void*>(&pointer), place, sizeof pointer);
-  pointer = redirect(pointer);
-  std::memcpy(place, static_cast<void*>(&pointer), sizeof pointer);
-}
-
-void for_each_pointer(const Parameter& part, std::size_t offset, const std::string& path,
-                      FunctionRef<void(const Parameter&, std::size_t, const std::string&)> visit) {
-  if (part.kind == Parameter::Kind::pointer) {
-    visit(part, offset, path);
-  } else if (part.kind == Parameter::Kind::record) {
-    for (const Parameter& field : part.fields)
-      for_each_pointer(field, offset + field.offset, path + "." + field.name, visit);
-  } else if (part.kind == Parameter::Kind::array && part.scalar == dtype::opaque) {
-    const Parameter& element = part.fields.front();
-    for (std::size_t index = 0; index * element.size < part.size; ++index) {
-      for_each_pointer(element, offset + (index * element.size), path + "[" + std::to_string(index) + "]",
-                       visit);
-    }
-  }
-}
-
 Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector<VariableWrite>> variables) {
-  Trial trial;
+  Trial trial{.config = recipe.variant().config};
   WorkspaceNeeds needs;
   recipe.find_workspaces(call, needs);
   for (WorkspaceNeed& need : needs.all()) {
@@ -68,6 +48,14 @@ Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector
     if (!launch->grid.empty()) trial.steps.push_back(std::move(step));
   }
   return trial;
+}
+
+bool writes_surfaces(const Variant& variant) {
+  return std::ranges::any_of(variant.binaries, [](const auto& binary) {
+    return binary && std::ranges::any_of(
+                         std::array{"sust.b.", "sust.p.", "sured.b.", "sured.p."},
+                         [&](const char* opcode) { return binary->ptx.find(opcode) != std::string::npos; });
+  });
 }
 
 }  // namespace warptune

@@ -34,6 +34,7 @@ struct Trial {
     bool zeroed;
   };
 
+  Config config;
   /// Without the stages whose condition is false or whose grid is empty.
   std::vector<Step> steps;
   std::vector<Scratch> workspaces;
@@ -42,11 +43,7 @@ struct Trial {
 /// Runs the call's grid callback, and checks its arguments. `variables` has a list for each stage.
 Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector<VariableWrite>> variables);
 
-/// Replaces the pointer that lies at `place`.
-void redirect_at(void* place, FunctionRef<void*(const void*)> redirect);
-
-/// Calls `visit(pointer, offset, path)` for each pointer in a parameter, which may be the parameter itself.
-void for_each_pointer(const Parameter& part, std::size_t offset, const std::string& path,
-                      FunctionRef<void(const Parameter&, std::size_t, const std::string&)> visit);
+/// Whether its code stores to a surface, which tuning cannot copy. A ready-made cubin does not tell.
+bool writes_surfaces(const Variant& variant);
 
 }  // namespace warptune

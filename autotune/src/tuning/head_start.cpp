@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "search/tuner.hpp"
-#include "system/environment.hpp"
+#include "system/limits.hpp"
 #include "tuning/reference_kernel.hpp"
 
 namespace warptune {
 
 HeadStart::HeadStart(const Recipe::Context& context, Variants& variants, const ValidSpace& space,
                      bool resumes) {
-  const Config first = space.config(space.list(1).front());
+  const Config first = space.default_config();
   if (variants.was_asked_for(first)) return;
   reference_ =
       compile_reference_ahead(*context.definition, *context.implementation, first, context.device->arch);
   if (resumes || !tries_all(context.definition->options.search, space)) return;
-  const std::size_t cores = std::max<std::size_t>(usable_cores(), 2) - 1;
+  const std::size_t cores = std::max<std::size_t>(compile_jobs(), 2) - 1;
   // A second round keeps the cores busy while the reference runs. On the CPU it would disturb the timing.
   const std::size_t rounds = context.device->kind == DeviceKind::cpu ? 1 : 2;
   std::vector<Config> configs;

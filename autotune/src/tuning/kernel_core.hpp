@@ -2,29 +2,32 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
+#include <warptune/kernel.hpp>
 #include <warptune/result.hpp>
-#include <warptune/table.hpp>
 
 #include "call/variable_settings.hpp"
 #include "options/definition.hpp"
+#include "store/known_results.hpp"
+#include "trial/runner.hpp"
 
 namespace warptune {
 
-/// What a Kernel is on every device.
+/// What a Kernel is on every device. No launch of a known key takes any of its locks.
 struct KernelCore {
   const Definition definition;
   std::atomic<OnMiss> on_miss =
       definition.options.on_miss.value_or(definition.bundled ? OnMiss::nearest : OnMiss::tune);
-
-  /// Guards the rest. No launch of a known key takes it.
-  std::mutex mutex{};
-  VariableSettings variables{};
-  /// From `Kernel::use`.
-  Table preferred{};
-  /// For `Kernel::table`.
-  Table results{};
+  SharedVariables variables{};
+  KnownResults results{};
+  /// Guarded by the results' mutex.
   std::function<void(const Progress&)> on_progress{};
+  /// Stands between the search and each runner. Tests set it before the first call, to script what candidates
+  /// do.
+  std::function<std::unique_ptr<Runner>(std::unique_ptr<Runner>)> wrap_runner{};
+};
+
+struct detail::KernelAccess {
+  static KernelCore& core_of(const Kernel& kernel);
 };
 
 }  // namespace warptune

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <warptune/kernel.hpp>
 
+#include "system/digest.hpp"
+#include "system/files.hpp"
+
 namespace warptune {
 namespace {
 
@@ -32,6 +35,25 @@ Kernel kernel_for(const Definition& definition, const ImplementationDefinition& 
 
 }  // namespace
 
+std::string reference_content_of(const Definition& definition, const ImplementationDefinition& implementation,
+                                 const Config& config, const std::string& arch) {
+  const Reference& reference = definition.options.reference;
+  // An advisory one belongs to a kernel that is known to be right, which need not pay for this at each start.
+  if (reference.function || reference.advisory) return {};
+  Digester content;
+  try {
+    for (const auto& [name, path] : reference.files) content.add(name).add(digest(read_file(path)));
+    if (reference.is_kernel()) {
+      const Kernel kernel =
+          kernel_for(definition, implementation, complete(implementation, config, definition.label));
+      content.add(digest(kernel.compile(arch).at(0).image));
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return content.finish();
+}
+
 std::jthread compile_reference_ahead(const Definition& definition,
                                      const ImplementationDefinition& implementation, const Config& config,
                                      const std::string& arch) {
@@ -47,9 +69,17 @@ std::jthread compile_reference_ahead(const Definition& definition,
 }
 
 Reference reference_from_kernel(const Definition& definition, const ImplementationDefinition& implementation,
-                                const Config& config, const Call& call) {
+                                const Config& config, const VariableSettings& variables, const Call& call) {
   const Config values = complete(implementation, config, definition.label);
-  const Kernel kernel = kernel_for(definition, implementation, values);
+  Kernel kernel = kernel_for(definition, implementation, values);
+  if (!variables.all().empty()) {
+    // A source of its own need not declare them all.
+    const std::vector<Binary> binaries = kernel.compile(call.stream.device().info().arch);
+    for (const Variable& variable : binaries.front().variables) {
+      const auto setting = variables.all().find(variable.declaration.name);
+      if (setting != variables.all().end()) setting->second.apply(kernel, setting->first);
+    }
+  }
   const bool takes_call_grid =
       definition.options.reference.source.empty() && implementation.stages.front().takes_call_grid;
   const GridRef grid = takes_call_grid ? call.grid : GridRef();

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "system/environment.hpp"
+#include "system/limits.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
@@ -14,7 +14,7 @@ namespace warptune {
 /// Compiles configurations in order on several cores, while the caller times those that are ready.
 class CompileQueue {
  public:
-  CompileQueue(Variants& variants, std::vector<Config> configs, std::size_t cores = usable_cores());
+  CompileQueue(Variants& variants, std::vector<Config> configs, std::size_t cores = compile_jobs());
   CompileQueue(const CompileQueue&) = delete;
   CompileQueue& operator=(const CompileQueue&) = delete;
   /// Finishes the compiles that have begun, and drops the rest.

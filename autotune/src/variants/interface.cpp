@@ -6,6 +6,7 @@
 
 #include "binary/build.hpp"
 #include "options/valid_space.hpp"
+#include "variants/compiled_variants.hpp"
 
 namespace warptune {
 namespace {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "binary/build.hpp"
 #include "options/definition.hpp"
+#include "system/mutex.hpp"
 
 namespace warptune {
 
@@ -34,49 +32,38 @@ struct Variant {
   [[nodiscard]] Resources resources() const;
 };
 
-/// Compiles one implementation for one architecture, and keeps what it has compiled. Thread-safe.
+/// One implementation's variants for one architecture, made as they are asked for and then kept. They come
+/// from the source or from a bundle. Thread-safe.
 class Variants {
  public:
-  /// `compiled` counts the configurations that needed the compiler.
-  Variants(const Definition& definition, const ImplementationDefinition& implementation, std::string arch,
-           std::atomic<std::size_t>& compiled)
-      : definition_(&definition),
-        implementation_(&implementation),
-        arch_(std::move(arch)),
-        compiled_(&compiled) {}
+  Variants(const Definition& definition, const ImplementationDefinition& implementation, std::string arch)
+      : definition_(&definition), implementation_(&implementation), arch_(std::move(arch)) {}
+  Variants(const Variants&) = delete;
+  Variants& operator=(const Variants&) = delete;
+  virtual ~Variants() = default;
 
   std::shared_ptr<const Variant> get(const Config& config);
   bool was_asked_for(const Config& config);
   /// False only for a bundle that lacks it.
-  [[nodiscard]] bool is_available(const Config& config) const;
+  [[nodiscard]] virtual bool is_available(const Config& config) const = 0;
 
- private:
-  struct Slot {
-    std::mutex compiling;
-    std::shared_ptr<const Variant> variant;
-  };
-
-  [[nodiscard]] const ReadyVariant* find_in(const Prebuilt& bundle, const Config& config) const;
-  void take_from_bundle(const Prebuilt& bundle, Variant& variant) const;
-  void compile(Variant& variant) const;
+ protected:
+  /// Adds the binaries and their hash, or else the error.
+  virtual void fill(Variant& variant) const = 0;
 
   const Definition* definition_;
   const ImplementationDefinition* implementation_;
   std::string arch_;
-  std::atomic<std::size_t>* compiled_;
-  std::mutex mutex_;
+
+ private:
+  struct Slot {
+    Mutex compiling;
+    std::shared_ptr<const Variant> variant;
+  };
+
+  DataMutex mutex_;
   std::unordered_map<Config, Slot, ConfigHash> slots_;
 };
-
-ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,
-                           const std::string& arch);
-
-/// Compiles one stage, whatever its condition.
-Build build_stage(const ImplementationDefinition& implementation, const Config& values,
-                  CompileOptions options);
-
-/// Whether some call could run this stage.
-bool may_run(const StageDefinition& stage, const Config& values);
 
 /// Such as "matmul [BM=64, BN=128]".
 std::string describe(const std::string& kernel, const Config& config);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "binary/binary_json.hpp"
+#include "options/option_table.hpp"
 #include "system/descriptor.hpp"
 
 template <class T>
@@ -54,14 +55,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Scratch, placeholder, bytes, zeroed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, steps, workspaces)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Region, name, address, bytes, writable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Output, name, address, bytes, type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, regions, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, relative, absolute, of_largest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner::Settings, check, tolerance, clear_l2)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Input, address, bytes, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, regions, outputs, inputs)
+void to_json(json& out, const Agreement& agreement) {
+  out = {{"narrowest_input", agreement.narrowest_input}, {"sizes", agreement.sizes}};
+  for_each_option<Tolerance>([&](const auto& row) { out[row.name] = agreement.tolerance.*row.member; });
+}
+void from_json(const json& in, Agreement& agreement) {
+  in.at("narrowest_input").get_to(agreement.narrowest_input);
+  in.at("sizes").get_to(agreement.sizes);
+  for_each_option<Tolerance>(
+      [&](const auto& row) { in.at(row.name).get_to(agreement.tolerance.*row.member); });
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner::Settings, check, agreement, clear_l2)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerRequest, kind, device, footprint, has_expected, settings, id, trial,
                                    count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputGroups::Membership, group, differences)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Admission, rejected, detail, membership, rough_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReply, fault, error, admission, times)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Membership, group, differences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unwritten, output, values, zeros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Admission, rejected, detail, is_transient, membership, coverage,
+                                   is_conclusive, rough_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReply, fault, error, is_out_of_memory, admission, times)
 
 std::string encode(const WorkerRequest& request) { return to_bytes(request); }
 
@@ -75,7 +89,7 @@ MappedFile::MappedFile(int descriptor, std::size_t bytes) : bytes_(bytes) {
   if (bytes == 0) return;
   void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
   if (address == MAP_FAILED)
-    throw TuningError("there is no room to hand the arguments to the worker: " + errno_text());
+    throw OutOfMemoryError("there is no room to hand the arguments to the worker: " + errno_text());
   data_ = static_cast<std::byte*>(address);
 }
 
@@ -85,8 +99,8 @@ MappedFile::~MappedFile() {
 
 std::size_t data_bytes(const Footprint& footprint, bool has_expected) {
   std::size_t total = 0;
-  for (const Footprint::Region& region : footprint.regions)
-    total += region.bytes * (has_expected && region.writable ? 2 : 1);
+  for (const Footprint::Region& region : footprint.regions) total += region.bytes;
+  for (const Footprint::Output& output : footprint.outputs) total += has_expected ? output.bytes : 0;
   return total;
 }
 

@@ -16,8 +16,8 @@ struct WorkerRequest {
   enum class Kind : std::uint8_t { open, admit, sample, close };
 
   Kind kind = Kind::close;
-  // To open. The regions' contents lie one after another in the data file, each followed by its expected
-  // content if it is writable and `has_expected`.
+  // To open. The regions' contents lie one after another in the data file, followed by each output's expected
+  // values if `has_expected`.
   std::string device;
   Footprint footprint;
   bool has_expected = false;
@@ -28,11 +28,13 @@ struct WorkerRequest {
   std::size_t count = 0;
 };
 
+/// Before it come any number of empty messages, each of which says that a launch has ended in time.
 struct WorkerReply {
   /// The worker exits after a fault, since its device is lost.
   std::string fault;
   /// A failure that is not the candidate's.
   std::string error;
+  bool is_out_of_memory = false;
   Admission admission;
   std::vector<double> times;
 };

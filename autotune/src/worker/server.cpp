@@ -13,6 +13,8 @@ namespace {
 
 class Server {
  public:
+  explicit Server(const Channel& channel) : channel_(&channel) {}
+
   WorkerReply handle(WorkerRequest request) {
     WorkerReply reply;
     try {
@@ -27,6 +29,11 @@ class Server {
           break;
         case WorkerRequest::Kind::close: close(); break;
       }
+    } catch (const CandidateLost& lost) {
+      reply.admission = {.rejected = lost.reason, .detail = lost.what(), .is_transient = lost.is_transient};
+    } catch (const OutOfMemoryError& error) {
+      reply.error = error.what();
+      reply.is_out_of_memory = true;
     } catch (const DeviceError& error) {
       reply.fault = error.what();
     } catch (const std::exception& error) {
@@ -42,24 +49,33 @@ class Server {
     Footprint& footprint = request.footprint;
     const MappedFile file(data_descriptor, data_bytes(footprint, request.has_expected));
     const std::byte* next = file.data();
-    for (Footprint::Region& region : footprint.regions) {
+    for (Footprint::Region& region : footprint.regions)
       region.content = std::exchange(next, next + region.bytes);
-      if (request.has_expected && region.writable) region.expected = std::exchange(next, next + region.bytes);
+    const Stream stream = Lab::of(device).stream();
+    contents_ = std::make_unique<Snapshot>(MemoryStreams{stream}, footprint, false);
+    contents_->stand_in(footprint);
+    for (Footprint::Output& output : footprint.outputs) {
+      if (!request.has_expected) break;
+      std::byte* values = expected_.emplace_back(MemoryStreams{stream}, output.bytes).data();
+      backend_of(device).copy(stream.native(), values, std::exchange(next, next + output.bytes),
+                              output.bytes);
+      output.expected = values;
     }
-    contents_ = std::make_unique<Snapshot>(Lab::of(device).stream(), footprint, false);
-    for (std::size_t index = 0; index < footprint.regions.size(); ++index)
-      footprint.regions[index].content = contents_->data(index);
-    runner_ = std::make_unique<LocalRunner>(device, footprint, request.settings);
-    Lab::of(device).stream().synchronize();
+    runner_ = std::make_unique<LocalRunner>(stream, footprint, request.settings,
+                                            [this] { static_cast<void>(channel_->send({})); });
+    stream.synchronize();
   }
 
   void close() {
     // The runner goes last, because it waits for the stream, and only then is the memory given back.
     contents_.reset();
+    expected_.clear();
     runner_.reset();
   }
 
+  const Channel* channel_;
   std::unique_ptr<Snapshot> contents_;
+  std::vector<StreamMemory> expected_;
   std::unique_ptr<LocalRunner> runner_;
 };
 
@@ -70,7 +86,8 @@ namespace detail {
 WARPTUNE_API int run_worker() {
   if (!become_helper("warptune-worker")) return 2;
   const Channel channel{Descriptor(dup(STDIN_FILENO))};
-  auto* const server = new Server;  // Never destroyed, since after a fault its device cannot be used.
+  auto* const server =
+      new Server(channel);  // Never destroyed, since after a fault its device cannot be used.
   while (const auto message = channel.receive()) {
     const WorkerReply reply = server->handle(decode_worker_request(*message));
     if (!channel.send(encode(reply)) || !reply.fault.empty()) break;

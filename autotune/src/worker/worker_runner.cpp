@@ -9,7 +9,7 @@
 #include "system/growing_map.hpp"
 #include "system/per_process.hpp"
 #include "system/process.hpp"
-#include "trial/lab.hpp"
+#include "trial/device_turn.hpp"
 
 namespace warptune {
 namespace {
@@ -20,11 +20,12 @@ using namespace std::chrono_literals;
 constexpr auto opening_limit = 10min;
 /// For loading a candidate, and for the copies and checks around its launches.
 constexpr auto allowance = 1s;
+/// An idle worker's CUDA context holds GPU memory.
+constexpr auto idle_limit = 30s;
 
 }  // namespace
 
 struct WorkerRunner::Worker {
-  std::recursive_mutex mutex;
   Descriptor data = Descriptor::in_memory();
   std::unique_ptr<Process> process;
   std::unique_ptr<Channel> channel;
@@ -40,32 +41,34 @@ struct WorkerRunner::Worker {
   }
 };
 
+IdlePool<WorkerRunner::Worker>& WorkerRunner::idle_workers(Device device) {
+  return per_process<GrowingMap<std::string, IdlePool<Worker>>>().find_or_add(
+      device.to_string(), [] { return IdlePool<Worker>(idle_limit); });
+}
+
 WorkerRunner::WorkerRunner(Device device, const Footprint& footprint, const Settings& settings,
                            std::chrono::duration<double> timeout)
     : device_(device),
-      worker_(per_process<GrowingMap<std::string, std::unique_ptr<Worker>>>()
-                  .find_or_add(device.to_string(), [] { return std::make_unique<Worker>(); })
-                  .get()),
-      in_use_(worker_->mutex),
+      worker_(idle_workers(device).take()),
       timeout_(timeout),
       opening_{.kind = WorkerRequest::Kind::open,
                .device = device.to_string(),
                .footprint = footprint,
                .has_expected = footprint.has_expected(),
                .settings = settings} {
+  if (!worker_) worker_ = std::make_unique<Worker>();
   const std::size_t bytes = data_bytes(footprint, opening_.has_expected);
   if (ftruncate(worker_->data.get(), static_cast<off_t>(bytes)) != 0)
-    throw TuningError("cannot size the worker's data: " + errno_text());
+    throw Postponed("cannot size the worker's data: " + errno_text());
   const MappedFile file(worker_->data.get(), bytes);
   const OwnedStream stream = device.create_stream();
   std::byte* next = file.data();
-  for (const Footprint::Region& region : footprint.regions) {
-    for (const std::byte* content : {region.content, region.expected}) {
-      if (content != nullptr)
-        backend_of(device).copy(stream.native(), std::exchange(next, next + region.bytes), content,
-                                region.bytes);
-    }
-  }
+  const auto hand_over = [&](const std::byte* content, std::size_t size) {
+    if (content != nullptr)
+      backend_of(device).copy(stream.native(), std::exchange(next, next + size), content, size);
+  };
+  for (const Footprint::Region& region : footprint.regions) hand_over(region.content, region.bytes);
+  for (const Footprint::Output& output : footprint.outputs) hand_over(output.expected, output.bytes);
   stream.synchronize();
 }
 
@@ -74,26 +77,40 @@ WorkerRunner::~WorkerRunner() {
     if (is_open_) ask({.kind = WorkerRequest::Kind::close}, opening_limit);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next key starts a new worker
   }
-  [[maybe_unused]] const int ignored = ftruncate(worker_->data.get(), 0);
+  // One that failed to open may still hold memory.
+  if (is_open_ && ftruncate(worker_->data.get(), 0) == 0) idle_workers(device_).put(std::move(worker_));
 }
 
 WorkerReply WorkerRunner::ask(const WorkerRequest& request, std::chrono::duration<double> limit) {
   // The worker's timing must not overlap this process's own on the same device.
-  const auto turn = Lab::take_turn(device_);
-  const Deadline deadline =
-      std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(limit);
-  const auto message =
-      worker_->channel->send(encode(request)) ? worker_->channel->receive(deadline) : std::nullopt;
-  WorkerReply reply = message ? decode_worker_reply(*message) : WorkerReply();
+  const auto turn = take_turn(device_);
+  // Until it has answered, the worker is ended by any way out of here.
+  std::unique_ptr<Process> process = std::move(worker_->process);
+  const bool was_open = std::exchange(is_open_, false);
+  Deadline deadline = Deadline::max();
+  std::optional<std::string> message;
+  if (worker_->channel->send(encode(request))) message.emplace();
+  while (message && message->empty()) {
+    deadline = std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(limit);
+    if (request.kind != WorkerRequest::Kind::close) worker_->channel->wait_interruptibly(deadline);
+    message = worker_->channel->receive(deadline);
+  }
+  if (!message && std::chrono::steady_clock::now() >= deadline)
+    throw CandidateLost(Reason::timeout, fmt::format("it did not finish within {} s", timeout_.count()));
+  if (!message) {
+    const std::string cause = process->wait();
+    const bool was_killed = process->was_killed();
+    throw CandidateLost(Reason::crash,
+                        (was_killed ? "the worker was killed by " : "it ended the worker with ") + cause,
+                        was_killed);
+  }
+  WorkerReply reply = decode_worker_reply(*message);
+  if (!reply.fault.empty()) throw CandidateLost(Reason::crash, reply.fault);
+  worker_->process = std::move(process);
+  is_open_ = was_open;
+  if (reply.is_out_of_memory) throw OutOfMemoryError(reply.error);
   if (!reply.error.empty()) throw TuningError(reply.error);
-  if (message && reply.fault.empty()) return reply;
-
-  is_open_ = false;
-  const std::unique_ptr<Process> lost = std::move(worker_->process);
-  if (message) throw CandidateLost(Reason::crash, reply.fault);
-  if (std::chrono::steady_clock::now() < deadline)
-    throw CandidateLost(Reason::crash, "it ended the worker with " + lost->wait());
-  throw CandidateLost(Reason::timeout, fmt::format("it did not finish within {} s", timeout_.count()));
+  return reply;
 }
 
 void WorkerRunner::ensure_open() {
@@ -109,7 +126,7 @@ void WorkerRunner::ensure_open() {
       }
       is_open_ = true;
     } catch (const CandidateLost& lost) {
-      if (attempt == 2) throw TuningError(std::string("the tuning worker does not start: ") + lost.what());
+      if (attempt == 2) throw Postponed(std::string("the tuning worker does not start: ") + lost.what());
     }
   }
 }
@@ -129,7 +146,10 @@ std::vector<double> WorkerRunner::sample(std::size_t id, std::size_t count) {
   ensure_open();
   WorkerRequest request{.kind = WorkerRequest::Kind::sample, .id = id, .count = count};
   if (sent_.insert(id).second) request.trial.push_back(trials_.at(id));
-  return ask(request, (timeout_ * count) + allowance).times;
+  WorkerReply reply = ask(request, (timeout_ * count) + allowance);
+  if (const Admission& lost = reply.admission; lost.rejected)
+    throw CandidateLost(*lost.rejected, lost.detail, lost.is_transient);
+  return std::move(reply.times);
 }
 
 }  // namespace warptune

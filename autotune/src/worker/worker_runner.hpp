@@ -3,17 +3,17 @@
 #include <chrono>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <vector>
 
+#include "system/idle_pool.hpp"
 #include "trial/runner.hpp"
 #include "worker/messages.hpp"
 
 namespace warptune {
 
-/// Runs candidates in a worker process, so that a crash or a hang costs only that candidate. Each device has
-/// one worker, which stays alive from key to key because starting CUDA is slow.
+/// Runs candidates in a worker process, so that a crash or a hang costs only that candidate. A worker
+/// stays alive from key to key, because starting CUDA is slow.
 class WorkerRunner final : public Runner {
  public:
   /// The footprint must hold the inputs too. `timeout` bounds one launch.
@@ -29,12 +29,12 @@ class WorkerRunner final : public Runner {
  private:
   struct Worker;
 
+  static IdlePool<Worker>& idle_workers(Device device);
   void ensure_open();
   WorkerReply ask(const WorkerRequest& request, std::chrono::duration<double> limit);
 
   Device device_;
-  Worker* worker_;
-  std::unique_lock<std::recursive_mutex> in_use_;
+  std::unique_ptr<Worker> worker_;
   std::chrono::duration<double> timeout_;
   WorkerRequest opening_;
   bool is_open_ = false;

@@ -16,9 +16,6 @@ struct DirectLaunch {
   std::uint16_t block_x = 0;
   std::uint16_t block_y = 0;
 
-  /// Set for a module that has to know whether a graph holds it.
-  decltype(&cuStreamIsCapturing) query_capture = nullptr;
-
   /// False if nothing ran: the launch is unusual, or the driver refused it.
   [[nodiscard, gnu::always_inline]] bool try_launch(CUstream stream, const Launch& launch,
                                                     void** parameters) const {
@@ -31,11 +28,6 @@ struct DirectLaunch {
                           within(grid.y, UINT16_MAX) && within(grid.z, UINT16_MAX) &&
                           static_cast<std::uint64_t>(launch.shared_bytes) <= most_shared_bytes &&
                           launch.cluster == Grid{} && !launch.cooperative && !launch.pdl;
-    if (query_capture != nullptr) [[unlikely]] {
-      CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-      if (query_capture(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE)
-        return false;
-    }
     // Asking which context is current would cost 30 ns. In the wrong one, the driver refuses and runs
     // nothing.
     return is_usual && driver_launch(function, grid.x, grid.y, grid.z, block_x, block_y, 1,

@@ -17,6 +17,8 @@
 #include <thread>
 #include <warptune/error.hpp>
 
+#include "system/interrupt.hpp"
+
 namespace warptune {
 namespace {
 
@@ -109,6 +111,13 @@ std::pair<Descriptor, Descriptor> Channel::socket_pair() {
 bool Channel::send(std::string_view message) const {
   const std::uint64_t length = message.size();
   return send_bytes(&length, sizeof length) && send_bytes(message.data(), message.size());
+}
+
+void Channel::wait_interruptibly(Deadline deadline) const {
+  pollfd readable{.fd = socket_.get(), .events = POLLIN, .revents = 0};
+  while (poll(&readable, 1, static_cast<int>(interrupt_interval.count())) <= 0 &&
+         std::chrono::steady_clock::now() < deadline)
+    check_interrupt();
 }
 
 std::optional<std::string> Channel::receive(Deadline deadline) const {

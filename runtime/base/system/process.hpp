@@ -49,6 +49,9 @@ class Channel {
 
   /// False if the other side has gone.
   [[nodiscard]] bool send(std::string_view message) const;
+  /// Waits until `receive` has something to read or to report, and runs the program's interrupt check
+  /// meanwhile.
+  void wait_interruptibly(Deadline deadline) const;
   /// Empty if the other side has gone, or the deadline has passed.
   [[nodiscard]] std::optional<std::string> receive(Deadline deadline = Deadline::max()) const;
 

@@ -70,14 +70,13 @@ class CudaModule final : public Module {
 
   [[nodiscard]] DirectLaunch direct_launch(const Grid& block) const override {
     const bool fits = block.x >= 1 && block.y >= 1 && block.z == 1 && block.count() <= demands().max_threads;
-    if (!fits || demands().cluster != Grid{}) return {};
+    if (!fits || demands().cluster != Grid{} || outlives_graphs_) return {};
     return {.driver_launch = context_.api->launch_kernel,
             .function = function_,
             .most_shared_bytes =
                 static_cast<std::uint32_t>(device().max_shared_bytes - demands().static_shared_bytes),
             .block_x = static_cast<std::uint16_t>(block.x),
-            .block_y = static_cast<std::uint16_t>(block.y),
-            .query_capture = outlives_graphs_ ? context_.api->stream_is_capturing : nullptr};
+            .block_y = static_cast<std::uint16_t>(block.y)};
   }
 
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the

@@ -3,7 +3,7 @@
 #include <vector>
 #include <warptune/bundle.hpp>
 
-#include "store/bundled_kernel.hpp"
+#include "bundle/bundled_kernel.hpp"
 
 namespace warptune {
 

@@ -1,4 +1,4 @@
-#include "store/cover.hpp"
+#include "bundle/cover.hpp"
 
 #include <algorithm>
 #include <map>
@@ -16,8 +16,8 @@ void cover_group(std::vector<TableEntry*> entries, double max_loss) {
     const TableEntry& entry = *entries[index];
     for (const Measurement& each : entry.candidates) {
       const auto list = served.find(each.config.to_string());
-      if (list != served.end() &&
-          (each.config == entry.config || each.time_us * (1 - max_loss) <= entry.time_us))
+      if (list != served.end() && (each.config == entry.config ||
+                                   (!each.unchecked && each.time_us * (1 - max_loss) <= entry.time_us)))
         list->second.emplace_back(index, entry.time_us / std::max(each.time_us, 1e-9));
     }
   }
@@ -38,8 +38,8 @@ void cover_group(std::vector<TableEntry*> entries, double max_loss) {
   }
   for (TableEntry* entry : entries) {
     const auto rank = [&](const Measurement& each) {
-      return std::tuple(!chosen.contains(each.config.to_string()), each.config != entry->config,
-                        each.time_us);
+      return std::tuple(each.unchecked || !chosen.contains(each.config.to_string()),
+                        each.config != entry->config, each.time_us);
     };
     const auto kept = std::ranges::min_element(entry->candidates, {}, rank);
     if (kept == entry->candidates.end() || kept->config == entry->config) continue;

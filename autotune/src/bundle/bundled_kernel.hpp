@@ -11,13 +11,17 @@
 
 namespace warptune {
 
+/// Version 2 differs only in that its readers heed the list of features. A bundle that needs none beyond
+/// those of version 1 is written as that.
 inline constexpr ContainerFormat bundle_format{
-    .kind = "bundle", .version = 1, .largest = std::size_t{2} << 30};
+    .kind = "bundle", .version = 2, .largest = std::size_t{2} << 30};
 
 /// All that a Kernel needs in order to run with no source.
 struct BundledKernel : Prebuilt {
   /// Without sources. Each space lists the configurations that are here, and keeps its constraints.
   Options options;
+  /// As much of the table as launching needs: no candidates, and only the rejected that have binaries.
+  std::vector<TableEntry> winners;
   VariableSettings variables;
   std::map<std::string, ArgumentSpec> arguments;
   std::vector<Config> shapes;

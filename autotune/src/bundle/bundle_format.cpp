@@ -4,19 +4,22 @@
 
 #include <zlib.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <set>
 #include <warptune/error.hpp>
 
 #include "binary/binary_json.hpp"
+#include "bundle/bundled_kernel.hpp"
 #include "options/option_json.hpp"
-#include "store/bundled_kernel.hpp"
+#include "store/variable_json.hpp"
 
 namespace warptune {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BundleListing, name, defines, archs, keys, variants, part)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BundleListing, name, defines, archs, keys, variants, features,
+                                                made_up_keys, part)
 /// What a run of winners has in common.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableEntry, kernel, implementation, defines, device, arch, driver,
                                    compiler, identity, space)
@@ -132,7 +135,7 @@ json write_winners(const Table& table, const std::vector<ReadyVariant>& variants
   return runs;
 }
 
-Table read_winners(const json& runs, const std::vector<ReadyVariant>& variants) {
+std::vector<TableEntry> read_winners(const json& runs, const std::vector<ReadyVariant>& variants) {
   std::vector<TableEntry> entries;
   for (const json& run : runs) {
     const auto subject = run.at("subject").get<TableEntry>();
@@ -153,7 +156,7 @@ Table read_winners(const json& runs, const std::vector<ReadyVariant>& variants) 
                                   .reason = std::min(each.at(1).get<Reason>(), Reason::timeout)});
     }
   }
-  return Table(std::move(entries));
+  return entries;
 }
 
 BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer) {
@@ -166,6 +169,8 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
     variants.push_back(write_variant(variant, writer));
     archs.insert(variant.arch);
   }
+  std::set<std::string> features;
+  for (const NeededFeature& feature : needed_features(kernel.options)) features.insert(feature.name);
   const json record{{"options", kernel.options},
                     {"interface", kernel.interface},
                     {"variables", kernel.variables},
@@ -179,7 +184,10 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
            .defines = kernel.options.defines,
            .archs = {archs.begin(), archs.end()},
            .keys = table.entries().size(),
-           .variants = kernel.variants.size()},
+           .variants = kernel.variants.size(),
+           .features = {features.begin(), features.end()},
+           .made_up_keys = static_cast<std::size_t>(
+               std::ranges::count(table.entries(), true, &TableEntry::made_up_indices))},
           writer.add_packed(record)};
 }
 
@@ -199,8 +207,13 @@ std::string encode_bundle(std::vector<BundledKernel> kernels) {
   });
   ContainerWriter writer;
   json listings = json::array();
-  for (const BundledKernel& kernel : kernels) listings.push_back(write_kernel(kernel, writer));
-  return writer.finish(bundle_format, {{"kernels", listings}});
+  int version = 1;
+  for (const BundledKernel& kernel : kernels) {
+    listings.push_back(write_kernel(kernel, writer));
+    for (const NeededFeature& feature : needed_features(kernel.options, version + 1))
+      version = std::max(version, feature.since);
+  }
+  return writer.finish(bundle_format, {{"kernels", listings}}, version);
 }
 
 std::vector<BundleListing> list_bundle(const Container& bundle) {
@@ -210,6 +223,12 @@ std::vector<BundleListing> list_bundle(const Container& bundle) {
 }
 
 BundledKernel decode_kernel(const std::shared_ptr<const Container>& bundle, const BundleListing& listing) {
+  const std::set<std::string> known = known_features();
+  for (const std::string& feature : listing.features) {
+    if (known.contains(feature)) continue;
+    throw FileError(fmt::format("{}: {} needs the feature '{}', which this release lacks; use a later one",
+                                bundle->origin(), describe(listing.name, listing.defines), feature));
+  }
   BundledKernel kernel;
   bundle->unpack(listing.part, [&](const json& in) {
     in.at("options").get_to(kernel.options);

@@ -1,4 +1,4 @@
-#include "store/exporter.hpp"
+#include "bundle/exporter.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,15 @@
 #include <set>
 #include <warptune/error.hpp>
 
+#include "bundle/cover.hpp"
 #include "options/identity.hpp"
+#include "options/method.hpp"
 #include "options/valid_space.hpp"
-#include "store/cover.hpp"
+#include "policy/verdict.hpp"
 #include "system/log.hpp"
+#include "variants/bundled_variants.hpp"
 #include "variants/compile_queue.hpp"
+#include "variants/compiled_variants.hpp"
 #include "variants/interface.hpp"
 
 namespace warptune {
@@ -38,7 +42,7 @@ class Exporter {
                                "these defines and options"));
     }
     compile_winners(own);
-    refuse_stale(own);
+    vouch_for(own);
     std::vector<TableEntry> kept = (options.max_loss > 0 ? cover(own, options.max_loss) : own).entries();
     if (options.max_loss > 0 && !kept.empty()) kernel_.variants.clear();
     for (TableEntry& entry : kept) entry.code = keep(implementation(entry), entry.arch, entry.config);
@@ -97,17 +101,35 @@ class Exporter {
     for (auto& [each, configs] : wanted) CompileQueue(*each, configs).wait_for_all();
   }
 
-  void refuse_stale(const Table& table) {
+  /// Throws unless every winner is the code that was timed.
+  void vouch_for(const Table& table) {
     std::vector<const TableEntry*> stale;
+    std::size_t unchecked = 0;
     for (const TableEntry& entry : table.entries()) {
-      if (!has_tuned_names(definition_, implementation(entry), entry.config)) {
-        stale.push_back(&entry);
-        continue;
-      }
-      const auto variant = variants(implementation(entry), entry.arch).get(entry.config);
-      if (!variant->error.empty())
-        throw CompileError(describe(entry.kernel, entry.config) + ": " + variant->error);
-      if (variant->code != entry.code) stale.push_back(&entry);
+      const ImplementationDefinition& own = implementation(entry);
+      Variants& compiled = variants(own, entry.arch);
+      Situation situation{
+          .wanted = entry, .on_miss = OnMiss::nearest, .code_of = [&](const Config& config) {
+            CodeState code = code_state(definition_, own, compiled, config);
+            if (code.kind != CodeState::Kind::broken) return code;
+            throw CompileError(describe(entry.kernel, config) + ": " + compiled.get(config)->error);
+          }};
+      situation.wanted.method = method_;
+      const Verdict verdict = judge({.entry = entry, .shelf = Shelf::table}, situation);
+      if (!verdict.can_launch()) stale.push_back(&entry);
+      if (verdict.is_unchecked) ++unchecked;
+    }
+    if (unchecked != 0) {
+      warn(
+          fmt::format("{}: {} of the table's winners passed another check, reference or tolerance than the "
+                      "present one; tune them again",
+                      kernel_.interface.name, unchecked));
+    }
+    if (const auto made_up = std::ranges::count(table.entries(), true, &TableEntry::made_up_indices)) {
+      warn(
+          fmt::format("{}: {} of the table's winners were tuned on made-up indices, and may be slow on real "
+                      "ones; capture with WARPTUNE_CAPTURE_DATA",
+                      kernel_.interface.name, made_up));
     }
     if (stale.empty()) return;
     throw TuningError(
@@ -135,7 +157,8 @@ class Exporter {
     for (const Point& point : space.list(most_tried)) {
       Config config = space.config(point);
       const auto blames = [&](const Rejection& each) {
-        return each.reason != Reason::resources && each.config == config;
+        return each.reason != Reason::resources && each.config == config &&
+               (!each.transient || each.reason == Reason::wrong);
       };
       if (std::ranges::none_of(entries, [&](const TableEntry& entry) {
             return entry.implementation == implementation && std::ranges::any_of(entry.rejected, blames);
@@ -195,10 +218,11 @@ class Exporter {
 
   const Definition& definition_;
   BundledKernel& kernel_;
+  Config method_ = method_of(definition_.options);
   std::set<std::string> identities_;
   std::set<std::string> archs_;
   std::atomic<std::size_t> compiled_ = 0;
-  std::map<std::pair<std::string, std::string>, Variants> variants_;
+  std::map<std::pair<std::string, std::string>, CompiledVariants> variants_;
   std::set<const Variant*> kept_;
 };
 

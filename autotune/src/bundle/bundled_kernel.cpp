@@ -1,4 +1,4 @@
-#include "store/bundled_kernel.hpp"
+#include "bundle/bundled_kernel.hpp"
 
 #include <algorithm>
 #include <tuple>

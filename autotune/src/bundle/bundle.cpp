@@ -3,7 +3,7 @@
 #include <warptune/error.hpp>
 #include <warptune/spec.hpp>
 
-#include "store/bundled_kernel.hpp"
+#include "bundle/bundled_kernel.hpp"
 #include "system/files.hpp"
 
 namespace warptune {

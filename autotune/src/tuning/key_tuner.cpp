@@ -1,0 +1,172 @@
+#include "tuning/key_tuner.hpp"
+
+#include <algorithm>
+#include <warptune/error.hpp>
+
+#include "capture/recorder.hpp"
+#include "options/identity.hpp"
+#include "system/log.hpp"
+#include "tuning/reference_kernel.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr std::size_t most_starts = 5;
+
+bool has_one_combination(const Space& space) {
+  return space.configs().size() <= 1 &&
+         std::ranges::all_of(space.axes(), [](const auto& axis) { return axis.values.size() == 1; });
+}
+
+Decision decide_and_warn(std::span<const StoredResult> found, const Situation& situation) {
+  Decision decision = decide(found, situation);
+  for (const std::string& warning : decision.warnings) {
+    // Another version of the same source deserves the same warning.
+    warn_once(situation.wanted.identity + (found.empty() ? "" : found.front().entry.code) + warning, warning);
+  }
+  return decision;
+}
+
+}  // namespace
+
+Search KeyTuner::search_for(const Assignment& assignment) const {
+  Search search = core_->definition.options.search;
+  if (assignment.budget != 0) search.budget = assignment.budget;
+  return search;
+}
+
+Situation KeyTuner::situation_of(const KeyedCall& keyed) {
+  const Definition& definition = core_->definition;
+  const ImplementationDefinition& implementation = *context_->implementation;
+  Situation situation{
+      .wanted = archive_->subject(),
+      .request = keyed.request,
+      .on_miss = core_->on_miss,
+      .has_source = !definition.bundled,
+      .has_one_configuration = has_one_combination(implementation.space),
+      .has_advisory_reference = definition.options.reference.advisory,
+      .is_capturing_graph = keyed.call.stream.is_capturing(),
+      .code_of =
+          [&](const Config& config) {
+            return code_state(definition, implementation, launchers_->variants(), config);
+          },
+      .is_in_space = [&](const Config& config) { return keyed.space.point(config).has_value(); },
+      .reference_content =
+          [&] {
+            const Config first = keyed.space.default_config();
+            return reference_contents_.find_or_add(first, [&] {
+              return reference_content_of(definition, implementation, first, context_->device->arch);
+            });
+          }};
+  situation.wanted.key = keyed.key;
+  situation.wanted.made_up_indices =
+      std::ranges::count(keyed.call.hints, made_up_indices().name, &Hint::name) != 0;
+  if (const std::size_t budget = keyed.assignment.budget; budget != 0) {
+    situation.wanted.space = identity_of(implementation.space, search_for(keyed.assignment));
+    situation.enough = keyed.space.list(std::min(budget, Findings::most_counted)).size();
+  }
+  return situation;
+}
+
+Decision KeyTuner::decide(const KeyedCall& keyed) {
+  const Situation situation = situation_of(keyed);
+  if (needs_no_result(situation)) return decide_and_warn({}, situation);
+  return decide_and_warn(archive_->find(situation.wanted), situation);
+}
+
+Settled KeyTuner::settle(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop) {
+  const CapturePause pause;
+  try {
+    return check_and_tune(keyed, footprint, stop);
+  } catch (const OutOfMemoryError& error) {
+    throw Postponed(error.what());
+  } catch (const std::bad_alloc&) {
+    throw Postponed("the host is out of memory");
+  }
+}
+
+Settled KeyTuner::check_and_tune(const KeyedCall& keyed, const Footprint& footprint,
+                                 const std::stop_token& stop) {
+  Situation situation = situation_of(keyed);
+  situation.on_miss = OnMiss::tune;
+  std::vector<StoredResult> found = archive_->find(situation.wanted);
+  std::optional<TuningSession> session;
+  while (true) {
+    const Decision decision = decide_and_warn(found, situation);
+    if (decision.action == Decision::Action::use_stored && decision.stored)
+      return {.result = *decision.stored};
+    if (!session) session.emplace(*core_, *context_, *launchers_, keyed.call, keyed.space, footprint, stop);
+    if (decision.action != Decision::Action::check_stored) {
+      const bool resumes = decision.earlier && keyed.assignment.findings.empty();
+      return tune(keyed, situation, *session, resumes ? &*decision.earlier : nullptr);
+    }
+    StoredResult& doubtful = found[decision.index];
+    const Recheck verdict = recheck(session->job(false), doubtful.entry.config);
+    if (verdict == Recheck::failed)
+      warn(warptune::describe(doubtful) + " fails the present check, so it is not used");
+    std::optional<StoredResult> checked = after_recheck(doubtful, verdict, situation);
+    if (!checked) {
+      found.erase(found.begin() + static_cast<std::ptrdiff_t>(decision.index));
+      continue;
+    }
+    const bool is_news =
+        checked->entry.method != doubtful.entry.method || checked->entry.checked != doubtful.entry.checked;
+    if (is_news && checked->shelf == Shelf::cache) archive_->store(checked->entry);
+    doubtful = std::move(*checked);
+  }
+}
+
+Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const TuningSession& session,
+                       const Outcome* earlier) {
+  TableEntry wanted = situation.wanted;
+  describe(keyed, wanted);
+  wanted.method = present_method(situation);
+  wanted.space.clear();
+  const bool is_part = keyed.assignment.parts > 1;
+  TuningJob job = session.job(true);
+  job.search = search_for(keyed.assignment);
+  job.assignment = keyed.assignment;
+  job.starts = archive_->neighbours(keyed.key, most_starts);
+  job.earlier = earlier;
+  if (!is_part)
+    job.on_checkpoint = [&](const Outcome& so_far) { archive_->store(archive_->complete(wanted, so_far)); };
+  {
+    const std::scoped_lock lock(core_->results.mutex);
+    job.on_progress = core_->on_progress;
+  }
+  const Result result = warptune::tune(job);
+  wanted.space = situation.wanted.space;
+  Settled settled{.result = {.entry = archive_->complete(wanted, result), .is_settled = true},
+                  .origin = Origin::tuned,
+                  .measured = result.measured};
+  if (!is_part) archive_->store(settled.result.entry);
+  return settled;
+}
+
+bool KeyTuner::has_work(const KeyedCall& keyed) const {
+  const auto first = launchers_->variants().get(keyed.space.default_config());
+  try {
+    return !first->error.empty() ||
+           !make_trial(Recipe(*context_, first, keyed.call.hints), keyed.call, launchers_->writes_for(*first))
+                .steps.empty();
+  } catch (const LaunchError&) {
+    return true;  // Another configuration may fit.
+  }
+}
+
+void KeyTuner::describe(const KeyedCall& keyed, Outcome& outcome) const {
+  const Options& options = core_->definition.options;
+  const Scope names = context_->scope(keyed.call);
+  const auto amount = [&](const Expression& expression) {
+    const auto value =
+        BoundExpression(expression, names).evaluate({.call = &keyed.call}).to_value().as<double>();
+    return value > 0 && value < 1e30 ? value : 0;
+  };
+  outcome.key = keyed.key;
+  outcome.flops = amount(options.flops);
+  outcome.bytes = amount(options.bytes);
+  // A bundle's space is no longer the one that had the default.
+  if (!core_->definition.bundled) outcome.default_config = keyed.space.default_config();
+}
+
+}  // namespace warptune

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <stop_token>
+#include <warptune/assignment.hpp>
+
+#include "call/launchers.hpp"
+#include "options/valid_space.hpp"
+#include "policy/decision.hpp"
+#include "store/archive.hpp"
+#include "tuning/kernel_core.hpp"
+#include "tuning/tuning_session.hpp"
+
+namespace warptune {
+
+/// A call whose key has to be decided about, with what follows from it.
+struct KeyedCall {
+  const Call& call;
+  /// Each key expression, with its value.
+  Config key;
+  ValidSpace space;
+  Request request = Request::launch;
+  Assignment assignment{};
+};
+
+/// What checking or tuning came to.
+struct Settled {
+  StoredResult result;
+  Origin origin = Origin::stored;
+  std::size_t measured = 0;
+};
+
+/// Asks the policy about one implementation's keys on one device, and does the checking and the tuning that
+/// it calls for. It borrows all that it is given.
+class KeyTuner {
+ public:
+  KeyTuner(KernelCore& core, const Recipe::Context& context, Launchers& launchers, Archive& archive)
+      : core_(&core), context_(&context), launchers_(&launchers), archive_(&archive) {}
+
+  /// Gives the decision's warnings too.
+  Decision decide(const KeyedCall& keyed);
+  /// Checks and tunes until the key has a winner, and stores that in the cache, unless the assignment is only
+  /// a part. Throws Postponed if it cannot be done now.
+  Settled settle(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop = {});
+
+  /// Checks the arguments before the whole space is compiled. A call with no work has no fastest way.
+  [[nodiscard]] bool has_work(const KeyedCall& keyed) const;
+  /// Fills in what the call alone tells: its key, its default configuration and its work.
+  void describe(const KeyedCall& keyed, Outcome& outcome) const;
+
+ private:
+  [[nodiscard]] Search search_for(const Assignment& assignment) const;
+  Situation situation_of(const KeyedCall& keyed);
+  Settled check_and_tune(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop);
+  Settled tune(const KeyedCall& keyed, const Situation& situation, const TuningSession& session,
+               const Outcome* earlier);
+
+  KernelCore* core_;
+  const Recipe::Context* context_;
+  Launchers* launchers_;
+  Archive* archive_;
+  /// By default configuration, which a reference kernel is compiled with.
+  GrowingMap<Config, std::string, ConfigHash> reference_contents_;
+};
+
+}  // namespace warptune

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "variants/variants.hpp"
+
+namespace warptune {
+
+/// Takes variants from the binaries of a bundle.
+class BundledVariants final : public Variants {
+ public:
+  BundledVariants(const Definition& definition, const ImplementationDefinition& implementation,
+                  std::string arch, const Prebuilt& bundle)
+      : Variants(definition, implementation, std::move(arch)), bundle_(&bundle) {}
+
+  [[nodiscard]] bool is_available(const Config& config) const override { return find(config) != nullptr; }
+
+ private:
+  [[nodiscard]] const ReadyVariant* find(const Config& config) const;
+  void fill(Variant& variant) const override;
+
+  const Prebuilt* bundle_;
+};
+
+/// A variant as a bundle would hold it.
+ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,
+                           const std::string& arch);
+
+}  // namespace warptune
