@@ -64,9 +64,34 @@ TEST_P(Manual, SpacesAndTensorMaps) {
 
 TEST_P(Manual, References) {
   wt::Options options{.grid = {1}};
-#include "tuning-2.inc"
+#include "checks-1.inc"
   const wt::Kernel kernel("__global__ void twice(const float* x, float* y) { *y = 2 * *x; }", options);
   EXPECT_EQ(kernel.tune(stream(), filled<float>(1, 3), filled<float>(1, 0)).checked, wt::Check::reference);
+}
+
+TEST_P(Manual, Allocators) {
+  struct Pool {
+    std::map<void*, wt::Buffer<std::byte>> lent;
+    int takes = 0;
+
+    void* take(wt::Stream stream, std::size_t bytes) {
+      ++takes;
+      wt::Buffer<std::byte> memory(stream.device(), bytes);
+      stream.device().stream().synchronize();
+      void* const address = memory.data();
+      lent.emplace(address, std::move(memory));
+      return address;
+    }
+    void give_back(void* memory) { lent.erase(memory); }
+  } pool;
+  const wt::Device device = Manual::device();
+#include "tuning-2.inc"
+  wt::Kernel(support::fresh("__global__ void one(float* y) { *y = 1; }"),
+             {.space = wt::Space{}.tune("num_warps", {1, 2}), .grid = {1}})
+      .tune(stream(), filled<float>(1, 0));
+  wt::set_allocator(device, {});
+  EXPECT_GT(pool.takes, 0);
+  EXPECT_TRUE(pool.lent.empty());
 }
 
 TEST_P(Manual, Bundles) {
@@ -143,6 +168,7 @@ TEST_P(Manual, RowsAndAttention) {
   EXPECT_THAT(loss.to_host(), Each(FloatNear(std::log(8.0F), 1e-4)));
   const auto q = filled(room, 1), k = filled(room, 1), v = filled(room, 5), out = filled(room, 0);
 #include "shipped-4.inc"
+#include <map>
   EXPECT_THAT(floats(out), Each(5));
 }
 
