@@ -74,7 +74,11 @@ Coverage Expected::coverage(const Comparer& comparer, const Agreement& agreement
               output.expected, output.bytes);
   }
   return OutputChecker(streams, comparer, *footprint_, copies, agreement)
-      .check([&] { run_on(copies); })
+      .check([&] {
+        // The reference runs on the caller's stream, and the checker on its own.
+        comparer.stream().synchronize();
+        run_on(copies);
+      })
       .coverage;
 }
 
