@@ -14,8 +14,8 @@ class BuiltinKernel {
  public:
   BuiltinKernel(Device device, const std::string& name);
 
-  /// Compiles them side by side, so that the constructors find them in the cache.
-  static void compile_all(Device device);
+  /// Compiles them side by side, once, so that the constructors find them in the cache.
+  static void compile_all(const DeviceInfo& device);
 
   template <class... Args>
   void operator()(NativeStream stream, const Grid& grid, const Grid& block, Args... args) const {

@@ -255,11 +255,19 @@ __device__ bool is_telling(const Arrays& arrays, u64 bits, double least) {
   return isfinite(value) && fabs(value) > least;
 }
 
-enum class Step : unsigned char { mark, disturb, count };
+/// Whether a right candidate might write these bits, where `expected` is right.
+__device__ bool is_near(const Arrays& arrays, u64 bits, u64 expected) {
+  if (bits == expected || !arrays.is_real()) return bits == expected;
+  const double wanted = to_real(arrays.type, expected);
+  return 4 * fabs(to_real(arrays.type, bits) - wanted) <= fabs(wanted);
+}
+
+enum class Step : unsigned char { mark, disturb, count, disturb_all };
 
 /// An element that a launch leaves as it was may have been written with the same value, or not at all. The
 /// three steps tell which. `mark` notes such elements, `disturb` changes them for a second launch, and
-/// `count` finds those that were still not written, and puts them back.
+/// `count` finds those that were still not written, and puts them back. `disturb_all` takes the place of the
+/// first two before a first launch.
 ///
 /// The totals are whether any is marked or how many are unwritten, how many of those are zero, and whether a
 /// telling element is known to have been written.
@@ -270,6 +278,12 @@ __global__ void probe_writes(Step step, Arrays arrays, unsigned char* marks, dou
   for_each_index(arrays.count, [&](u64 index) {
     const u64 initial = arrays.bits(arrays.initial, index);
     const u64 other = disturbed(arrays, initial);
+    if (step == Step::disturb_all) {
+      const bool changes = other != initial && !is_near(arrays, other, arrays.bits(arrays.expected, index));
+      marks[index] = changes ? 1 : 0;
+      if (changes) store_bits(arrays, index, other);
+      return;
+    }
     if (step == Step::disturb) {
       // Zeros are changed too, so that a kernel that adds to them shows itself.
       if (marks[index] != 0) {

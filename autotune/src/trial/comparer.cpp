@@ -110,8 +110,8 @@ Comparer::Differences Comparer::compare(const Arrays& arrays, const Bounds& boun
   return {.count = differing, .first = ~first_complement};
 }
 
-void Comparer::disturb(const Arrays& arrays, std::byte* marks) const {
-  enqueue(probe_writes_, arrays.count, Step::disturb, arrays, marks, 0.0);
+void Comparer::disturb(Step step, const Arrays& arrays, std::byte* marks) const {
+  enqueue(probe_writes_, arrays.count, step, arrays, marks, 0.0);
 }
 
 Comparer::Writes Comparer::probe(Step step, const Arrays& arrays, std::byte* marks,

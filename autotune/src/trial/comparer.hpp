@@ -37,7 +37,7 @@ class Comparer {
     double noise = 0;
     std::array<std::uint64_t, 10> strides{};
   };
-  enum class Step : std::uint8_t { mark, disturb, count };
+  enum class Step : std::uint8_t { mark, disturb, count, disturb_all };
 
   struct Differences {
     std::uint64_t count = 0;
@@ -61,8 +61,8 @@ class Comparer {
   /// One step of telling the elements that a launch writes from those that it does not. `marks` has a byte
   /// for each.
   Writes probe(Step step, const Arrays& arrays, std::byte* marks, const Bounds& bounds) const;
-  /// That step has nothing to report, so this only enqueues it. The caller holds the turn.
-  void disturb(const Arrays& arrays, std::byte* marks) const;
+  /// The steps that disturb have nothing to report, so this only enqueues one. The caller holds the turn.
+  void disturb(Step step, const Arrays& arrays, std::byte* marks) const;
 
   [[nodiscard]] Stream stream() const { return stream_; }
 

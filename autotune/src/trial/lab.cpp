@@ -28,7 +28,7 @@ constexpr auto rest = std::chrono::milliseconds(10);
 
 Lab& Lab::of(Device device) {
   return *per_process<GrowingMap<Backend*, std::unique_ptr<Lab>>>().find_or_add(&backend_of(device), [&] {
-    BuiltinKernel::compile_all(device);
+    BuiltinKernel::compile_all(device.info());
     return std::make_unique<Lab>(device);
   });
 }

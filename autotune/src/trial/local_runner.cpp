@@ -170,6 +170,17 @@ Admission LocalRunner::admit(std::size_t id, Trial trial) {
   try {
     std::unique_lock turn = take_turn(stream_.device());
     copies_->restore();
+    if (checker_ && checker_->disturb_ahead()) {
+      turn.unlock();
+      rough_us = run_once(candidate);
+      if (auto admission = find_damage().empty() ? checker_->check_disturbed() : std::nullopt) {
+        admission->rough_us = rough_us;
+        return *admission;
+      }
+      if (on_relaunch_) on_relaunch_();
+      turn.lock();
+      copies_->restore();
+    }
     turn.unlock();
     rough_us = run_once(candidate);
   } catch (const LaunchError& error) {

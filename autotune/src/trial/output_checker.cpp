@@ -77,7 +77,38 @@ Admission OutputChecker::check(FunctionRef<void()> launch) {
   } else if (const std::string difference = difference_from(groups_.front()); !difference.empty()) {
     return {.rejected = Reason::wrong, .detail = "it differs from the reference: " + difference};
   }
-  find_coverage(groups_[admission.membership.group], launch, admission);
+  Group& group = groups_[admission.membership.group];
+  find_coverage(group, launch, admission);
+  group.writes_all = std::ranges::all_of(admission.coverage, [](const std::optional<Unwritten>& each) {
+    return each && each->values + each->zeros == 0;
+  });
+  return admission;
+}
+
+bool OutputChecker::disturb_ahead() const {
+  if (groups_.empty() || !groups_.front().writes_all || groups_.front().expectations.empty()) return false;
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    comparer_->disturb(Comparer::Step::disturb_all, groups_.front().expectations[index].arrays,
+                       outputs_[index].marks.data());
+  }
+  return true;
+}
+
+std::optional<Admission> OutputChecker::check_disturbed() {
+  Group& group = groups_.front();
+  Admission admission;
+  bool is_telling = false;
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    const auto& [arrays, bounds, memory] = group.expectations[index];
+    const Comparer::Writes unwritten =
+        comparer_->probe(Comparer::Step::count, arrays, outputs_[index].marks.data(), bounds);
+    if (unwritten.found != 0 || comparer_->compare(arrays, bounds).count != 0) return std::nullopt;
+    is_telling |= unwritten.is_telling;
+    admission.coverage.emplace_back(Unwritten{.output = outputs_[index].name});
+  }
+  ++group.members;
+  if (!has_reference_) admission.membership.differences.resize(groups_.size());
+  admission.is_conclusive = is_telling && !has_blank_inputs_;
   return admission;
 }
 
@@ -151,7 +182,7 @@ void OutputChecker::find_coverage(const Group& group, FunctionRef<void()> launch
     {
       const auto turn = take_turn(streams_.user.device());
       copies_->restore();
-      comparer_->disturb(group.expectations[index].arrays, outputs_[index].marks.data());
+      comparer_->disturb(Step::disturb, group.expectations[index].arrays, outputs_[index].marks.data());
     }
     launch();
     const Comparer::Writes unwritten = probe(Step::count, index);

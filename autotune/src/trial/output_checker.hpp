@@ -22,6 +22,13 @@ class OutputChecker {
   /// elements as they were, which may then have held the right values already.
   Admission check(FunctionRef<void()> launch);
 
+  /// Once a candidate has written every element and read none, the next is likely to as well. It then needs
+  /// one launch, on outputs that are disturbed beforehand. This disturbs them, or returns false. The caller
+  /// holds the turn.
+  bool disturb_ahead() const;
+  /// Empty unless that launch wrote every element rightly. Only `check`, on the real data, may reject.
+  std::optional<Admission> check_disturbed();
+
  private:
   struct Output {
     std::string name;
@@ -43,6 +50,8 @@ class OutputChecker {
     /// One for each output. Empty once the group has had to make room.
     std::vector<Expectation> expectations{};
     std::size_t members = 1;
+    /// Its last member wrote all of every output, and read none.
+    bool writes_all = false;
   };
 
   [[nodiscard]] Expectation expect(const Output& output, const void* values) const;

@@ -4,6 +4,7 @@
 
 #include "search/tuner.hpp"
 #include "system/limits.hpp"
+#include "trial/builtin_kernel.hpp"
 #include "tuning/reference_kernel.hpp"
 
 namespace warptune {
@@ -12,6 +13,7 @@ HeadStart::HeadStart(const Recipe::Context& context, Variants& variants, const V
                      bool resumes) {
   const Config first = space.default_config();
   if (variants.was_asked_for(first)) return;
+  builtins_ = std::jthread([device = context.device] { BuiltinKernel::compile_all(*device); });
   reference_ =
       compile_reference_ahead(*context.definition, *context.implementation, first, context.device->arch);
   if (resumes || !tries_all(context.definition->options.search, space)) return;
