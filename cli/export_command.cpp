@@ -19,6 +19,10 @@ namespace wt = warptune;
 /// The spec's own defines, and each other set that the table was tuned with and that -D allows.
 std::vector<wt::Config> define_sets(const wt::Spec& spec, const wt::Table& table,
                                     const wt::Config& required) {
+  // Another kernel of the table may define a name that this one tunes.
+  std::vector<std::string> tuned = spec.options.space.names();
+  for (const wt::Implementation& each : spec.options.implementations)
+    std::ranges::copy(each.space.names(), std::back_inserter(tuned));
   std::vector<wt::Config> sets{spec.options.defines};
   for (const wt::TableEntry& entry : table.entries()) {
     const auto implementation =
@@ -27,7 +31,8 @@ std::vector<wt::Config> define_sets(const wt::Spec& spec, const wt::Table& table
     for (const auto& [name, value] : entry.defines) {
       const bool is_implementations =
           implementation != spec.options.implementations.end() && implementation->defines.contains(name);
-      if (!is_implementations && !required.contains(name)) defines.set(name, value);
+      if (!is_implementations && !required.contains(name) && std::ranges::count(tuned, name) == 0)
+        defines.set(name, value);
     }
     if (std::ranges::count(sets, defines) == 0) sets.push_back(defines);
   }

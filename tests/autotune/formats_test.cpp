@@ -40,6 +40,15 @@ TEST_F(Formats, Version1BundleRuns) {
   EXPECT_THAT(x.to_host(), Each(3));
 }
 
+TEST_F(Formats, Version2BundleKeepsItsPolicyAndItsWinnersMethod) {
+  const wt::Bundle bundle = wt::Bundle::load(sample("bundle/v2.wtb"));
+  EXPECT_THAT(bundle.contents().at(0).features, testing::Contains("on_miss"));
+  EXPECT_EQ(bundle.table().to_json(), support::read_text(sample("table/v1-method.json")));
+  EXPECT_EQ(bundle.table().entries().at(0).method["tolerance.relative"], 0.01);
+  const wt::Buffer<float> x(wt::Device::cpu(), 1000);
+  EXPECT_ERROR(TuningError, wt::Kernel::load(bundle)(wt::Device::cpu().stream(), x, 1.5, 1000), "on_miss");
+}
+
 TEST_F(Formats, Version1CaptureReplaysAsTheKernelThatMadeTheTable) {
   const wt::CapturedKernel captured = wt::Capture::load(sample("capture/v1.wtc")).kernels.at(0);
   EXPECT_EQ(captured.calls.size(), 2);
