@@ -27,6 +27,7 @@ double median(std::vector<double> values);
 warptune::Bundle bundle_of_many_keys(warptune::Kernel kernel, const char* part);
 
 void add_launch_family();
+void add_launch_shipped_family();
 void add_gemm_families();
 void add_row_families();
 void add_attention_family();

@@ -6,7 +6,7 @@
 #include <thread>
 #include <warptune/warptune.hpp>
 
-#include "harness.hpp"
+#include "host_time.hpp"
 #include "support/raw_driver.hpp"
 
 namespace bench {
@@ -19,19 +19,6 @@ __global__ void add(const float* a, const float* b, float* c, int M, int N, int 
   const int i = blockIdx.x * BLOCK + threadIdx.x;
   if (threadIdx.x < BLOCK && i < M) c[i] = a[i] + b[i] * (N - K);
 })";
-
-/// Few enough that the driver's queue never fills, which would time the GPU instead of the host.
-constexpr int calls_in_a_batch = 100;
-constexpr int batches = 2000;
-
-template <class Launch>
-double nanoseconds_for_a_call(wt::Stream stream, Launch launch) {
-  stream.synchronize();
-  const auto start = std::chrono::steady_clock::now();
-  for (int call = 0; call < calls_in_a_batch; ++call) launch();
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
-         calls_in_a_batch;
-}
 
 enum class Mode : std::uint8_t { plain, native_stream, while_tuning, bundle };
 
@@ -95,20 +82,7 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
   check(peer);
 
   const std::jthread tuner = mode == Mode::while_tuning ? keep_tuning(kernel, device) : std::jthread();
-  std::vector<double> our_times;
-  std::vector<double> peer_times;
-  std::vector<double> extras;
-  while (state.KeepRunning()) {
-    const bool peer_first = our_times.size() % 2 == 0;
-    if (peer_first) peer_times.push_back(nanoseconds_for_a_call(stream, peer));
-    our_times.push_back(nanoseconds_for_a_call(stream, ours));
-    if (!peer_first) peer_times.push_back(nanoseconds_for_a_call(stream, peer));
-    extras.push_back(our_times.back() - peer_times.back());
-    state.SetIterationTime(our_times.back() * 1e-9);
-  }
-  state.counters["vs_peer"] = median(peer_times) / median(our_times);
-  state.counters["peer_ns"] = median(peer_times);
-  state.counters["extra_ns"] = median(extras);
+  compare_host_times(state, stream, ours, peer);
   state.counters["keys_tuned"] = static_cast<double>(kernel.table().entries().size());
   RAW_CALL(cuModuleUnload, module);
 }
@@ -120,7 +94,7 @@ void add_launch_family() {
                                    {"launch/native_stream", Mode::native_stream},
                                    {"launch/while_tuning", Mode::while_tuning},
                                    {"launch/bundle", Mode::bundle}}) {
-    add_gpu_case(name, batches,
+    add_gpu_case(name, launch_batches,
                  [chosen = mode](benchmark::State& state, wt::Device device) { run(state, device, chosen); });
   }
 }

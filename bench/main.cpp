@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_launch_family();
+  bench::add_launch_shipped_family();
 #ifdef WARPTUNE_HAS_CUBLAS
   bench::add_gemm_families();
 #endif

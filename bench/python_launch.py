@@ -3,8 +3,6 @@
 Each launches a kernel of three tensors and three integers. Needs PyTorch, CuPy, Triton and a GPU.
 """
 
-import statistics
-import time
 from collections.abc import Callable
 
 import cupy
@@ -12,6 +10,7 @@ import numpy
 import torch
 import triton
 import triton.language as tl
+from python_host_time import medians_us
 
 import warptune
 
@@ -21,22 +20,12 @@ extern "C" __global__ void add(const float* a, const float* b, float* c, int M, 
   if (i < M) c[i] = a[i] + b[i];
 }
 """
-BATCHES, CALLS = 500, 100
 
 
 @triton.jit  # type: ignore[untyped-decorator]
 def add(a: tl.tensor, b: tl.tensor, c: tl.tensor, M: int, N: int, K: int, BLOCK: tl.constexpr) -> None:
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(c + i, tl.load(a + i, i < M) + tl.load(b + i, i < M), i < M)
-
-
-def batch_us(launch: Callable[[], object]) -> float:
-    """A batch is short enough not to fill the driver's queue."""
-    torch.cuda.synchronize()
-    start = time.perf_counter_ns()
-    for _ in range(CALLS):
-        launch()
-    return (time.perf_counter_ns() - start) / CALLS / 1000
 
 
 def main() -> None:
@@ -62,12 +51,8 @@ def main() -> None:
         launch()
         if not c.equal(a + b):
             raise SystemExit(f"{name} is wrong")
-    times: dict[str, list[float]] = {name: [] for name in launches}
-    for _ in range(BATCHES):
-        for name, launch in launches.items():
-            times[name].append(batch_us(launch))
-    for name, samples in times.items():
-        print(f"{name:24} {statistics.median(samples):6.2f} us")
+    for name, median in medians_us(launches, 500).items():
+        print(f"{name:24} {median:6.2f} us")
 
 
 if __name__ == "__main__":

@@ -60,6 +60,9 @@ std::vector<std::string> shape_names(const wt::Spec& spec, const wt::Signature& 
   add_scalars(signature.parameters, "", names);
   std::vector<wt::Expression> expressions = spec.options.key;
   expressions.insert(expressions.end(), spec.options.grid.begin(), spec.options.grid.end());
+  for (const auto& [name, tensor] : spec.options.tensors) {
+    for (const wt::TensorSpec::Axis& axis : tensor.shape) expressions.push_back(axis.extent);
+  }
   for (const auto& [path, argument] : spec.arguments) {
     for (const auto* list : {&argument.size, &argument.range})
       expressions.insert(expressions.end(), list->begin(), list->end());

@@ -7,40 +7,35 @@
 namespace warptune {
 namespace {
 
-constexpr const char* attention_name = "attention";
-
-AttentionStrides strides_of(const std::optional<AttentionStrides>& given, std::int64_t heads,
-                            std::int64_t length, std::int64_t head_size) {
-  AttentionStrides strides{.position = head_size};
-  require(!__builtin_mul_overflow(length, head_size, &strides.head) &&
-              !__builtin_mul_overflow(heads, strides.head, &strides.batch),
-          attention_name, "a tensor is larger than any memory");
-  strides = given.value_or(strides);
-  require(std::min(strides.batch, strides.head) >= 0 && strides.position >= head_size, attention_name,
-          "strides cannot be negative, nor that of a position less than the head size");
-  return strides;
-}
+constinit Typed<2> attentions{"attention"};
 
 template <class Action>
-auto call(Action action, Stream stream, const Memory& q, const Memory& k, const Memory& v, const Memory& out,
-          const AttentionShape& shape, const AttentionOptions& options) {
+auto call(Action action, const Stream& stream, const Memory& q, const Memory& k, const Memory& v,
+          const Memory& out, const AttentionShape& shape, const AttentionOptions& options) {
   const std::int64_t kv_heads = shape.kv_heads.value_or(std::max<std::int64_t>(shape.heads, 1));
   const std::int64_t kv_length = shape.kv_length.value_or(shape.q_length);
-  require(std::min({shape.batch, shape.heads, shape.q_length, kv_length}) >= 0, attention_name,
-          "sizes cannot be negative");
-  require(shape.head_size >= 1 && shape.head_size <= 128, attention_name, "head_size must be from 1 to 128");
-  require(kv_heads >= 1 && shape.heads % kv_heads == 0, attention_name, "kv_heads must divide heads");
-  require(std::min({shape.batch, shape.heads, shape.q_length}) == 0 ||
-              (is_given(q) && is_given(out) && (kv_length == 0 || (is_given(k) && is_given(v)))),
-          attention_name, "a tensor is null");
-  const AttentionStrides of_q = strides_of(options.q, shape.heads, shape.q_length, shape.head_size);
-  const AttentionStrides of_kv = strides_of(options.kv, kv_heads, kv_length, shape.head_size);
-  const AttentionStrides of_out = strides_of(options.out, shape.heads, shape.q_length, shape.head_size);
-  return action(typed_instance(attention_name, out.type, false), stream, q, k, v, out, shape.batch,
-                shape.heads, shape.q_length, shape.head_size, options.causal, kv_heads, kv_length,
-                options.scale.value_or(static_cast<float>(1 / std::sqrt(shape.head_size))), of_q.position,
-                of_q.head, of_q.batch, of_kv.position, of_kv.head, of_kv.batch, of_out.position, of_out.head,
-                of_out.batch);
+  require(shape.head_size >= 1 && shape.head_size <= 128, "attention", "head_size must be from 1 to 128");
+  require(kv_heads >= 1 && shape.heads % kv_heads == 0, "attention", "kv_heads must divide heads");
+  require_memory("attention", std::min({shape.batch, shape.heads, shape.q_length, kv_length}) <= 0, q, k, v,
+                 out);
+  const auto run = [&](const auto&... rest) {
+    return action(attentions[out.type], stream, q, k, v, out, shape.batch, shape.heads, shape.q_length,
+                  shape.head_size, options.causal, kv_heads, kv_length, rest...);
+  };
+  if (!options.scale && !options.q && !options.kv && !options.out) return run();
+  const auto strides_of = [&](const std::optional<AttentionStrides>& given, std::int64_t heads,
+                              std::int64_t length) {
+    const std::int64_t head = wrapping_product(length, shape.head_size);
+    require(!given || given->position >= shape.head_size, "attention",
+            "strides cannot leave a position less than the head size");
+    return given.value_or(AttentionStrides{wrapping_product(heads, head), head, shape.head_size});
+  };
+  const AttentionStrides of_q = strides_of(options.q, shape.heads, shape.q_length);
+  const AttentionStrides of_kv = strides_of(options.kv, kv_heads, kv_length);
+  const AttentionStrides of_out = strides_of(options.out, shape.heads, shape.q_length);
+  return run(options.scale ? *options.scale : static_cast<float>(1 / std::sqrt(shape.head_size)),
+             of_q.position, of_q.head, of_q.batch, of_kv.position, of_kv.head, of_kv.batch, of_out.position,
+             of_out.head, of_out.batch);
 }
 
 }  // namespace
@@ -55,6 +50,6 @@ Result tune_attention(Stream stream, const Memory& q, const Memory& k, const Mem
   return call(tuning, stream, q, k, v, out, shape, options);
 }
 
-Kernel attention_kernel(dtype type) { return typed_instance(attention_name, type, false); }
+Kernel attention_kernel(dtype type) { return attentions[type]; }
 
 }  // namespace warptune

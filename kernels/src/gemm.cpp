@@ -7,28 +7,35 @@
 namespace warptune {
 namespace {
 
-const Kernel& kernel_for(dtype type, const GemmOptions& options) {
-  require(!options.c.transposed, "gemm", "C cannot be transposed; swap A and B instead");
-  require(options.data.data == nullptr || !options.epilogue.empty(), "gemm",
-          "data is for an epilogue to read, but there is none");
-  if (!options.a.transposed && !options.b.transposed && options.activation == Activation::none &&
-      options.epilogue.empty()) {
-    return typed_instance("gemm", type, false);
-  }
-  check_type("gemm", type, false);
-  Config defines{{"TYPE", type},
-                 {"TRANSPOSE_A", int{options.a.transposed}},
-                 {"TRANSPOSE_B", int{options.b.transposed}},
-                 {"ACTIVATION", std::array{"none", "relu", "gelu", "gelu_tanh", "silu"}.at(
-                                    static_cast<std::size_t>(options.activation))}};
-  if (options.epilogue.empty()) return instance("gemm", defines);
+Config defines_for(dtype type, const GemmOptions& options) {
+  constexpr std::array activations{"none", "relu", "gelu", "gelu_tanh", "silu"};
+  return {{"TYPE", type},
+          {"TRANSPOSE_A", int{options.a.transposed}},
+          {"TRANSPOSE_B", int{options.b.transposed}},
+          {"ACTIVATION", activations.at(static_cast<std::size_t>(options.activation))}};
+}
+
+[[gnu::noinline]] const Kernel& kernel_with_epilogue(dtype type, const GemmOptions& options) {
+  Config defines = defines_for(type, options);
   require(options.epilogue.find("//") == std::string::npos, "gemm",
           "an epilogue becomes one line, so write its comments as /* */");
   std::string line = options.epilogue;
   std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
   defines.set("EPILOGUE", line);
   defines.set("DATA_TYPE", options.data.type == dtype::opaque ? Value("void") : Value(options.data.type));
-  return instance("gemm", defines);
+  return instance("gemm", defines).kernel;
+}
+
+[[gnu::always_inline]] inline const Kernel& kernel_for(dtype type, const GemmOptions& options) {
+  require(!options.c.transposed, "gemm", "C cannot be transposed; swap A and B instead");
+  const std::size_t form =
+      (4 * type_index("gemm", type, 2)) + (options.a.transposed ? 2 : 0) + (options.b.transposed ? 1 : 0);
+  if (!options.epilogue.empty()) return kernel_with_epilogue(type, options);
+  require(options.data.data == nullptr, "gemm", "data is for an epilogue to read, but there is none");
+  static constinit std::array<std::array<InstanceSlot, 8>, static_cast<std::size_t>(Activation::silu) + 1>
+      slots{};
+  return slots.at(static_cast<std::size_t>(options.activation))[form].get(
+      "gemm", [&] { return defines_for(type, options); });
 }
 
 struct Strides {
@@ -38,49 +45,56 @@ struct Strides {
 
 Strides strides_of(const MatrixLayout& layout, std::int64_t rows, std::int64_t columns) {
   if (layout.transposed) std::swap(rows, columns);
-  Strides strides{.row = layout.stride.value_or(columns), .batch = 0};
-  require(strides.row >= columns, "gemm", "a stride cannot be less than the length of a stored row");
-  require(!__builtin_mul_overflow(rows, strides.row, &strides.batch), "gemm",
-          "a matrix is larger than any memory");
-  strides.batch = layout.batch_stride.value_or(strides.batch);
-  require(strides.batch >= 0, "gemm", "a batch stride cannot be negative");
-  return strides;
+  const std::int64_t row = layout.stride.value_or(columns);
+  require(row >= columns, "gemm", "a stride cannot be less than the length of a stored row");
+  return {.row = row, .batch = layout.batch_stride.value_or(wrapping_product(rows, row))};
 }
 
-void check(const char* name, const GemmShape& shape) {
-  require(std::min({shape.m, shape.n, shape.k}) >= 0, name, "m, n and k cannot be negative");
+/// The stride between the rows of all batches, if they are evenly spaced, and else -1.
+std::int64_t folded_stride(const Strides& strides, std::int64_t rows, std::int64_t columns) {
+  if (rows == 1) return strides.batch >= columns ? strides.batch : -1;
+  return strides.batch == wrapping_product(rows, strides.row) ? strides.row : -1;
 }
 
 template <class Action>
-auto call_gemm(Action action, Stream stream, const Memory& a, const Memory& b, const Memory& c,
+auto call_gemm(Action action, const Stream& stream, const Memory& a, const Memory& b, const Memory& c,
                const GemmShape& shape, const GemmOptions& options) {
-  check("gemm", shape);
-  require(options.batch >= 0, "gemm", "the batch cannot be negative");
-  const Strides of_a = strides_of(options.a, shape.m, shape.k);
+  require_memory("gemm", std::min({shape.m, shape.n, shape.k, options.batch}) <= 0, a, b, c);
+  // Each argument that is left to its default shortens the launch.
+  if (options.batch == 1 && !options.a.stride && !options.b.stride && !options.c.stride &&
+      options.bias.data == nullptr && options.data.data == nullptr)
+    return action(kernel_for(c.type, options), stream, a, b, c, shape.m, shape.n, shape.k);
+  Strides of_a = strides_of(options.a, shape.m, shape.k);
   const Strides of_b = strides_of(options.b, shape.n, shape.k);
-  const Strides of_c = strides_of(options.c, shape.m, shape.n);
-  require(options.batch <= 1 || shape.m == 0 || of_c.batch >= shape.n, "gemm",
-          "the batches of C cannot overlap");
-  require(std::min({shape.m, shape.n, options.batch}) == 0 ||
-              (is_given(c) && (shape.k == 0 || (is_given(a) && is_given(b)))),
-          "gemm", "a matrix is null");
-  return action(kernel_for(c.type, options), stream, a, b, c, shape.m, shape.n, shape.k, options.batch,
-                of_a.row, of_b.row, of_c.row, of_a.batch, of_b.batch, of_c.batch, options.bias, options.data);
+  Strides of_c = strides_of(options.c, shape.m, shape.n);
+  std::int64_t m = shape.m;
+  std::int64_t batch = options.batch;
+  // With one B, the batches are more rows of one product. An epilogue would see the difference.
+  if (batch > 1 && of_b.batch == 0 && !options.a.transposed && options.epilogue.empty()) {
+    const std::int64_t a_row = folded_stride(of_a, m, shape.k);
+    const std::int64_t c_row = folded_stride(of_c, m, shape.n);
+    if (std::int64_t rows = 0; std::min(a_row, c_row) >= 0 && !__builtin_mul_overflow(m, batch, &rows)) {
+      of_a = {.row = a_row, .batch = 0};
+      of_c = {.row = c_row, .batch = 0};
+      m = rows;
+      batch = 1;
+    }
+  }
+  return action(kernel_for(c.type, options), stream, a, b, c, m, shape.n, shape.k, batch, of_a.row, of_b.row,
+                of_c.row, of_a.batch, of_b.batch, of_c.batch, options.bias, options.data);
 }
 
 const Kernel& fp8_kernel_for(const GemmFp8Options& options) {
-  static const auto* const defines = new std::array<Config, 2>{Config{}, Config{{"TRANSPOSE_A_SCALES", 1}}};
-  return instance("gemm_fp8", (*defines)[options.transposed_a_scales ? 1 : 0]);
+  static constinit std::array<InstanceSlot, 2> slots{};
+  const int is_transposed = options.transposed_a_scales ? 1 : 0;
+  return slots[is_transposed].get("gemm_fp8", [&] { return Config{{"TRANSPOSE_A_SCALES", is_transposed}}; });
 }
 
 template <class Action>
 auto call_gemm_fp8(Action action, Stream stream, const ScaledMatrix& a, const ScaledMatrix& b,
                    const Memory& c, const GemmShape& shape, const GemmFp8Options& options) {
-  check("gemm_fp8", shape);
-  const bool has_inputs =
-      is_given(a.values) && is_given(a.scales) && is_given(b.values) && is_given(b.scales);
-  require(std::min(shape.m, shape.n) == 0 || (is_given(c) && (shape.k == 0 || has_inputs)), "gemm_fp8",
-          "a matrix or its scales are null");
+  require_memory("gemm_fp8", std::min({shape.m, shape.n, shape.k}) <= 0, a.values, a.scales, b.values,
+                 b.scales, c);
   return action(fp8_kernel_for(options), stream, a.values, a.scales, b.values, b.scales, c, shape.m, shape.n,
                 shape.k);
 }

@@ -2,31 +2,18 @@
 
 #include <deque>
 #include <mutex>
-#include <shared_mutex>
 #include <warptune/error.hpp>
+#include <warptune/library.hpp>
 #include <warptune/shipped.hpp>
 
 namespace warptune {
 namespace {
 
-struct Instance {
-  std::string name;
-  Config defines;
-  Kernel kernel;
-};
-
 struct Instances {
-  std::shared_mutex mutex;
-  std::deque<Instance> all;
+  std::mutex mutex;
+  std::deque<std::unique_ptr<Instance>> all;
   /// The newest first.
   std::deque<Bundle> bundles;
-
-  [[nodiscard]] const Kernel* find(const char* name, const Config& defines) const {
-    for (const Instance& each : all) {
-      if (each.name == name && each.defines == defines) return &each.kernel;
-    }
-    return nullptr;
-  }
 };
 
 Instances& the_instances() {
@@ -46,10 +33,10 @@ Config without_usual(const Config& defines) {
   return rest;
 }
 
-Kernel make_kernel(const char* name, const Config& defines, const std::deque<Bundle>& bundles) {
+Kernel make_kernel(const std::string& name, const Config& defines, const std::deque<Bundle>& bundles) {
   for (const Bundle& bundle : bundles) {
     for (const Bundle::Item& item : bundle.contents()) {
-      if (item.name == name && without_usual(item.defines) == without_usual(defines))
+      if (item.name == name && without_usual(item.defines) == defines)
         return Kernel::load(bundle, name, item.defines);
     }
   }
@@ -63,53 +50,50 @@ void use_for_shipped(const Bundle& bundle) {
   Instances& instances = the_instances();
   const std::scoped_lock lock(instances.mutex);
   instances.bundles.push_front(bundle);
-  // Those that it replaces lose their names, but stay, since a call may be using one.
-  for (Instance& each : instances.all) {
+  // Those that it replaces stay, since a call may be using one.
+  for (const auto& each : instances.all) {
     for (const Bundle::Item& item : items) {
-      if (item.name == each.name && without_usual(item.defines) == without_usual(each.defines))
-        each.name.clear();
+      if (item.name == each->name && without_usual(item.defines) == each->defines) each->is_replaced = true;
     }
   }
 }
 
 std::vector<Kernel> shipped_in_use() {
   Instances& instances = the_instances();
-  const std::shared_lock lock(instances.mutex);
+  const std::scoped_lock lock(instances.mutex);
   std::vector<Kernel> kernels;
-  for (const Instance& each : instances.all) {
-    if (!each.name.empty()) kernels.push_back(each.kernel);
+  for (const auto& each : instances.all) {
+    if (!each->is_replaced) kernels.push_back(each->kernel);
   }
   return kernels;
 }
 
-const Kernel& instance(const char* name, const Config& defines) {
+const Instance& instance(const std::string& name, const Config& defines) {
+  const Config own = without_usual(defines);
   Instances& instances = the_instances();
-  {
-    const std::shared_lock lock(instances.mutex);
-    if (const Kernel* known = instances.find(name, defines)) return *known;
-  }
   const std::scoped_lock lock(instances.mutex);
-  if (const Kernel* known = instances.find(name, defines)) return *known;
-  return instances.all.emplace_back(Instance{name, defines, make_kernel(name, defines, instances.bundles)})
-      .kernel;
+  for (const auto& each : instances.all) {
+    if (!each->is_replaced && each->name == name && each->defines == own) return *each;
+  }
+  return *instances.all.emplace_back(
+      new Instance{.kernel = make_kernel(name, own, instances.bundles), .name = name, .defines = own});
 }
 
-void check_type(const char* name, dtype type, bool takes_floats) {
-  if (type == dtype::bf16 || type == dtype::f16 || (takes_floats && type == dtype::f32)) return;
+Kernel shipped_kernel(const std::string& name, const Config& defines) {
+  const std::filesystem::path file = data_folder() / "kernels" / (name + ".toml");
+  Spec spec = std::filesystem::exists(file) ? Spec::load(file) : shipped(name);
+  return Kernel::delegate(spec.define(defines), [kernel = spec.options.name](const Config& all) {
+    return instance(kernel, all).kernel;
+  });
+}
+
+void refuse(const char* name, const char* problem) {
+  throw ArgumentError(std::string(name) + ": " + problem);
+}
+
+void refuse_type(const char* name, dtype type, bool takes_floats) {
   throw ArgumentError(std::string(name) + ": takes " + (takes_floats ? "bf16, f16 or f32" : "bf16 or f16") +
                       " values, but was given " + std::string(to_string(type)));
-}
-
-const Kernel& typed_instance(const char* name, dtype type, bool takes_floats) {
-  check_type(name, type, takes_floats);
-  // Made once, since a Config allocates.
-  static const auto* const defines = new std::array<Config, 3>{
-      Config{{"TYPE", dtype::bf16}}, Config{{"TYPE", dtype::f16}}, Config{{"TYPE", dtype::f32}}};
-  return instance(name, (*defines)[type == dtype::bf16 ? 0 : (type == dtype::f16 ? 1 : 2)]);
-}
-
-void require(bool holds, const char* name, const char* problem) {
-  if (!holds) throw ArgumentError(std::string(name) + ": " + problem);
 }
 
 }  // namespace warptune

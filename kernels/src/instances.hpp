@@ -1,28 +1,87 @@
 #pragma once
 
+#include <array>
+#include <atomic>
+#include <string>
+#include <warptune/function_ref.hpp>
 #include <warptune/kernel.hpp>
 
 namespace warptune {
 
-/// The process's one Kernel for a shipped spec with these defines. It is never destroyed, so that other
-/// static objects can still call it at exit.
-const Kernel& instance(const char* name, const Config& defines);
+/// The process's one Kernel for a shipped spec with some defines. It is never destroyed, so that other static
+/// objects can still call it at exit.
+struct Instance {
+  Kernel kernel;
+  /// By a bundle's.
+  std::atomic<bool> is_replaced = false;
+  std::string name;
+  Config defines;
+};
 
-/// The same, with only TYPE defined. Throws if the kernel does not take that type.
-const Kernel& typed_instance(const char* name, dtype type, bool takes_floats);
-void check_type(const char* name, dtype type, bool takes_floats);
+const Instance& instance(const std::string& name, const Config& defines);
+
+/// Remembers an instance, so that a typed function's call takes no lock.
+class InstanceSlot {
+ public:
+  template <class Defines>
+  const Kernel& get(const char* name, Defines make_defines) {
+    const Instance* known = known_.load(std::memory_order_acquire);
+    if (known == nullptr || known->is_replaced.load(std::memory_order_relaxed)) [[unlikely]]
+      known = find(name, make_defines);
+    return known->kernel;
+  }
+
+ private:
+  [[gnu::noinline]] const Instance* find(const char* name, FunctionRef<Config()> make_defines) {
+    return known_ = &instance(name, make_defines());
+  }
+
+  std::atomic<const Instance*> known_ = nullptr;
+};
+
+[[noreturn]] void refuse(const char* name, const char* problem);
+[[noreturn]] void refuse_type(const char* name, dtype type, bool takes_floats);
 
 /// Throws an ArgumentError that names the kernel.
-void require(bool holds, const char* name, const char* problem);
+inline void require(bool holds, const char* name, const char* problem) {
+  if (!holds) [[unlikely]]
+    refuse(name, problem);
+}
 
-/// A Kernel takes null for an optional buffer, so it cannot tell that one which is not optional is missing.
-inline bool is_given(const Memory& memory) { return memory.data != nullptr; }
+/// 0 for bf16, 1 for f16, and 2 for f32. Throws unless it is below `count`.
+inline std::size_t type_index(const char* name, dtype type, std::size_t count) {
+  if (type == dtype::bf16) return 0;
+  if (type == dtype::f16) return 1;
+  if (type != dtype::f32 || count < 3) refuse_type(name, type, count > 2);
+  return 2;
+}
+
+/// A kernel whose only define is TYPE, which is one of the first `Count` of `type_index`.
+template <std::size_t Count>
+struct Typed {
+  const char* name;
+  std::array<InstanceSlot, Count> slots{};
+
+  const Kernel& operator[](dtype type) {
+    return slots[type_index(name, type, Count)].get(name, [type] { return Config{{"TYPE", type}}; });
+  }
+};
+
+/// A bundle of version 1 declares no tensors, so its kernels cannot tell that memory is missing.
+inline void require_memory(const char* name, bool is_empty, const auto&... memories) {
+  require(is_empty || ((memories.data != nullptr) && ...), name, "a tensor is null");
+}
+
+/// Wraps around, since a kernel refuses such sizes itself.
+inline std::int64_t wrapping_product(std::int64_t one, std::int64_t other) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) * static_cast<std::uint64_t>(other));
+}
 
 // What a typed function does with its kernel and arguments.
-inline constexpr auto launching = [](const Kernel& kernel, Stream stream, const auto&... arguments) {
+inline constexpr auto launching = [](const Kernel& kernel, const Stream& stream, const auto&... arguments) {
   kernel(stream, arguments...);
 };
-inline constexpr auto tuning = [](const Kernel& kernel, Stream stream, const auto&... arguments) {
+inline constexpr auto tuning = [](const Kernel& kernel, const Stream& stream, const auto&... arguments) {
   return kernel.tune(stream, arguments...);
 };
 

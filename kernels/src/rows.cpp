@@ -1,87 +1,82 @@
-#include <algorithm>
 #include <warptune/rows.hpp>
 
+#include <array>
 #include "instances.hpp"
 
 namespace warptune {
 namespace {
 
-/// A call's kernel and strides, checked.
-struct Rows {
-  Rows(const char* name, const Memory& x, const Memory& out, const RowShape& shape)
-      : kernel(typed_instance(name, x.type, true)),
-        x_stride(shape.x_stride.value_or(shape.width)),
-        y_stride(shape.y_stride.value_or(shape.width)) {
-    require(std::min(shape.rows, shape.width) >= 0, name, "rows and width cannot be negative");
-    require(std::min(x_stride, y_stride) >= shape.width, name, "a stride cannot be less than the width");
-    require(shape.rows == 0 || shape.width == 0 || (is_given(x) && is_given(out)), name,
-            "the input or the output is null");
+constinit Typed<3> softmaxes{"softmax"};
+constinit Typed<3> layer_norms{"layer_norm"};
+constinit Typed<3> rms_norms{"rms_norm"};
+constinit Typed<3> cross_entropies{"cross_entropy"};
+
+std::int64_t row_stride(const char* name, const std::optional<std::int64_t>& given, const RowShape& shape) {
+  require(!given || *given >= shape.width, name, "a stride cannot be less than the width");
+  return given.value_or(shape.width);
+}
+
+/// For the kernels that write rows. `rest` are epsilon, the weight and the bias, as far as the kernel has
+/// them.
+template <class Action, class... Rest>
+auto call_rows(Action action, Typed<3>& kernels, const Stream& stream, const RowShape& shape, const Memory& x,
+               const Memory& y, const Rest&... rest) {
+  require_memory(kernels.name, shape.rows <= 0 || shape.width <= 0, x, y);
+  const std::array strides{row_stride(kernels.name, shape.x_stride, shape),
+                           row_stride(kernels.name, shape.y_stride, shape)};
+  if constexpr (sizeof...(Rest) == 0) {
+    return action(kernels[x.type], stream, x, y, shape.rows, shape.width, strides[0], strides[1]);
+  } else {
+    return [&](float epsilon, const auto&... buffers) {
+      return action(kernels[x.type], stream, x, buffers..., y, shape.rows, shape.width, epsilon, strides[0],
+                    strides[1]);
+    }(rest...);
   }
-
-  const Kernel& kernel;
-  std::int64_t x_stride;
-  std::int64_t y_stride;
-};
-
-template <class Action>
-auto call_softmax(Action action, Stream stream, const Memory& x, const Memory& y, const RowShape& shape) {
-  const Rows rows("softmax", x, y, shape);
-  return action(rows.kernel, stream, x, y, shape.rows, shape.width, rows.x_stride, rows.y_stride);
-}
-
-/// `buffers` are the weight and the bias, if there is one.
-template <class Action, class... Buffers>
-auto call_norm(Action action, const char* name, Stream stream, const RowShape& shape, float epsilon,
-               const Memory& x, const Memory& y, const Buffers&... buffers) {
-  const Rows rows(name, x, y, shape);
-  return action(rows.kernel, stream, x, buffers..., y, shape.rows, shape.width, epsilon, rows.x_stride,
-                rows.y_stride);
 }
 
 template <class Action>
-auto call_cross_entropy(Action action, Stream stream, const Memory& x, const Memory& labels,
+auto call_cross_entropy(Action action, const Stream& stream, const Memory& x, const Memory& labels,
                         const Memory& loss, const RowShape& shape, std::int64_t ignore_index) {
-  const Rows rows("cross_entropy", x, loss, shape);
-  require(shape.rows == 0 || (is_given(labels) && is_given(loss)), "cross_entropy",
-          "the labels or the losses are null");
-  return action(rows.kernel, stream, x, labels, loss, shape.rows, shape.width, ignore_index, rows.x_stride);
+  require_memory("cross_entropy", shape.rows <= 0, labels, loss, shape.width > 0 ? x : loss);
+  return action(cross_entropies[x.type], stream, x, labels, loss, shape.rows, shape.width, ignore_index,
+                row_stride("cross_entropy", shape.x_stride, shape));
 }
 
 }  // namespace
 
 void softmax(Stream stream, const Memory& x, const Memory& y, const RowShape& shape) {
-  call_softmax(launching, stream, x, y, shape);
+  call_rows(launching, softmaxes, stream, shape, x, y);
 }
 
 Result tune_softmax(Stream stream, const Memory& x, const Memory& y, const RowShape& shape) {
-  return call_softmax(tuning, stream, x, y, shape);
+  return call_rows(tuning, softmaxes, stream, shape, x, y);
 }
 
-Kernel softmax_kernel(dtype type) { return typed_instance("softmax", type, true); }
+Kernel softmax_kernel(dtype type) { return softmaxes[type]; }
 
 void layer_norm(Stream stream, const Memory& x, const Memory& weight, const Memory& bias, const Memory& y,
                 const RowShape& shape, float epsilon) {
-  call_norm(launching, "layer_norm", stream, shape, epsilon, x, y, weight, bias);
+  call_rows(launching, layer_norms, stream, shape, x, y, epsilon, weight, bias);
 }
 
 Result tune_layer_norm(Stream stream, const Memory& x, const Memory& weight, const Memory& bias,
                        const Memory& y, const RowShape& shape, float epsilon) {
-  return call_norm(tuning, "layer_norm", stream, shape, epsilon, x, y, weight, bias);
+  return call_rows(tuning, layer_norms, stream, shape, x, y, epsilon, weight, bias);
 }
 
-Kernel layer_norm_kernel(dtype type) { return typed_instance("layer_norm", type, true); }
+Kernel layer_norm_kernel(dtype type) { return layer_norms[type]; }
 
 void rms_norm(Stream stream, const Memory& x, const Memory& weight, const Memory& y, const RowShape& shape,
               float epsilon) {
-  call_norm(launching, "rms_norm", stream, shape, epsilon, x, y, weight);
+  call_rows(launching, rms_norms, stream, shape, x, y, epsilon, weight);
 }
 
 Result tune_rms_norm(Stream stream, const Memory& x, const Memory& weight, const Memory& y,
                      const RowShape& shape, float epsilon) {
-  return call_norm(tuning, "rms_norm", stream, shape, epsilon, x, y, weight);
+  return call_rows(tuning, rms_norms, stream, shape, x, y, epsilon, weight);
 }
 
-Kernel rms_norm_kernel(dtype type) { return typed_instance("rms_norm", type, true); }
+Kernel rms_norm_kernel(dtype type) { return rms_norms[type]; }
 
 void cross_entropy(Stream stream, const Memory& x, const Memory& labels, const Memory& loss,
                    const RowShape& shape, std::int64_t ignore_index) {
@@ -93,6 +88,6 @@ Result tune_cross_entropy(Stream stream, const Memory& x, const Memory& labels, 
   return call_cross_entropy(tuning, stream, x, labels, loss, shape, ignore_index);
 }
 
-Kernel cross_entropy_kernel(dtype type) { return typed_instance("cross_entropy", type, true); }
+Kernel cross_entropy_kernel(dtype type) { return cross_entropies[type]; }
 
 }  // namespace warptune

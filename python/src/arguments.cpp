@@ -79,7 +79,7 @@ std::optional<Argument> Arguments::convert(nb::handle object) {
   if (PyBool_Check(raw)) return Argument(raw == Py_True);
   if (PyLong_CheckExact(raw)) return integer_of(object);
   if (PyFloat_CheckExact(raw)) return Argument(PyFloat_AsDouble(raw));
-  if (const std::optional<Memory> memory = find_memory(object)) return Argument(*memory);
+  if (const std::optional<Argument> memory = find_memory(object)) return memory;
   return convert_special(object);
 }
 
@@ -92,26 +92,27 @@ std::optional<Argument> Arguments::convert_special(nb::handle object) {
   if (type.is(types.in_place)) {
     const nb::object memory = object.attr("memory");
     const bool is_handle = PyLong_CheckExact(memory.ptr());
-    InPlace& in_place = in_place_.emplace_front(
-        InPlace{.memory = is_handle ? Memory(to_number<unsigned long long>(memory, "InPlace.memory"))
-                                    : memory_of(memory)});
-    if (object.attr("reset").is_none()) return in_place.to_argument();
+    Argument argument = is_handle ? Argument(Memory(to_number<unsigned long long>(memory, "InPlace.memory")))
+                                  : memory_of(memory);
+    InPlace& in_place = in_place_.emplace_front(InPlace{.memory = argument.memory});
+    argument.details = &in_place;
+    if (object.attr("reset").is_none()) return argument;
     in_place.reset = [object](Stream stream) {
       const WithGil held;
       object.attr("_reset_on")(reinterpret_cast<std::uintptr_t>(stream.native()));
     };
-    return in_place.to_argument();
+    return argument;
   }
   if (type.is(types.workspace)) {
     Workspace& workspace = workspaces_.emplace_front(to_workspace(object, {}));
-    workspace.memory = memory_of(object.attr("memory"));
+    workspace.memory = memory_of(object.attr("memory")).memory;
     return workspace.to_argument();
   }
   if (type.is(types.tensor_map)) {
     TensorMap& map = maps_.emplace_front(to_tensor_map(object, {}));
     const nb::object target = object.attr("memory");
     const bool had_view = has_view_;
-    map.memory.memory = memory_of(target);
+    map.memory.memory = memory_of(target).memory;
     has_view_ = had_view;
     if (map.shape.size() == 0) {
       const nb::tuple described = describe_tensor(target);
@@ -123,18 +124,38 @@ std::optional<Argument> Arguments::convert_special(nb::handle object) {
   return std::nullopt;
 }
 
-std::optional<Memory> Arguments::find_memory(nb::handle object) {
-  if (object.is_none()) return Memory(nullptr);
+std::optional<Argument> Arguments::find_memory(nb::handle object) {
+  if (object.is_none()) return Argument(nullptr);
   if (object.type().is(types.pointer)) return from_pointer(object);
-  const std::optional<Tensor> tensor = reader_.read(object);
+  const std::optional<FrameworkTensor> tensor = reader_.read(object);
   if (!tensor) return std::nullopt;
-  if (!leading_ || (!leading_->is_on_gpu() && tensor->is_on_gpu())) leading_ = tensor;
+  if (!leading_ || (!leading_->is_on_gpu() && tensor->is_on_gpu())) {
+    leading_ = tensor;
+    leading_object_ = object;
+  }
   has_view_ |= !tensor->is_contiguous();
-  return tensor->memory;
+  Argument argument(tensor->memory);
+  argument.set_layout(tensor->layout.ndim, tensor->layout.shape, tensor->layout.strides);
+  return argument;
 }
 
-Memory Arguments::memory_of(nb::handle object) {
-  if (const std::optional<Memory> memory = find_memory(object)) return *memory;
+bool is_memory(nb::handle object) {
+  if (PyLong_Check(object.ptr()) || PyFloat_CheckExact(object.ptr())) return false;
+  return object.is_none() || is_tensor(object) || object.type().is(types.pointer) ||
+         object.type().is(types.in_place);
+}
+
+bool Arguments::add_hint(std::string_view name, nb::handle object) {
+  const std::optional<Argument> argument = convert(object);
+  if (!argument || argument->kind != Argument::Kind::scalar) return false;
+  hints_.push_back({name, *argument});
+  return true;
+}
+
+void Arguments::replace(std::size_t position, nb::handle tensor) { values_[position] = memory_of(tensor); }
+
+Argument Arguments::memory_of(nb::handle object) {
+  if (const std::optional<Argument> memory = find_memory(object)) return *memory;
   throw ArgumentError("a tensor is needed, but " + type_name_of(object) + " was given");
 }
 

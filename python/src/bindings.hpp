@@ -7,6 +7,7 @@
 #include <warptune/kernel.hpp>
 
 #include "grid.hpp"
+#include "tensor_call.hpp"
 
 namespace warptune::python {
 
@@ -21,14 +22,18 @@ class BoundKernel {
 
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): empty only once moved from
   Kernel& kernel() { return *kernel_; }
+  OutputMakers& makers() { return makers_; }
   ConfigViews& views() { return views_; }
 
   /// The caller has said that it is given its tensors' strides.
   bool strided = false;
+  /// The keywords that are known to be numbers of a call with tensors.
+  std::vector<std::string> number_keywords;
 
  private:
   std::optional<Kernel> kernel_;
   ConfigViews views_;
+  OutputMakers makers_;
 };
 
 void bind_stored(nb::module_& module);

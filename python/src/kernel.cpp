@@ -2,6 +2,7 @@
 #include <thread>
 #include <warptune/error.hpp>
 
+#include <algorithm>
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "call.hpp"
@@ -19,9 +20,10 @@ using Self = nb::pointer_and_handle<BoundKernel>;
 /// A slot of its own, since a bound `__call__` would pack the arguments a second time.
 PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) {
   try {
-    make_call(self, positional, keywords,
-              [self](const Call& call) { nb::inst_ptr<BoundKernel>(self)->kernel()(call); });
-    return nb::none().release().ptr();
+    return make_call(self, positional, keywords, Effect::writes,
+                     [self](const Call& call) { nb::inst_ptr<BoundKernel>(self)->kernel()(call); })
+        .release()
+        .ptr();
   } catch (const std::exception&) {
     raise_current_exception();
     return nullptr;
@@ -52,7 +54,7 @@ Signature signature_on(BoundKernel& self, nb::handle device) {
 
 void set_variable(BoundKernel& self, nb::handle variable, nb::handle value) {
   const std::string name = to_string(variable, "a variable's name");
-  Arguments arguments(1);
+  Arguments arguments;
   if (!arguments.add(value) || arguments.values().empty() ||
       arguments.values()[0].kind > Argument::Kind::object)
     refuse("a variable", "a number, an array or a struct", value);
@@ -66,18 +68,60 @@ void set_variable(BoundKernel& self, nb::handle variable, nb::handle value) {
 void bind_calls(nb::class_<BoundKernel>& type) {
   type.def("tune", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
     Result result;
-    make_call(self.h, positional, keywords, [&](const Call& call) { result = self.p->kernel().tune(call); });
+    make_call(self.h, positional, keywords, Effect::none,
+              [&](const Call& call) { result = self.p->kernel().tune(call); });
     return to_record(result);
   });
-  type.def("prepare", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
+  type.def("_prepare", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
     Plan plan;
-    make_call(self.h, positional, keywords, [&](const Call& call) { plan = self.p->kernel().prepare(call); });
+    make_call(self.h, positional, keywords, Effect::none,
+              [&](const Call& call) { plan = self.p->kernel().prepare(call); });
     return to_record(plan);
   });
-  type.def("launch", [](Self self, nb::handle values, const nb::args& positional,
-                        const nb::kwargs& keywords) {
-    const Config config = to_config(values, "launch");
-    make_call(self.h, positional, keywords, [&](const Call& call) { self.p->kernel().launch(config, call); });
+  type.def("launch",
+           [](Self self, nb::handle values, const nb::args& positional, const nb::kwargs& keywords) {
+             const Config config = to_config(values, "launch");
+             return make_call(self.h, positional, keywords, Effect::writes,
+                              [&](const Call& call) { self.p->kernel().launch(config, call); });
+           });
+}
+
+/// NotImplemented, having done nothing, if a tensor's framework has to see the call.
+nb::object call_unless_traced(nb::handle self, const nb::tuple& positional, nb::handle keywords) {
+  bool asks_for_modes = true;
+  for (const nb::handle each : positional) {
+    if (is_traced(each, asks_for_modes)) return nb::not_implemented();
+  }
+  if (!keywords.is_none()) {
+    for (const auto [name, each] : nb::borrow<nb::dict>(keywords)) {
+      if (is_traced(each, asks_for_modes)) return nb::not_implemented();
+    }
+  }
+  return make_call(self, positional, keywords.is_none() ? nb::handle() : keywords, Effect::writes,
+                   [self](const Call& call) { nb::inst_ptr<BoundKernel>(self)->kernel()(call); });
+}
+
+void bind_tensors(nb::class_<BoundKernel>& type) {
+  type.def("_call_unless_traced", [](Self self, const nb::tuple& positional) {
+    return call_unless_traced(self.h, positional, nb::none());
+  });
+  type.def("_call_unless_traced", [](Self self, const nb::tuple& positional, const nb::dict& keywords) {
+    return call_unless_traced(self.h, positional, keywords);
+  });
+  type.def("_declared", [](BoundKernel& self) {
+    return nb::make_tuple(to_record(self.kernel().tensors()), to_python(self.kernel().defines()));
+  });
+  type.def("_tensor_parameters", [](BoundKernel& self, nb::handle device) {
+    const std::string name = to_string(device, "device");
+    nb::list names;
+    for (const std::string& each :
+         in_library([&] { return self.kernel().tensor_parameters(Device::parse(name)); }))
+      names.append(to_text(each));
+    return names;
+  });
+  type.def("_take_as_number", [](BoundKernel& self, nb::handle keyword) {
+    const std::string name = to_string(keyword, "a keyword");
+    if (std::ranges::count(self.number_keywords, name) == 0) self.number_keywords.push_back(name);
   });
 }
 
@@ -125,6 +169,7 @@ void bind_kernel(nb::module_& module) {
   module.def("load_kernel", load_kernel);
   type.def("__init__", [](BoundKernel* self, BoundKernel& other) { new (self) BoundKernel(other.kernel()); });
   bind_calls(type);
+  bind_tensors(type);
   bind_winners(type);
 
   type.def_rw("strided", &BoundKernel::strided);

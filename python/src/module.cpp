@@ -20,6 +20,8 @@ NB_MODULE(_core, module) {
   module.def("describe", describe_tensor, nb::arg().none());
   module.def("spelling_of",
              [](nb::handle value) { return to_text(to_value(value, "a template argument").to_string()); });
+  module.def("dtype_name",
+             [](nb::handle type) { return to_text(warptune::to_string(to_dtype(type, "a tensor's type"))); });
   module.def("find_device", [](nb::handle given) {
     const std::string name = python::to_string(given, "device");
     return to_text(in_library([&] { return Device::parse(name).to_string(); }));

@@ -122,6 +122,16 @@ class Fields {
     field = to_tensor_map(given, what);
     field.memory = to_string(given.attr("memory"), "among the options, TensorMap.memory");
   }
+  static void read(nb::handle given, const char* what, dtype& field) { field = to_dtype(given, what); }
+  static void read(nb::handle given, const char* what, TensorSpec::Axis& field) {
+    field = nb::isinstance<nb::str>(given) ? to_string(given, what) : to_expression(given, what).text();
+  }
+  void read(nb::handle given, const char* what, TensorSpecs& field) const {
+    for (const auto& [name, value] : entries_of(given, what)) {
+      const nb::object spec = imported("_tensors", "as_spec")(to_text(name), value);
+      Fields(spec, *owner_).read_options(field.emplace_back(name, TensorSpec()).second);
+    }
+  }
   void read(nb::handle given, const char* what, Stage& field) const {
     inside(given, what, "Stage").read_options(field);
   }

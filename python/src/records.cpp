@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <functional>
 #include "values.hpp"
 
 namespace warptune::python {
@@ -122,6 +123,25 @@ nb::object to_record(const Parameter& parameter) {
                             {"scalar", to_text(to_string(parameter.scalar))},
                             {"target_is_const", nb::cast(parameter.target_is_const)},
                             {"fields", to_record(parameter.fields)}});
+}
+
+nb::object to_record(const TensorSpecs& tensors) {
+  const auto texts = [](const auto& items, auto text_of) {
+    nb::list list;
+    for (const auto& item : items) list.append(to_text(std::invoke(text_of, item)));
+    return nb::tuple(list);
+  };
+  using namespace nb::literals;
+  nb::dict all;
+  for (const auto& [name, tensor] : tensors) {
+    all[to_text(name)] = imported("_options", "TensorSpec")(
+        texts(tensor.shape, &TensorSpec::Axis::text), "type"_a = to_text(tensor.type),
+        "output"_a = tensor.output, "updated"_a = tensor.updated, "optional"_a = tensor.optional,
+        "among"_a = texts(tensor.among, [](dtype type) { return warptune::to_string(type); }),
+        "strides"_a = texts(tensor.strides, &Expression::text), "may_alias"_a = to_text(tensor.may_alias),
+        "broadcast"_a = tensor.broadcast);
+  }
+  return all;
 }
 
 nb::object to_record(const Plan& plan) {

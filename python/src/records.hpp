@@ -8,6 +8,7 @@
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 #include <warptune/result.hpp>
+#include <warptune/tensor_spec.hpp>
 
 namespace warptune::python {
 
@@ -21,6 +22,8 @@ nb::object to_record(const Misses& misses);
 nb::object to_record(const Misses::OfKey& misses);
 nb::object to_record(const Parameter& parameter);
 nb::object to_record(const Plan& plan);
+/// A dict of `TensorSpec`s.
+nb::object to_record(const TensorSpecs& tensors);
 nb::object to_record(const Progress& progress);
 nb::object to_record(const Rejection& rejection);
 nb::object to_record(const Result& result);

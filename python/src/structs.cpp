@@ -31,7 +31,7 @@ nb::bytes pack_struct(const Signature& signature, std::size_t position, nb::hand
   const Parameter& parameter = signature.parameters.at(position);
   Signature flat{.name = signature.name, .size = parameter.size};
   add_leaves(parameter, 0, parameter.name, flat.parameters);
-  Arguments arguments(flat.parameters.size());
+  Arguments arguments;
   for (const Parameter& leaf : flat.parameters) {
     if (!arguments.add(nb::object(values[leaf.name.c_str()])))
       throw ArgumentError(signature.name + ": " + leaf.declaration() + " takes a number or a tensor");

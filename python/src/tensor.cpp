@@ -6,66 +6,43 @@
 #include <unordered_map>
 #include <warptune/error.hpp>
 
+#include <algorithm>
+#include <utility>
 #include "allocator.hpp"
 #include "interpreter.hpp"
 #include "values.hpp"
 
 namespace warptune::python {
 
-/// A type's `__dlpack_c_exchange_api__`, which reads a tensor and the current stream without running Python.
-struct Exchange {
-  std::uint32_t major;
-  std::uint32_t minor;
-  const Exchange* older;
-  void* allocate;
-  void* export_owned;
-  void* import_owned;
-  int (*describe)(void* object, nb::dlpack::dltensor* layout);
-  int (*current_stream)(std::int32_t device_type, std::int32_t device_id, void** stream);
-};
-
 namespace {
 
-// DLPack's binary interface, version 1, beyond what nanobind declares.
-enum DLPackDevice : std::uint8_t { dl_cpu = 1, dl_cuda = 2, dl_cuda_managed = 13 };
-constexpr std::uint8_t dl_opaque = 3;
-constexpr std::uint64_t dl_read_only = 1;
-
-struct VersionedTensor {
-  std::uint32_t major;
-  std::uint32_t minor;
-  void* manager;
-  void* deleter;
-  std::uint64_t flags;
-  nb::dlpack::dltensor layout;
-};
-
-const Exchange* find_exchange(nb::handle type) {
+/// A type's `__dlpack_c_exchange_api__`, which reads a tensor and the current stream without running Python.
+const DLPackExchangeAPI* find_exchange(nb::handle type) {
   constexpr const char* name = "dlpack_exchange_api";
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
-  const auto* exchange = static_cast<const Exchange*>(PyCapsule_GetPointer(capsule.ptr(), name));
-  while (exchange != nullptr && exchange->major != 1) exchange = exchange->older;
-  return exchange != nullptr && exchange->describe != nullptr ? exchange : nullptr;
+  const auto* header = static_cast<const DLPackExchangeAPIHeader*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) header = header->prev_api;
+  const auto* exchange = reinterpret_cast<const DLPackExchangeAPI*>(header);
+  return exchange != nullptr && exchange->dltensor_from_py_object_no_sync != nullptr ? exchange : nullptr;
 }
 
 /// From the notation of Python's struct module.
-nb::dlpack::dtype element_of(std::string_view format, std::size_t bytes) {
-  using enum nb::dlpack::dtype_code;
-  const auto made_of = [&](nb::dlpack::dtype_code code) {
-    return nb::dlpack::dtype{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * bytes), 1};
+DLDataType element_of(std::string_view format, std::size_t bytes) {
+  const auto made_of = [&](DLDataTypeCode code) {
+    return DLDataType{static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * bytes), 1};
   };
   if (format.starts_with("T{") && bytes <= UINT16_MAX)
-    return {dl_opaque, 8, static_cast<std::uint16_t>(bytes)};
+    return {kDLOpaqueHandle, 8, static_cast<std::uint16_t>(bytes)};
   const std::string_view code = format.substr(format.find_first_of("@=<") == 0 ? 1 : 0);
   const auto is_among = [&](std::string_view codes) {
     return code.size() == 1 && codes.find(code) != std::string_view::npos;
   };
-  if (is_among("efd")) return made_of(Float);
-  if (is_among("bhilqn")) return made_of(Int);
-  if (is_among("BHILQN")) return made_of(UInt);
-  if (code == "?") return made_of(Bool);
-  if (code == "Zf" || code == "Zd") return made_of(Complex);
+  if (is_among("efd")) return made_of(kDLFloat);
+  if (is_among("bhilqn")) return made_of(kDLInt);
+  if (is_among("BHILQN")) return made_of(kDLUInt);
+  if (code == "?") return made_of(kDLBool);
+  if (code == "Zf" || code == "Zd") return made_of(kDLComplex);
   throw ArgumentError(
       "an array holds numbers in this machine's byte order, or structs, but one has the format '" +
       std::string(format) + "'");
@@ -78,9 +55,16 @@ struct Producer {
   nb::object type;
   /// A `Framework`, or None for a type that is no tensor.
   nb::object framework;
-  const Exchange* exchange = nullptr;
+  const DLPackExchangeAPI* exchange = nullptr;
   bool has_buffer = false;
   bool has_lazy_views = false;
+  bool has_attributes = false;
+  /// Its framework has to see every call with such a tensor, as for a fake one.
+  bool is_always_traced = false;
+  /// Functions that each say whether a mode is on in which it has to, and one that says whether gradients
+  /// are.
+  std::vector<nb::object> modes{};
+  nb::object records_gradients = nb::none();
   /// The GPUs, by ordinal, for which the framework has been asked for its allocator.
   mutable std::bitset<256> was_asked{};
 };
@@ -97,6 +81,11 @@ const Producer& producer_of(nb::handle type) {
     if (!producer.framework.is_none()) {
       producer.exchange = find_exchange(type);
       producer.has_buffer = nb::cast<bool>(producer.framework.attr("has_buffer"));
+      producer.has_attributes = nb::cast<bool>(producer.framework.attr("has_attributes"));
+      producer.is_always_traced = nb::cast<bool>(producer.framework.attr("is_always_traced")(type));
+      for (const nb::handle each : producer.framework.attr("modes"))
+        producer.modes.push_back(nb::borrow(each));
+      producer.records_gradients = producer.framework.attr("records_gradients");
       producer.has_lazy_views = nb::cast<bool>(producer.framework.attr("has_lazy_views"));
     }
     found = known.emplace(type.ptr(), std::move(producer)).first;
@@ -106,15 +95,14 @@ const Producer& producer_of(nb::handle type) {
 }
 
 /// Refuses a tensor whose memory does not hold the values that it seems to have.
-void check_values(nb::handle object, const Tensor& tensor) {
-  const nb::dlpack::dltensor& layout = tensor.layout;
+void check_values(nb::handle object, const FrameworkTensor& tensor) {
+  const DLTensor& layout = tensor.layout;
   if (tensor.memory.data == nullptr && tensor.memory.bytes != 0)
     throw ArgumentError("a " + type_name_of(object) + " has no memory of its own");
-  if (tensor.memory.type == dtype::opaque && layout.dtype.code != dl_opaque)
+  if (tensor.memory.type == dtype::opaque && layout.dtype.code != kDLOpaqueHandle)
     throw ArgumentError("a tensor's dtype has no match among warptune's; pass a view of it as uint8");
   // Only a complex tensor or a part of one can be such a view, so the usual call is spared the question.
-  const bool may_be_lazy = layout.dtype.code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex) ||
-                           layout.ndim == 0 ||
+  const bool may_be_lazy = layout.dtype.code == kDLComplex || layout.ndim == 0 ||
                            (layout.strides != nullptr && layout.strides[layout.ndim - 1] != 1);
   if (tensor.producer->has_lazy_views && may_be_lazy &&
       (nb::cast<bool>(object.attr("is_conj")()) || nb::cast<bool>(object.attr("is_neg")())))
@@ -124,19 +112,38 @@ void check_values(nb::handle object, const Tensor& tensor) {
 
 }  // namespace
 
+bool is_tensor(nb::handle object) { return !producer_of(object.type()).framework.is_none(); }
+
+bool has_memory(nb::handle object) {
+  return !object.is_none() && is_tensor(object) && !producer_of(object.type()).is_always_traced;
+}
+
+bool is_traced(nb::handle object, bool& asks_for_modes) {
+  if (object.is_none() || PyLong_Check(object.ptr()) || PyFloat_CheckExact(object.ptr())) return false;
+  const Producer& producer = producer_of(object.type());
+  if (producer.is_always_traced || producer.records_gradients.is_none()) return producer.is_always_traced;
+  const auto holds = [](const nb::object& question) { return PyObject_IsTrue(question().ptr()) == 1; };
+  if (std::exchange(asks_for_modes, false) && std::ranges::any_of(producer.modes, holds)) return true;
+  static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
+  return nb::getattr(object, requires_grad).ptr() == Py_True && holds(producer.records_gradients);
+}
+
 Device gpu(int ordinal) {
-  static auto& known = *new std::unordered_map<int, Device>;
-  const auto found = known.find(ordinal);
-  if (found != known.end()) return found->second;
+  static constinit std::array<std::optional<Device>, 256> known{};
+  const auto place = static_cast<std::size_t>(ordinal);
+  if (const std::optional<Device> found = place < known.size() ? known[place] : std::nullopt) return *found;
   const Device device = in_library([&] { return Device::cuda(ordinal); });
-  return known.emplace(ordinal, device).first->second;
+  known.at(place) = device;
+  return device;
 }
 
-bool Tensor::is_on_gpu() const {
-  return layout.device.device_type == dl_cuda || layout.device.device_type == dl_cuda_managed;
+bool FrameworkTensor::is_on_gpu() const {
+  return layout.device.device_type == kDLCUDA || layout.device.device_type == kDLCUDAManaged;
 }
 
-bool Tensor::is_contiguous() const {
+nb::handle FrameworkTensor::framework() const { return producer->framework; }
+
+bool FrameworkTensor::is_contiguous() const {
   if (layout.strides == nullptr || memory.bytes == 0) return true;
   std::int64_t expected = 1;
   for (int axis = layout.ndim; axis-- > 0; expected *= layout.shape[axis]) {
@@ -145,7 +152,7 @@ bool Tensor::is_contiguous() const {
   return true;
 }
 
-Stream Tensor::stream() const {
+Stream FrameworkTensor::stream() const {
   if (!is_on_gpu()) return Device::cpu().stream();
   const int ordinal = layout.device.device_id;
   if (!producer->was_asked.test(ordinal)) [[unlikely]] {
@@ -154,20 +161,20 @@ Stream Tensor::stream() const {
   }
   void* native = nullptr;
   if (producer->exchange == nullptr) {
-    native = reinterpret_cast<void*>(
-        nb::cast<std::uintptr_t>(producer->framework.attr("current_stream")(ordinal)));
-  } else if (producer->exchange->current_stream(dl_cuda, ordinal, &native) != 0) {
+    static const nb::handle method = PyUnicode_InternFromString("current_stream");
+    native = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(producer->framework.attr(method)(ordinal)));
+  } else if (producer->exchange->current_work_stream(kDLCUDA, ordinal, &native) != 0) {
     throw nb::python_error();
   }
   return {gpu(ordinal), static_cast<CUstream_st*>(native)};
 }
 
-std::optional<Tensor> TensorReader::read(nb::handle object) {
+std::optional<FrameworkTensor> TensorReader::read(nb::handle object) {
   const Producer& producer = producer_of(object.type());
   if (producer.framework.is_none()) return std::nullopt;
-  Tensor tensor{.producer = &producer};
+  FrameworkTensor tensor{.producer = &producer};
   if (producer.exchange != nullptr) {
-    if (producer.exchange->describe(object.ptr(), &tensor.layout) != 0) {
+    if (producer.exchange->dltensor_from_py_object_no_sync(object.ptr(), &tensor.layout) != 0) {
       const nb::python_error error;
       const std::string cause = nb::str(error.value()).c_str();
       throw ArgumentError("a tensor has no plain memory to pass: " + cause.substr(0, cause.find('\n')));
@@ -175,14 +182,14 @@ std::optional<Tensor> TensorReader::read(nb::handle object) {
     tensor.memory = tensor.layout;
   } else if (producer.has_buffer) {
     read_buffer(object, tensor);
-  } else {
+  } else if (!producer.has_attributes || !read_attributes(object, tensor)) {
     read_capsule(object, tensor);
   }
   check_values(object, tensor);
   return tensor;
 }
 
-void TensorReader::read_buffer(nb::handle object, Tensor& tensor) {
+void TensorReader::read_buffer(nb::handle object, FrameworkTensor& tensor) {
   Buffer& buffer = buffers_.emplace_front();
   Py_buffer& view = buffer.view;
   // NumPy has no format for bfloat16 and the FP8 types.
@@ -192,7 +199,7 @@ void TensorReader::read_buffer(nb::handle object, Tensor& tensor) {
     if (PyObject_GetBuffer(object.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
     unformatted = to_dtype(object.attr("dtype"), "an array's element");
   }
-  const nb::dlpack::dtype element =
+  const DLDataType element =
       element_of(view.format != nullptr ? view.format : "B", static_cast<std::size_t>(view.itemsize));
   for (int axis = 0; view.strides != nullptr && axis < view.ndim; ++axis) {
     if (view.itemsize == 0 || (view.shape[axis] > 1 && view.strides[axis] % view.itemsize != 0))
@@ -200,29 +207,78 @@ void TensorReader::read_buffer(nb::handle object, Tensor& tensor) {
     buffer.strides.push_back(view.strides[axis] / view.itemsize);
   }
   tensor.layout = {.data = view.buf,
-                   .device = {dl_cpu, 0},
+                   .device = {kDLCPU, 0},
                    .ndim = view.ndim,
                    .dtype = element,
                    .shape = view.shape,
-                   .strides = buffer.strides.empty() ? nullptr : buffer.strides.data()};
+                   .strides = buffer.strides.empty() ? nullptr : buffer.strides.data(),
+                   .byte_offset = 0};
   tensor.memory = tensor.layout;
   if (unformatted != dtype::opaque) tensor.memory = tensor.memory.as(unformatted);
   tensor.memory.read_only = view.readonly != 0;
 }
 
-void TensorReader::read_capsule(nb::handle object, Tensor& tensor) {
+/// CuPy's `__dlpack__` asks the driver about each array, which takes several times as long. False for an
+/// array that needs that: one of another type, or on a second GPU, as managed memory may be.
+bool TensorReader::read_attributes(nb::handle object, FrameworkTensor& tensor) {
+  static const struct {
+    nb::handle data = PyUnicode_InternFromString("data"), ptr = PyUnicode_InternFromString("ptr"),
+               device_id = PyUnicode_InternFromString("device_id"),
+               dtype = PyUnicode_InternFromString("dtype"), shape = PyUnicode_InternFromString("shape"),
+               strides = PyUnicode_InternFromString("strides"),
+               is_contiguous = PyUnicode_InternFromString("_c_contiguous");
+  } names;
+  static nb::handle last_dtype;
+  static DLDataType last_element{};
+  if (nb::object type = nb::getattr(object, names.dtype); !type.is(last_dtype)) {
+    if (nb::cast<int>(type.attr("isbuiltin")) != 1 ||
+        std::strpbrk(nb::str(type.attr("kind")).c_str(), "biuf") == nullptr)
+      return false;
+    last_element =
+        element_of(nb::str(type.attr("char")).c_str(), nb::cast<std::size_t>(type.attr("itemsize")));
+    // NumPy never frees a built-in dtype.
+    last_dtype = type;
+  }
+  const nb::object data = nb::getattr(object, names.data);
+  const int ordinal = nb::cast<int>(nb::getattr(data, names.device_id));
+  const auto shape = nb::borrow<nb::tuple>(nb::getattr(object, names.shape));
+  const std::size_t rank = shape.size();
+  if (ordinal < 0 || (ordinal_ >= 0 && ordinal != ordinal_) || axes_used_ + (2 * rank) > axes_.size())
+    return false;
+  ordinal_ = ordinal;
+  std::int64_t* const extents = axes_.data() + std::exchange(axes_used_, axes_used_ + (2 * rank));
+  for (std::size_t axis = 0; axis < rank; ++axis) extents[axis] = nb::cast<std::int64_t>(shape[axis]);
+  std::int64_t* const steps =
+      nb::getattr(object, names.is_contiguous).ptr() == Py_True ? nullptr : extents + rank;
+  for (std::size_t axis = 0; steps != nullptr && axis < rank; ++axis) {
+    const auto stride_bytes = nb::cast<std::int64_t>(nb::getattr(object, names.strides)[axis]);
+    if (stride_bytes % (last_element.bits / 8) != 0) return false;
+    steps[axis] = stride_bytes / (last_element.bits / 8);
+  }
+  tensor.layout = {.data = reinterpret_cast<void*>(nb::cast<std::uintptr_t>(nb::getattr(data, names.ptr))),
+                   .device = {kDLCUDA, ordinal},
+                   .ndim = static_cast<std::int32_t>(rank),
+                   .dtype = last_element,
+                   .shape = extents,
+                   .strides = steps,
+                   .byte_offset = 0};
+  tensor.memory = tensor.layout;
+  return true;
+}
+
+void TensorReader::read_capsule(nb::handle object, FrameworkTensor& tensor) {
   // The capsule is not marked as used, so it frees its own content.
   PyObject* capsule = capsules_.emplace_front(tensor.producer->framework.attr("export")(object)).ptr();
   bool is_read_only = false;
   if (PyCapsule_IsValid(capsule, "dltensor_versioned") != 0) {
     const auto* versioned =
-        static_cast<VersionedTensor*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
-    if (versioned->major != 1)
+        static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+    if (versioned->version.major != DLPACK_MAJOR_VERSION)
       throw ArgumentError("a " + type_name_of(object) + " has a DLPack newer than 1");
-    tensor.layout = versioned->layout;
-    is_read_only = (versioned->flags & dl_read_only) != 0;
+    tensor.layout = versioned->dl_tensor;
+    is_read_only = (versioned->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   } else if (const void* plain = PyCapsule_GetPointer(capsule, "dltensor")) {
-    tensor.layout = *static_cast<const nb::dlpack::dltensor*>(plain);
+    tensor.layout = *static_cast<const DLTensor*>(plain);
   } else {
     throw nb::python_error();
   }
@@ -232,9 +288,9 @@ void TensorReader::read_capsule(nb::handle object, Tensor& tensor) {
 
 nb::tuple describe_tensor(nb::handle object) {
   TensorReader reader;
-  const std::optional<Tensor> tensor = reader.read(object);
+  const std::optional<FrameworkTensor> tensor = reader.read(object);
   if (!tensor) throw ArgumentError("a tensor is needed, but " + type_name_of(object) + " was given");
-  const nb::dlpack::dltensor& layout = tensor->layout;
+  const DLTensor& layout = tensor->layout;
   nb::list shape;
   nb::list strides;
   std::int64_t compact = 1;

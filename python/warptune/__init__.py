@@ -1,7 +1,7 @@
 """GPU kernels that tune themselves."""
 
 from ._arguments import Hint, InPlace, Launch, Pointer, TensorMap, Workspace, cdiv
-from ._core import Bundle, Table, use_for_shipped
+from ._core import Bundle, Table
 from ._core import version as __version__
 from ._errors import (
     ArgumentError,
@@ -18,7 +18,7 @@ from ._errors import (
 )
 from ._installation import device_info, prefix
 from ._kernel import Kernel
-from ._options import Config, Implementation, Reference, Search, Stage, Tolerance
+from ._options import Config, Implementation, Reference, Search, Stage, TensorSpec, Tolerance
 from ._records import (
     Binary,
     BundleItem,
@@ -36,7 +36,17 @@ from ._records import (
     Signature,
     TableEntry,
 )
-from ._shipped import attention, cross_entropy, gemm, gemm_fp8, layer_norm, rms_norm, shipped_in_use, softmax
+from ._shipped import (
+    attention,
+    cross_entropy,
+    gemm,
+    gemm_fp8,
+    layer_norm,
+    rms_norm,
+    shipped_in_use,
+    softmax,
+    use_for_shipped,
+)
 
 __all__ = [
     "ArgumentError",
@@ -76,6 +86,7 @@ __all__ = [
     "Table",
     "TableEntry",
     "TensorMap",
+    "TensorSpec",
     "Tolerance",
     "TuningError",
     "TuningWarning",

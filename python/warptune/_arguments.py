@@ -82,7 +82,7 @@ class TensorMap:
 
     memory: Any
     _: KW_ONLY
-    box: Expressions
+    box: Expressions = ()
     shape: Expressions = ()
     strides: Expressions = ()
     swizzle: Expression | None = None

@@ -5,7 +5,7 @@ import dataclasses
 import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _core
 from ._arguments import Hint, InPlace, Pointer, TensorMap, Workspace
@@ -14,6 +14,7 @@ from ._errors import ArgumentError
 from ._frameworks import Framework, current_place, framework_of
 from ._layout import layout_of
 from ._records import Parameter, Signature
+from ._tensors import arrange, axes_of, is_memory, texts_of
 
 _LAUNCH_KEYWORDS = ("grid", "stream", "device")
 
@@ -45,6 +46,12 @@ def tensors_in(values: Iterable[Any]) -> Iterator[tuple[Any, Framework]]:
             yield from tensors_in(value)
 
 
+def _refuse_keyword(kernel: str, name: str, names: Sequence[str]) -> NoReturn:
+    close = difflib.get_close_matches(name, [*names, *_LAUNCH_KEYWORDS], 1)
+    advice = f"did you mean '{close[0]}'?" if close else f"it takes {', '.join(names)}"
+    raise ArgumentError(f"{kernel}: no parameter is named '{name}'; {advice}")
+
+
 def in_order(signature: Signature, positional: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
     """The values for the first parameters, without hints."""
     values = [value for value in positional if not isinstance(value, Hint)]
@@ -53,9 +60,7 @@ def in_order(signature: Signature, positional: Sequence[Any], named: Mapping[str
         if name in names[: len(values)]:
             raise ArgumentError(f"{signature.name}: {name} is given twice")
         if name not in names:
-            close = difflib.get_close_matches(name, [*names, *_LAUNCH_KEYWORDS], 1)
-            advice = f"did you mean '{close[0]}'?" if close else f"it takes {', '.join(names)}"
-            raise ArgumentError(f"{signature.name}: no parameter is named '{name}'; {advice}")
+            _refuse_keyword(signature.name, name, names)
     for name in names[len(values) :][: len(named)]:
         if name not in named:
             raise ArgumentError(f"{signature.name}: no value is given for {name}")
@@ -145,16 +150,43 @@ def _signature_on(kernel: Any, device: str) -> Signature:
     return known[device]
 
 
+def _is_with_tensors(kernel: Any, device: str, positional: Sequence[Any], named: Mapping[str, Any]) -> bool:
+    """False for a call that passes every parameter."""
+    if not kernel.tensors:
+        return False
+    names = kernel._names_on(device)
+    # Only such a call has a reason to name a stride, or an axis that an input tells.
+    free = {axis.lstrip("*") for spec in kernel.tensors.values() if spec.output for axis in texts_of(spec)}
+    free -= {
+        axis.lstrip("*") for spec in kernel.tensors.values() if not spec.output for axis in texts_of(spec)
+    }
+    told = {parameter.name for parameter in _signature_on(kernel, device).parameters} - free - set(names)
+    return sum(not isinstance(value, Hint) for value in positional) <= len(names) and not told & named.keys()
+
+
+def _arguments_by_name(
+    kernel: Any, positional: Sequence[Any], keywords: Mapping[str, Any], arranged: Sequence[Any] | None
+) -> dict[str, Any]:
+    named = named_in(keywords)
+    device = _find_place([*positional, *named.values()], keywords)[0]
+    given = {each.name: each.value for each in positional if isinstance(each, Hint)}
+    if arranged is not None and _is_with_tensors(kernel, device, positional, named):
+        values = [value for value in arranged if not isinstance(value, Hint)]
+        return (
+            given
+            | axes_of(kernel.tensors, values)
+            | dict(zip(kernel._names_on(device), values, strict=False))
+            | named
+        )
+    signature = _signature_on(kernel, device)
+    names = [parameter.name for parameter in signature.parameters]
+    return given | dict(zip(names, in_order(signature, positional, named), strict=False))
+
+
 class _ConfigThenArguments(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
-        given: dict[str, Any] = {}
-        if (call := _core.current_call()) is not None:
-            kernel, positional, keywords = call
-            named = named_in(keywords)
-            signature = _signature_on(kernel, _find_place([*positional, *named.values()], keywords)[0])
-            names = [parameter.name for parameter in signature.parameters]
-            given = {each.name: each.value for each in positional if isinstance(each, Hint)}
-            given.update(zip(names, in_order(signature, positional, named), strict=False))
+        call = _core.current_call()
+        given = _arguments_by_name(*call) if call is not None else {}
         if name not in given:
             raise KeyError(f"{name} is not among {', '.join([*self, *given])}")
         return given[name]
@@ -165,25 +197,76 @@ def grid_view(config: dict[str, Any]) -> Mapping[str, Any]:
     return MappingProxyType(_ConfigThenArguments(config))
 
 
+def _packed(kernel: Any, device: str, position: int, value: Any, hints: list[Hint]) -> Any:
+    """One of the types that the native module takes, for the parameter at this position."""
+    signature = _signature_on(kernel, device)
+    parameter = signature.parameters[position]
+    if parameter.kind != "record" or not is_struct(value):
+        return plain(value, f"{signature.name}: argument {position + 1} ({parameter.name})")
+    leaves = {}
+    for path, field, _, leaf in leaves_of(signature.name, parameter, value, parameter.name, 0):
+        leaves[path] = plain(leaf, f"{signature.name}: {path}")
+        if (field.kind == "pointer" and leaf is not None) or isinstance(leaf, InPlace):
+            # A struct holds only the address or the handle, and tuning needs to know more.
+            hints.append(Hint(path, leaf))
+    return kernel._pack(device, position, leaves)
+
+
+def _simplify_with_tensors(
+    kernel: Any, device: str, positional: Sequence[Any], named: Mapping[str, Any], hints: list[Hint]
+) -> list[Any]:
+    """A number that goes by name becomes a hint, from which the library fills its parameter or axis."""
+    signature, names = _signature_on(kernel, device), kernel._names_on(device)
+    tensors, spare = arrange(kernel._roles, [value for value in positional if is_memory(value)], named)
+    for (name, output, _, optional), tensor in zip(kernel._roles, tensors, strict=True):
+        if not is_memory(tensor) or (tensor is None and not output and not optional):
+            raise ArgumentError(f"{signature.name}: a tensor is needed for {name}")
+    rest = [
+        value
+        for value in positional
+        if not isinstance(value, Hint) and (not is_memory(value) or any(value is each for each in spare))
+    ]
+    axes = [axis.lstrip("*") for spec in kernel.tensors.values() for axis in texts_of(spec)]
+    for name in named:
+        if name in names[len(tensors) :][: len(rest)]:
+            raise ArgumentError(f"{signature.name}: {name} is given twice")
+        if name not in names and name not in axes:
+            _refuse_keyword(signature.name, name, names)
+    left = {name: value for name, value in named.items() if name not in kernel.tensors}
+    for name in names[len(tensors) + len(rest) :]:
+        if name not in left or all(plain_number(each) is not None for each in left.values()):
+            break
+        rest.append(left.pop(name))
+    for name, value in left.items():
+        hints.append(plain(Hint(name, value), ""))
+        if name in names:
+            kernel._take_as_number(name)
+    positions = {parameter.name: position for position, parameter in enumerate(signature.parameters)}
+    packed = [
+        _packed(kernel, device, positions[name], value, hints)
+        for name, value in zip(names[len(tensors) :], rest, strict=False)
+    ]
+    return [*tensors, *packed, *[0] * (len(rest) - len(packed))]
+
+
 def simplify(
-    kernel: _core.Kernel, positional: Sequence[Any], keywords: Mapping[str, Any]
+    kernel: Any, positional: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[tuple[Any, ...], int, int]:
     """The arguments in order and in native types, the GPU's ordinal or -1, and the stream."""
     named = named_in(keywords)
+    first = next(iter(kernel.tensors), "")
+    if first and not any(each is not None and is_memory(each) for each in (*positional, *named.values())):
+        raise ArgumentError(f"a tensor is needed for {first}")
     device, stream = _find_place([*positional, *named.values()], keywords)
-    signature = _signature_on(kernel, device)
-    values = in_order(signature, positional, named)
     hints = [plain(value, "") for value in positional if isinstance(value, Hint)]
-    for position, (parameter, value) in enumerate(zip(signature.parameters, values, strict=False)):
-        if parameter.kind != "record" or not is_struct(value):
-            values[position] = plain(value, f"{signature.name}: argument {position + 1} ({parameter.name})")
-            continue
-        leaves = {}
-        for path, field, _, leaf in leaves_of(signature.name, parameter, value, parameter.name, 0):
-            leaves[path] = plain(leaf, f"{signature.name}: {path}")
-            if (field.kind == "pointer" and leaf is not None) or isinstance(leaf, InPlace):
-                # A struct holds only the address or the handle, and tuning needs to know more.
-                hints.append(Hint(path, leaf))
-        values[position] = kernel._pack(device, position, leaves)
-    values[len(signature.parameters) :] = [None] * (len(values) - len(signature.parameters))
+    if _is_with_tensors(kernel, device, positional, named):
+        values = _simplify_with_tensors(kernel, device, positional, named, hints)
+    else:
+        signature = _signature_on(kernel, device)
+        given = in_order(signature, positional, named)
+        count = len(signature.parameters)
+        values = [
+            _packed(kernel, device, position, value, hints) for position, value in enumerate(given[:count])
+        ]
+        values += [None] * (len(given) - count)
     return (*values, *hints), -1 if device == "cpu" else int(device[5:]), stream

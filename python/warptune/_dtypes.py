@@ -4,6 +4,8 @@ import enum
 import operator
 import sys
 
+from ._errors import ArgumentError
+
 _SHORT_NAMES = {
     "bool": "bool",
     "bfloat16": "bf16",
@@ -13,6 +15,14 @@ _SHORT_NAMES = {
     **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": f"u{bits}" for bits in (8, 16, 32, 64)},
 }
+_LONG_NAMES = {short: long for long, short in _SHORT_NAMES.items()}
+
+
+def long_name(short: str) -> str:
+    """Such as "bfloat16" for "bf16"."""
+    if short not in _LONG_NAMES:
+        raise ArgumentError(f"a tensor of {short} cannot be made here, so pass it")
+    return _LONG_NAMES[short]
 
 
 def short_name(dtype: object) -> str | None:

@@ -3,12 +3,14 @@
 import array
 import contextlib
 import ctypes
+import functools
 import importlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
+from ._dtypes import long_name
 from ._errors import ArgumentError
 
 # From a stream and a size to an address, and the release of an address.
@@ -20,6 +22,15 @@ class Framework:
 
     has_buffer = False
     has_lazy_views = False
+    # Whether it has `data.ptr`, `data.device_id`, and the `dtype`, `shape` and `strides` of NumPy.
+    has_attributes = False
+
+    # Each says whether a mode is on in which the framework has to see a call, and the last whether gradients are.
+    modes: Sequence[Callable[[], object]] = ()
+    records_gradients: Callable[[], bool] | None = None
+
+    def is_always_traced(self, kind: type) -> bool:
+        return False
 
     def export(self, tensor: Any) -> object:
         return tensor.__dlpack__()
@@ -47,8 +58,9 @@ class Framework:
     def mark_written(self, tensor: Any) -> None:
         """Tells autograd that what it saved of the tensor no longer holds."""
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
-        raise ArgumentError(f"a {type(like).__name__} cannot be made here, so pass the output as `out`")
+    def maker(self, like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any]:
+        """What makes empty tensors on the device of `like`. The dtype has its short name."""
+        raise ArgumentError(f"a {type(like).__name__} cannot be made here, so pass the output")
 
     def at(self, like: Any, address: int, before: int, size: int) -> Any:
         """A tensor with the layout of `like` on other memory, which reaches `before` and `size` bytes."""
@@ -61,6 +73,12 @@ class Framework:
         raise NotImplementedError
 
 
+def _numpy_name(dtype: str) -> str:
+    if dtype in ("bf16", "f8e4m3", "f8e5m2"):
+        importlib.import_module("ml_dtypes")
+    return long_name(dtype)
+
+
 class PlainBuffer(Framework):
     has_buffer = True
 
@@ -69,10 +87,8 @@ class NumPy(PlainBuffer):
     def __init__(self) -> None:
         self.numpy = sys.modules["numpy"]
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
-        if dtype == "bfloat16":
-            importlib.import_module("ml_dtypes")
-        return self.numpy.empty(shape, dtype or like.dtype)
+    def maker(self, like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any]:
+        return functools.partial(self.numpy.empty, shape, _numpy_name(dtype))
 
     def at(self, like: Any, address: int, before: int, size: int) -> Any:
         memory = (ctypes.c_char * (before + size)).from_address(address - before)
@@ -83,15 +99,18 @@ class NumPy(PlainBuffer):
 
 
 class CuPy(Framework):
+    has_attributes = True
+
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.get_current_stream = self.cupy.cuda.get_current_stream
 
     def export(self, tensor: Any) -> object:
         # No synchronising is needed, since the launch is on CuPy's own stream.
         return tensor.__dlpack__(stream=-1)
 
     def current_stream(self, ordinal: int) -> int:
-        return int(self.cupy.cuda.get_current_stream(ordinal).ptr)
+        return self.get_current_stream(ordinal).ptr  # type: ignore[no-any-return]
 
     @contextlib.contextmanager
     def on_stream(self, tensor: Any, stream: int) -> Iterator[None]:
@@ -107,11 +126,14 @@ class CuPy(Framework):
     def finish(self, tensor: Any) -> None:
         self.cupy.cuda.get_current_stream(tensor.device.id).synchronize()
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
-        if dtype == "bfloat16":
-            importlib.import_module("ml_dtypes")
-        with like.device:
-            return self.cupy.empty(shape, dtype or like.dtype)
+    def maker(self, like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any]:
+        ordinal, name = like.device.id, _numpy_name(dtype)
+
+        def make() -> Any:
+            with self.cupy.cuda.Device(ordinal):
+                return self.cupy.empty(shape, name)
+
+        return make
 
     def at(self, like: Any, address: int, before: int, size: int) -> Any:
         cuda = self.cupy.cuda
@@ -128,6 +150,12 @@ class PyTorch(Framework):
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
+        native = self.torch._C
+        self.modes = (native._len_torch_dispatch_stack, native._is_any_autocast_enabled, native._is_tracing)
+        self.records_gradients = self.torch.is_grad_enabled
+
+    def is_always_traced(self, kind: type) -> bool:
+        return kind not in (self.torch.Tensor, self.torch.nn.Parameter)
 
     def export(self, tensor: Any) -> object:
         # Unlike __dlpack__, this takes a tensor that requires a gradient, and touches no stream.
@@ -166,8 +194,19 @@ class PyTorch(Framework):
     def mark_written(self, tensor: Any) -> None:
         self.torch.autograd.graph.increment_version(tensor)
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str = "") -> Any:
-        return like.new_empty(shape, dtype=getattr(self.torch, dtype) if dtype else None)
+    def maker(self, like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any]:
+        element, native = getattr(self.torch, long_name(dtype)), self.torch._C
+        plain = functools.partial(self.torch.empty, shape, dtype=element, device=like.device)
+        if not like.is_cuda:
+            return plain
+        # Compiled graphs allocate this way, which passes by the dispatcher but knows only the current GPU.
+        allocate, current, ordinal = (
+            native._dynamo.guards._empty_strided_cuda,
+            native._cuda_getDevice,
+            like.device.index,
+        )
+        strides = self.torch.empty(shape, device="meta").stride()
+        return lambda: allocate(shape, strides, element) if current() == ordinal else plain()
 
     def at(self, like: Any, address: int, before: int, size: int) -> Any:
         if like.is_cuda:

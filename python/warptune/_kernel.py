@@ -3,6 +3,8 @@
 import builtins
 import dataclasses
 import functools
+import itertools
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NoReturn
@@ -22,10 +24,17 @@ from ._options import (
     Search,
     Source,
     Stage,
+    TensorSpec,
     Tolerance,
 )
-from ._records import Progress, Signature
+from ._records import Plan, Progress, Signature
 from ._reference import run_reference
+from ._tensors import is_compiling
+
+# The kernels that have tensors, under the names by which their PyTorch operators find them.
+by_key: "weakref.WeakValueDictionary[str, Kernel]" = weakref.WeakValueDictionary()
+_serials = itertools.count(1)
+run = _core.Kernel.__call__
 
 
 def _as_reference(given: Any, on_miss: OnMiss | None) -> Reference | None:
@@ -45,6 +54,16 @@ def _as_reference(given: Any, on_miss: OnMiss | None) -> Reference | None:
     return dataclasses.replace(reference, function=functools.partial(run_reference, reference.function))
 
 
+def _call_or_trace(self: "Kernel", /, *arguments: Any, **keywords: Any) -> Any:
+    if not self._key:
+        return run(self, *arguments, **keywords)
+    if is_compiling() or (result := self._call_unless_traced(arguments, keywords)) is NotImplemented:
+        from . import _torch_calls
+
+        return _torch_calls.call(self._key, arguments, keywords)
+    return result
+
+
 class Kernel(_core.Kernel):
     """A kernel that compiles and tunes itself, called as `kernel(a, b, n, grid=lambda config: ...)`.
 
@@ -53,6 +72,17 @@ class Kernel(_core.Kernel):
     """
 
     __module__ = "warptune"
+    backward: "Kernel | None" = None
+    """Gives the gradients of a kernel with tensors."""
+    autocast: Literal["lower", "widest"] | None = "lower"
+    """What PyTorch's autocast makes of tensors that share a type."""
+
+    _folds = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__call__ is run:
+            cls.__call__ = _call_or_trace  # type: ignore[method-assign]
 
     def __init__(
         self,
@@ -74,6 +104,7 @@ class Kernel(_core.Kernel):
         cluster: Expressions = (),
         cooperative: bool = False,
         pdl: bool = False,
+        tensors: Mapping[str, TensorSpec | Mapping[str, Any]] | None = None,
         extents: Mapping[str, Expression] | None = None,
         defaults: Mapping[str, Expression] | None = None,
         tensor_maps: Mapping[str, TensorMap] | None = None,
@@ -99,6 +130,8 @@ class Kernel(_core.Kernel):
         bytes: Expression | None = None,
         retune: bool = False,
         strided: bool = False,
+        backward: "Kernel | None" = None,
+        autocast: Literal["lower", "widest"] | None = "lower",
     ) -> None:
         options = SimpleNamespace(**locals())
         options.reference = _as_reference(reference, on_miss)
@@ -111,14 +144,35 @@ class Kernel(_core.Kernel):
             options.name = f"{name}<{', '.join(map(_core.spelling_of, listed))}>"
         functions: list[object] = []
         self._adopt(_core.make_kernel(options, functions), functions)
-        self.strided = strided
+        self.strided, self.backward, self.autocast = strided, backward, autocast
 
     def _adopt(self, native: _core.Kernel, functions: list[object]) -> "Kernel":
         _core.Kernel.__init__(self, native)
         # The library refers to these weakly.
         self._functions = functions
         self._signatures: dict[str, Signature] = {}
+        self._names: dict[str, list[str]] = {}
+        self.tensors, self._defines = self._declared()
+        self._roles = tuple(
+            (name, each.output, each.updated, each.optional) for name, each in self.tensors.items()
+        )
+        self._key = f"kernel{next(_serials)}" if self.tensors else ""
+        if self.tensors:
+            by_key[self._key] = self
+            if type(self) is Kernel:
+                self.__class__ = _KernelWithTensors
         return self
+
+    def _names_on(self, device: str) -> list[str]:
+        if device not in self._names:
+            self._names[device] = self._tensor_parameters(device)
+        return self._names[device]
+
+    def prepare(self, /, *arguments: Any, **keywords: Any) -> Plan:
+        """Does all that the same call would, short of launching: for use before graph capture."""
+        plan = self._prepare(*arguments, **keywords)
+        vars(plan)["_kernel"] = self
+        return plan
 
     @classmethod
     def load(
@@ -179,3 +233,7 @@ class Kernel(_core.Kernel):
     def __deepcopy__(self, memo: object) -> "Kernel":
         """A Kernel is a handle, so a copied model shares it."""
         return self
+
+
+class _KernelWithTensors(Kernel):
+    """Its calls first pass through Python, where PyTorch can see them. A plain kernel's are spared that."""

@@ -3,7 +3,7 @@
 import builtins
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
 from ._arguments import Expression, Expressions, TensorMap, Workspace
@@ -13,6 +13,22 @@ Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | builtins.bytes | Callable[[Config], str]
 Constraint: TypeAlias = str | Callable[[Config], object]
 OnMiss: TypeAlias = Literal["tune", "nearest", "background", "error"]
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    """What a kernel takes as one of its tensors. `type` is a dtype, or the name of a define that it sets."""
+
+    shape: Expressions
+    type: Any = None
+    _: KW_ONLY
+    output: bool = False
+    updated: bool = False
+    optional: bool = False
+    among: Sequence[Any] = ()
+    strides: Expressions = ()
+    may_alias: str = ""
+    broadcast: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

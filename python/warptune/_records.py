@@ -4,6 +4,8 @@ import builtins
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ._errors import OptionError
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -64,9 +66,18 @@ class Result(Outcome):
 
 @dataclass(frozen=True)
 class Plan(Result):
-    """What a call would launch."""
+    """What a call would launch. It can be called as its kernel is, and then always runs its configuration."""
 
     workspace_bytes: int
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if (kernel := vars(self).get("_kernel")) is None:
+            raise OptionError("only a Plan from Kernel.prepare can be launched")
+        return kernel.launch(self.config, *arguments, **keywords)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A Kernel cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_kernel"}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ._errors import ArgumentError, OptionError, is_out_of_memory
 from ._frameworks import Framework, framework_of
 from ._layout import layout_of
 from ._records import Parameter, Signature
+from ._tensors import is_memory
 
 
 @dataclass
@@ -150,10 +151,18 @@ def run_reference(
     signature: Signature,
     positional: Sequence[Any],
     keywords: Mapping[str, Any],
+    arranged: Sequence[Any] | None,
     private: Sequence[Any],
 ) -> None:
     """`private` has each scalar's value, each pointer's private address and each struct's bytes."""
-    given = in_order(signature, positional, named_in(keywords))
+    if arranged is None:
+        given = in_order(signature, positional, named_in(keywords))
+    else:
+        tensors = filter(is_memory, arranged)
+        given = [
+            next(tensors, None) if each.kind == "pointer" else value
+            for each, value in zip(signature.parameters, private, strict=True)
+        ]
     given += [
         None if each.kind == "pointer" else value
         for each, value in zip(signature.parameters, private, strict=True)

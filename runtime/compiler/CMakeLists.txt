@@ -37,7 +37,7 @@ add_executable(
   warptune-compiler
   assembler.cpp ast_reader.cpp builtin_variables.cpp clang_run.cpp codegen.cpp command_line.cpp cpu_builtins.cpp
   cpu_target.cpp dialect.cpp flags.cpp frontend.cpp header_compiler.cpp main.cpp nvptx_target.cpp nvrtc.cpp
-  nvrtc_headers.cpp parse_hooks.cpp pipeline.cpp precompiled.cpp unused_parts.cpp)
+  nvrtc_headers.cpp parse_hooks.cpp pipeline.cpp precompiled.cpp tile_library.cpp unused_parts.cpp)
 warptune_compile_by_folder(warptune-compiler)
 target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir})
 # The work is done inside LLVM, so optimising this glue further would only slow the build.

@@ -41,7 +41,8 @@ dtype scalar_type(const clang::ASTContext& ast, clang::QualType type) {
   if (type->isRealFloatingType()) return ast.getTypeSize(type) == 32 ? dtype::f32 : dtype::f64;
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr || !record->getName().starts_with("__")) return dtype::opaque;
-  return parse_dtype(record->getName()).value_or(dtype::opaque);
+  const dtype named = parse_dtype(record->getName()).value_or(dtype::opaque);
+  return is_packed(named) ? dtype::opaque : named;
 }
 
 /// The one scalar type that `type` is made of, if there is one.
@@ -133,6 +134,13 @@ Parameter describe(const clang::ASTContext& ast, std::string name, clang::QualTy
   } else if (record != nullptr && record->getName() == "CUtensorMap_st") {
     result.kind = Parameter::Kind::tensor_map;
     result.type = "CUtensorMap";
+  } else if (record != nullptr && record->getQualifiedNameAsString() == "warptune::tile::BoxMap") {
+    const auto& arguments = llvm::cast<clang::ClassTemplateSpecializationDecl>(record)->getTemplateArgs();
+    result.kind = Parameter::Kind::tensor_map;
+    result.type = "CUtensorMap";
+    result.scalar = scalar_type(ast, arguments[0].getAsType());
+    result.box_rows = static_cast<int>(arguments[1].getAsIntegral().getExtValue());
+    result.swizzle_bytes = static_cast<int>(arguments[2].getAsIntegral().getExtValue());
   } else if (record != nullptr) {
     result.kind = Parameter::Kind::record;
     result.scalar = element_type(ast, type);

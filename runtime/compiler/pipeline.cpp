@@ -13,6 +13,7 @@
 #include "frontend.hpp"
 #include "nvptx_target.hpp"
 #include "nvrtc.hpp"
+#include "tile_library.hpp"
 
 namespace warptune {
 namespace {
@@ -31,10 +32,13 @@ void compile_into(CompileResponse& response, CompileRequest request) {
     binary.symbol = translation.kernel->symbol;
     binary.variables = translation.kernel->variables;
   }
+  translation.diagnostics =
+      lead_with_users_line(translation.diagnostics, request.resources + "/include/warptune/");
   if (!translation.kernel) throw CompileError(translation.diagnostics);
   binary.arch = request.arch;
   if (!request.nvrtc.empty()) {
     compile_with_nvrtc(request, translation.covered, binary, response.dependencies);
+    read_tile_needs(binary);
     assembler.assemble(binary);
     for (Variable& variable : binary.variables) {
       if (binary.image.find(variable.symbol + '\0') == std::string::npos) variable.symbol.clear();
@@ -46,6 +50,7 @@ void compile_into(CompileResponse& response, CompileRequest request) {
   binary.compiler = "LLVM " LLVM_VERSION_STRING;
   if (request.signature_only) return;
   keep_only(*translation.module, binary);
+  read_tile_needs(*translation.module, binary);
   lower_builtin_variables(*translation.module);
   if (request.arch == "cpu") {
     compile_for_cpu(*translation.module, request, binary);

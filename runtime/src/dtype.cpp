@@ -3,36 +3,12 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <ranges>
 #include <warptune/dtype.hpp>
 #include <warptune/error.hpp>
 
 namespace warptune {
 namespace {
-
-struct Names {
-  std::string_view brief;
-  std::string_view cuda;
-};
-
-// In the order of the enum.
-constexpr std::array<Names, 16> type_names{{
-    {"opaque", "void"},
-    {"bool", "bool"},
-    {"i8", "signed char"},
-    {"i16", "short"},
-    {"i32", "int"},
-    {"i64", "long long"},
-    {"u8", "unsigned char"},
-    {"u16", "unsigned short"},
-    {"u32", "unsigned int"},
-    {"u64", "unsigned long long"},
-    {"f8e4m3", "__nv_fp8_e4m3"},
-    {"f8e5m2", "__nv_fp8_e5m2"},
-    {"f16", "__half"},
-    {"bf16", "__nv_bfloat16"},
-    {"f32", "float"},
-    {"f64", "double"},
-}};
 
 /// A binary float narrower than `float`. e4m3 has no infinity and a single NaN.
 struct Format {
@@ -113,22 +89,40 @@ T saturate(double value) {
   return static_cast<T>(value);
 }
 
+double decode_nibble(dtype type, unsigned bits) {
+  constexpr std::array<double, 8> e2m1{0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  if (type == dtype::f4e2m1) return bits < 8 ? e2m1[bits] : -e2m1[bits - 8];
+  return type == dtype::i4 && bits >= 8 ? bits - 16.0 : bits;
+}
+
+unsigned encode_nibble(dtype type, double value) {
+  value = std::isnan(value) ? 0 : std::clamp(type == dtype::f4e2m1 ? value : std::trunc(value), -16.0, 16.0);
+  // Ties go to the even code.
+  return std::ranges::min(std::views::iota(0U, 16U), {}, [&](unsigned bits) {
+    return std::pair(std::fabs(decode_nibble(type, bits) - value), bits % 2);
+  });
+}
+
 }  // namespace
 
-std::string_view to_string(dtype type) { return type_names.at(static_cast<std::size_t>(type)).brief; }
+std::string_view to_string(dtype type) { return detail::dtype_table.at(static_cast<std::size_t>(type)).name; }
 
-std::string_view cuda_name(dtype type) { return type_names.at(static_cast<std::size_t>(type)).cuda; }
+std::string_view cuda_name(dtype type) {
+  return detail::dtype_table.at(static_cast<std::size_t>(type)).cuda_name;
+}
 
 std::optional<dtype> parse_dtype(std::string_view name) {
   if (name == "half") return dtype::f16;
   if (name == "nv_bfloat16") return dtype::bf16;
-  for (std::size_t index = 1; index < type_names.size(); ++index) {
-    if (name == type_names[index].brief || name == type_names[index].cuda) return static_cast<dtype>(index);
+  for (std::size_t index = 1; index < detail::dtype_table.size(); ++index) {
+    const detail::DtypeRow& row = detail::dtype_table[index];
+    if (name == row.name || name == row.cuda_name) return static_cast<dtype>(index);
   }
   return std::nullopt;
 }
 
 double load_number(dtype type, const void* from) {
+  if (is_packed(type)) return decode_nibble(type, *static_cast<const std::uint8_t*>(from) & 0xFU);
   double result = 0;
   const bool native = visit_native(type, [&](auto value) {
     std::memcpy(&value, from, sizeof value);
@@ -141,6 +135,11 @@ double load_number(dtype type, const void* from) {
 }
 
 void store_number(dtype type, double value, void* to) {
+  if (is_packed(type)) {
+    auto& pair = *static_cast<std::uint8_t*>(to);
+    pair = (pair & 0xF0U) | encode_nibble(type, value);
+    return;
+  }
   if (type == dtype::boolean) value = value != 0 ? 1 : 0;
   const bool native = visit_native(type, [&]<class T>(T) {
     const T converted = saturate<T>(value);

@@ -90,9 +90,9 @@ TEST_P(GemmFp8, RefusesWhatDoesNotFit) {
   const wt::Buffer<wt::bfloat16> c(device(), 64);
   EXPECT_ERROR(ArgumentError, wt::gemm_fp8(stream(), {x, scales}, {x, scales}, c, {8, 8, 256}), "a_scales",
                "needs 64 bytes");
-  EXPECT_ERROR(ArgumentError, wt::gemm_fp8(stream(), {x}, {x, scales}, c, {8, 8, 128}), "scales");
+  EXPECT_ERROR(ArgumentError, wt::gemm_fp8(stream(), {x}, {x, scales}, c, {8, 8, 128}), "is null");
   EXPECT_ERROR(ArgumentError, wt::gemm_fp8(stream(), {c, scales}, {x, scales}, c, {8, 8, 8}),
-               "__nv_bfloat16");
+               "a must hold f8e4m3, but holds bf16");
 }
 
 ON_EACH_DEVICE(GemmFp8);

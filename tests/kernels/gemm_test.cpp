@@ -169,18 +169,52 @@ TEST_P(Gemm, RunsFromABundle) {
   EXPECT_TRUE(c.holds(Numbers(8 * 8, 32), 0));
 }
 
+TEST_P(Gemm, BatchesThatShareBAreMoreRowsOfOneProduct) {
+  const Array a(device(), wt::dtype::bf16, support::draw_whole(6 * 24, 1));
+  const Array b(device(), wt::dtype::bf16, support::draw_whole(8 * 16, 2));
+  const Array c(device(), wt::dtype::bf16, Numbers(6 * 8));
+  const wt::GemmOptions options{.a = {.batch_stride = 24}, .b = {.batch_stride = 0}, .batch = 6};
+  const wt::Config key = wt::tune_gemm(stream(), a.memory(), b.memory(), c.memory(), {1, 8, 16}, options).key;
+  EXPECT_EQ(key["pow2(M)"], 8);
+  EXPECT_EQ(key["pow2(batch)"], 1);
+  wt::gemm(stream(), a.memory(), b.memory(), c.memory(), {1, 8, 16}, options);
+  Numbers wanted(6 * 8);
+  for (int index = 0; index < 6 * 8 * 16; ++index)
+    wanted[index / 16] += a[(index / 128 * 24) + (index % 16)] * b[index % 128];
+  EXPECT_TRUE(c.holds(wanted, 0));
+}
+
+TEST_P(Gemm, TakesTensorsAndFollowsTheirStrides) {
+  const Array a(device(), wt::dtype::bf16, Numbers(2 * 8 * 16, 1));
+  const Array b(device(), wt::dtype::bf16, support::draw_whole(8 * 16, 2));
+  const Array c(device(), wt::dtype::bf16, Numbers(2 * 8 * 8));
+  const wt::Kernel gemm = wt::shipped_kernel("gemm");
+  for (const bool is_transposed : {true, false}) {
+    gemm(stream(), wt::Tensor(a.memory(), {2, 8, 16}),
+         is_transposed ? wt::Tensor(b.memory(), {8, 16}).transposed() : wt::Tensor(b.memory(), {16, 8}),
+         wt::Tensor(c.memory(), {2, 8, 8}));
+    Numbers wanted(2 * 8 * 8);
+    for (int index = 0; index < 2 * 8 * 8 * 16; ++index)
+      wanted[index / 16] += b[is_transposed ? index % 128 : (index % 16 * 8) + (index / 16 % 8)];
+    EXPECT_TRUE(c.holds(wanted, 0)) << is_transposed;
+  }
+}
+
 TEST_P(Gemm, RefusesWhatDoesNotFit) {
   const wt::Buffer<wt::bfloat16> x(device(), 64);
   const auto with = [&](const wt::GemmOptions& options) { wt::gemm(stream(), x, x, x, {8, 8, 8}, options); };
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {8, 8, 16}), "gemm", "needs 256 bytes", "has 128");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), wt::Buffer<wt::float16>(device(), 64), x, x, {8, 8, 8}),
-               "cannot point to __half");
+               "b must hold f16, but holds bf16");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, wt::Buffer<float>(device(), 64), {8, 8, 8}),
                "bf16 or f16");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {-1, 8, 8}), "negative");
   EXPECT_ERROR(ArgumentError, with({.a = {.stride = 7}}), "stride cannot be less");
   EXPECT_ERROR(ArgumentError, with({.c = {.transposed = true}}), "C cannot be transposed");
-  EXPECT_ERROR(ArgumentError, with({.c = {.batch_stride = 0}, .batch = 2}), "cannot overlap");
+  EXPECT_ERROR(
+      ArgumentError,
+      with({.a = {.batch_stride = 0}, .b = {.batch_stride = 0}, .c = {.batch_stride = 0}, .batch = 2}),
+      "c has the shape [2, 8, 8]", "overlap");
   EXPECT_ERROR(ArgumentError, with({.batch = 2}), "needs 256 bytes");
   EXPECT_ERROR(ArgumentError, with({.bias = x.span(0, 7)}), "bias", "needs 16 bytes");
   EXPECT_ERROR(ArgumentError, with({.epilogue = "x // twice\n * 2"}), "comments");

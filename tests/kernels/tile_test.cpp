@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <bit>
 #include "kernels/array.hpp"
 
 namespace {
@@ -170,7 +171,275 @@ TEST_P(Tiles, InAUsersHeaderFollowNumWarps) {
   }
 }
 
+/// A test's function of the row and the column, for each place of a matrix.
+template <class Function>
+Numbers tabulate(int rows, int columns, Function function) {
+  Numbers values;
+  for (int index = 0; index < rows * columns; ++index)
+    values.push_back(function(index / columns, index % columns));
+  return values;
+}
+
+TEST_P(Tiles, ChangeLayoutsAndScan) {
+  for (const std::string& compiler : compilers()) {
+    for (const auto& [rows, columns, warps] :
+         {std::array{32, 96, 4}, {2, 2048, 4}, {6, 10, 1}, {64, 128, 2}}) {
+      const wt::Config defines{{"ROWS", rows}, {"COLUMNS", columns}};
+      SCOPED_TRACE(defines.to_string() + " by " + compiler);
+      const wt::Kernel kernel(source("moves.cu"),
+                              {.defines = defines, .num_warps = warps, .compiler = compiler});
+      const int count = rows * columns;
+      const Array x(device(), f32, support::draw_whole(count, 1));
+      const Array halves(device(), f16, support::draw_whole(count, 2));
+      const auto make = [&](int size) { return Array(device(), f32, Numbers(size)); };
+      const Array mixed = make(count), flipped = make(count), corner = make(count / 4), across = make(count),
+                  down = make(count);
+      kernel(stream(), wt::Grid{1}, x.memory(), halves.memory(), mixed.memory(), flipped.memory(),
+             corner.memory(), across.memory(), down.memory());
+      const int width = columns;
+      const auto at = [&](int row, int column) { return x[(row * width) + column]; };
+      EXPECT_TRUE(mixed.holds(tabulate(rows, width,
+                                       [&](int row, int column) {
+                                         return at(row, column) * halves[(row * width) + column] +
+                                                halves[column];
+                                       }),
+                              0));
+      EXPECT_TRUE(
+          flipped.holds(tabulate(width, rows, [&](int row, int column) { return at(column, row); }), 0));
+      EXPECT_TRUE(corner.holds(tabulate(rows / 2, width / 2,
+                                        [&, first = rows / 2](int row, int column) {
+                                          return at(first + row, (width / 2) + column);
+                                        }),
+                               0));
+      Numbers sums = x.values();
+      for (int index = 0; index < count; ++index) sums[index] += index % width != 0 ? sums[index - 1] : 0;
+      EXPECT_TRUE(across.holds(sums, 0));
+      sums = x.values();
+      for (int index = width; index < count; ++index) sums[index] += sums[index - width];
+      EXPECT_TRUE(down.holds(sums, 0));
+    }
+  }
+}
+
+TEST_P(Tiles, GatherScatterAndUpdateByIndices) {
+  const Numbers rows{3, -1, 0, 9, 3, 10, 7, 1};
+  const auto is_row = [](double row) { return row >= 0 && row < 10; };
+  for (const std::string& compiler : compilers()) {
+    const Array table(device(), f32, support::draw_whole(10 * 24, 1));
+    const Array indices(device(), i32, rows);
+    const Array gathered(device(), f32, Numbers(8 * 24));
+    const Array scattered(device(), f32, Numbers(10 * 24));
+    const Array sums(device(), f32, Numbers(10 * 24));
+    const Array extremes(device(), f32, Numbers(2 * 24, -0.5));
+    const Array tickets(device(), i64, Numbers(1 + 24));
+    wt::Kernel(source("indexed.cu"), {.name = "indexed", .compiler = compiler})(
+        stream(), wt::Grid{1}, table.memory(), indices.memory(), gathered.memory(), scattered.memory(),
+        sums.memory(), extremes.memory(), tickets.memory());
+    const auto picked = [&](int row, int column) {
+      return is_row(rows[row]) ? table[(static_cast<int>(rows[row]) * 24) + column] : 0.0;
+    };
+    EXPECT_TRUE(gathered.holds(tabulate(8, 24,
+                                        [&](int row, int column) {
+                                          return is_row(rows[row])
+                                                     ? picked(row, column) + (10 * picked(row, 23 - column))
+                                                     : 50;
+                                        }),
+                               0));
+    const auto times = [&](int row) { return static_cast<double>(std::ranges::count(rows, row)); };
+    EXPECT_TRUE(scattered.holds(
+        tabulate(10, 24,
+                 [&](int row, int column) { return times(row) != 0 ? table[(row * 24) + column] : 0; }),
+        0));
+    EXPECT_TRUE(sums.holds(
+        tabulate(10, 24, [&](int row, int column) { return times(row) * table[(row * 24) + column]; }), 0));
+    EXPECT_TRUE(extremes.holds(tabulate(2, 24,
+                                        [&](int is_min, int column) {
+                                          double best = -0.5;
+                                          for (int row = 0; row < 8; ++row)
+                                            best = is_min != 0 ? std::min(best, picked(row, column))
+                                                               : std::max(best, picked(row, column));
+                                          return best;
+                                        }),
+                               0));
+    EXPECT_TRUE(tickets.holds(tabulate(1, 25, [](int, int column) { return column == 0 ? 8 : 28; }), 0));
+  }
+}
+
+TEST_P(Tiles, CopyThroughAPageTableIntoParts) {
+  const Numbers pages{2, 0, 7, 1};
+  for (const std::string& compiler : compilers()) {
+    for (const int shift : {0, 1}) {
+      const Array pool(device(), f16, support::draw_whole(3 * 4 * 64, 1), shift);
+      const Array table(device(), i32, pages);
+      const Array out(device(), f16, Numbers(16 * 64, 9));
+      wt::Kernel(source("indexed.cu"), {.name = "paged", .compiler = compiler})(
+          stream(), wt::Grid{1}, pool.memory(), table.memory(), out.memory());
+      EXPECT_TRUE(out.holds(tabulate(16, 64,
+                                     [&](int row, int column) {
+                                       const auto page = static_cast<int>(pages[row / 4]);
+                                       return page < 3 && row < 14
+                                                  ? pool[(((page * 4) + (row % 4)) * 64) + column]
+                                                  : 0;
+                                     }),
+                            0));
+    }
+  }
+}
+
+TEST_P(Tiles, WorkOnBitsAndMultiplyBytes) {
+  const wt::Kernel kernel(R"(#include <warptune/tile.cuh>
+    using namespace warptune::tile;
+    __global__ void k(const signed char* a, const signed char* b, int* c, int* bits, float* waves) {
+      __shared__ SharedTile<signed char, 32, 64> right;
+      copy_async(right, View(b, 32, 64));
+      commit_copies();
+      wait_for_copies();
+      Accumulator<64, 32>::Of<int> sums{};
+      dot(sums, load<Tile<signed char, 64, 64>>(View(a, 64, 64)), transpose(right));
+      store(View(c, 64, 32), sums);
+      auto index = column_indices<Tile<int, 1, 100>>();
+      store(View(waves, 100), sin(index * 0.1) + cos(index * 0.2) + sigmoid(index - 50) + floor(index * 0.25));
+      index <<= 2;
+      store(View(bits, 100), (((index | 1) ^ 6) & ~8) + (index >> 3) + popcount(index) + (bit_cast<int>(index * 0.0F + 1) >> 23));
+    })");
+  const Array a(device(), i8, support::draw_whole(64 * 64, 1));
+  const Array b(device(), i8, support::draw_whole(32 * 64, 2));
+  const Array c(device(), i32, Numbers(64 * 32));
+  const Array bits(device(), i32, Numbers(100));
+  const Array waves(device(), f32, Numbers(100));
+  kernel(stream(), wt::Grid{1}, a.memory(), b.memory(), c.memory(), bits.memory(), waves.memory());
+  EXPECT_TRUE(c.holds(tabulate(64, 32,
+                               [&](int row, int column) {
+                                 double sum = 0;
+                                 for (int depth = 0; depth < 64; ++depth)
+                                   sum += a[(row * 64) + depth] * b[(column * 64) + depth];
+                                 return sum;
+                               }),
+                      0));
+  EXPECT_TRUE(bits.holds(tabulate(1, 100,
+                                  [](int, unsigned i) {
+                                    return ((((4 * i) | 1) ^ 6) & ~8U) + (i / 2) + std::popcount(i) + 127;
+                                  }),
+                         0));
+  EXPECT_TRUE(waves.holds(tabulate(1, 100,
+                                   [](int, int i) {
+                                     return std::sin(i * 0.1) + std::cos(i * 0.2) +
+                                            (1 / (1 + std::exp(50 - i))) + std::floor(i * 0.25);
+                                   }),
+                          0, 1e-5));
+  EXPECT_THAT(kernel.compile("sm_80").front().ptx, HasSubstr("m16n8k32.row.col.s32.s8.s8"));
+}
+
+TEST_P(Tiles, GetTheirSharedMemoryUnasked) {
+  const std::string text = R"(#include <warptune/tile.cuh>
+    __global__ void other() { warptune::tile::shared_memory<int[30000]>()[0] = 1; }
+    __global__ void k(int* out) {
+      auto& words = warptune::tile::shared_memory<int[15000]>();
+      words[14999 - threadIdx.x] = threadIdx.x;
+      __syncthreads();
+      *out = words[14999 - 100];
+    })";
+  const wt::Buffer<int> out(device(), 1);
+  for (const std::string& compiler : compilers()) {
+    const wt::Kernel kernel(text, {.name = "k", .compiler = compiler});
+    EXPECT_ERROR(LaunchError, kernel(stream(), wt::Launch{.grid = 1, .shared_bytes = 59996}, out),
+                 "takes 60000 bytes", "is 59996");
+    kernel(stream(), wt::Grid{1}, out);
+    EXPECT_EQ(out.to_host()[0], 100);
+    EXPECT_THAT(kernel.bundle().contents().at(0).features, testing::Contains("binaries.shared_bytes"));
+  }
+  for (const char* compiler : {"llvm", "nvrtc"})
+    EXPECT_EQ(wt::compile(text, {.name = "k", .compiler = compiler}).dynamic_shared_bytes, 60000) << compiler;
+}
+
 ON_EACH_DEVICE(Tiles);
+
+TEST(CpuPipelines, ShowAMissingOrMiscountedWait) {
+  const wt::Device cpu = wt::Device::cpu();
+  const Array a(cpu, f16, support::draw_whole(16 * 64, 1));
+  const Numbers wanted = tabulate(16, 16, [&](int row, int column) {
+    double sum = 0;
+    for (int depth = 0; depth < 64; ++depth) sum += a[(row * 64) + depth] * a[(column * 64) + depth];
+    return sum;
+  });
+  for (const std::string mistake :
+       {"none", "no_wait", "late_wait", "no_commit", "no_dot_wait", "early_reuse"}) {
+    const Array c(cpu, f32, Numbers(16 * 16));
+    wt::Kernel(source("pipeline.cu"), {.defines = {{"MISTAKE", mistake}}, .num_warps = 1})(
+        cpu.stream(), wt::Grid{1}, a.memory(), c.memory());
+    EXPECT_TRUE(c.holds(mistake == "none" ? wanted : Numbers(16 * 16, NAN), 0)) << mistake;
+  }
+}
+
+using HopperTiles = support::HopperTest;
+
+constexpr const char* box_copy = R"(#include <warptune/hopper.cuh>
+  namespace tl = warptune::tile;
+  using Box = tl::SharedTile<TYPE, 16, 32>;
+  __global__ void k(const __grid_constant__ tl::TensorMap<Box> x_map, TYPE* y, int rows) {
+    auto& box = tl::shared_memory<Box>();
+    __shared__ tl::Barrier landed;
+    if (threadIdx.x == 0) {
+      landed.init(1);
+      tl::publish_barriers();
+      landed.arrive_expecting(sizeof box);
+      tl::tma_load(box, x_map, {int(16 * blockIdx.x), 0}, landed);
+    }
+    __syncthreads();
+    landed.wait(0);
+    tl::store(tl::View(y, rows, 32).from(16 * blockIdx.x, 0), tl::load<tl::Tile<TYPE, 16, 32>>(box));
+  })";
+
+wt::Options box_options() {
+  return {.grid = {"cdiv(rows, 16)"},
+          .tensors = {{"x", {.shape = {"rows", 32}, .type = "TYPE"}},
+                      {"y", {.shape = {"rows", 32}, .type = "TYPE", .output = true}}}};
+}
+
+TEST_F(HopperTiles, ATensorMapFollowsItsTileAndItsTensor) {
+  const wt::Kernel kernel(box_copy, box_options());
+  for (const wt::dtype type : {f32, bf16}) {
+    for (const unsigned seed : {1, 2, 3}) {
+      const Array x(device(), type, support::draw_whole(40 * 48, seed), std::int64_t{8} * seed);
+      const Array y(device(), type, Numbers(40 * 32));
+      kernel(stream(), wt::Tensor(x.memory(), {40, 32}, {48, 1}), wt::Tensor(y.memory(), {40, 32}));
+      EXPECT_TRUE(y.holds(tabulate(40, 32, [&](int row, int column) { return x[(row * 48) + column]; }), 0));
+    }
+  }
+  const wt::Buffer<float> x(device(), 2000), y(device(), 2000);
+  EXPECT_ERROR(ArgumentError,
+               kernel(stream(), wt::Tensor(x.span(1, 1999), {40, 32}, {48, 1}), wt::Tensor(y, {40, 32})),
+               "aligned to 16");
+  for (const auto& [map, problem] :
+       {std::pair{wt::TensorMap{.memory = "x", .box = {8, 32}}, "its tile's is [16, 32]"},
+        {wt::TensorMap{.memory = "x", .swizzle = 64}, "its tile's is 128"}}) {
+    wt::Options options = box_options();
+    options.tensor_maps["x_map"] = map;
+    EXPECT_ERROR(ArgumentError,
+                 wt::Kernel(box_copy, options)(stream(), wt::Tensor(x, {40, 32}), wt::Tensor(y, {40, 32})),
+                 problem);
+  }
+}
+
+TEST(TileCode, ATensorMapsBoxIsPartOfTheSignature) {
+  const wt::Parameter map =
+      wt::Kernel(box_copy, box_options()).compile("sm_90a").front().signature.parameters.at(0);
+  EXPECT_EQ(map.kind, wt::Parameter::Kind::tensor_map);
+  EXPECT_EQ(std::tuple(map.scalar, map.box_rows, map.swizzle_bytes), std::tuple(f32, 16, 128));
+}
+
+TEST(TileCode, AnErrorStartsWithTheUsersLine) {
+  try {
+    wt::compile(
+        "#include <warptune/tile.cuh>\nusing namespace warptune::tile;\n__global__ void k(const float* x) {\n"
+        "  store(View(x, 8), Tile<float, 1, 8>{});\n}");
+    FAIL() << "it compiled";
+  } catch (const wt::CompileError& error) {
+    const std::string text = error.what();
+    EXPECT_THAT(text.substr(0, text.find('\n')),
+                testing::EndsWith(":4:3: error: store cannot write to a View of const"));
+  }
+}
 
 wt::Binary compile(const std::string& body, const std::string& header = "tile",
                    const std::string& arch = "sm_90a") {
@@ -194,7 +463,7 @@ TEST(TileCode, MovesSixteenBytesAtATimeAndInlinesAFunctionThatItIsPassed) {
 TEST(TileCode, MisuseIsExplained) {
   const std::string tiles = "__shared__ SharedTile<__half, 64, 32> a; Accumulator<64, 64> sums{};";
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"Tile<float, 8, 64>{} + Tile<__half, 8, 64>{};", "different layouts; take one's type from the other"},
+      {"convert<Tile<float, 8, 64>>(Tile<__half, 64, 8>{});", "convert keeps a tile's shape"},
       {"Tile<float, 32, 32>{} + Tile<float, 64, 32>{};", "different numbers of rows"},
       {"Tile<float, 32, 32>::Row row{}; row += Tile<float, 32, 32>{};", "smaller than the one on the right"},
       {"Tile<float, 512, 512> big;", "use a smaller tile or more warps"},

@@ -28,6 +28,7 @@ const std::map<std::string, std::string> changes{
     {"cluster", "cluster = 2"},
     {"cooperative", "cooperative = true"},
     {"pdl", "pdl = true"},
+    {"tensors", "tensors = { x = { shape = 'n' } }"},
     {"extents", "extents = { x = 'n' }"},
     {"defaults", "defaults = { n = 1 }"},
     {"tensor_maps", "tensor_maps = { m = { memory = 'x', shape = 8, box = 8 } }"},

@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from support import run_python
+from support import ROOT, run_python
 
 import warptune as wt
 
@@ -33,6 +33,20 @@ def test_gemm_follows_its_operands_strides(normal):
         stored_by_columns, weight.T.contiguous(), activation="relu", epilogue="x * data[0]", data=bias.float()
     )
     assert_close(fused, expected[0].relu() * bias[0].item())
+
+
+def test_gemm_folds_leading_axes_into_rows_where_it_can(normal):
+    a, weight = normal(6, 3, 56), normal(24, 56)
+    for rows in (a[:, :1], a[:, :2]):
+        assert_close(wt.gemm(rows, weight.T), rows.double() @ weight.double().T)
+    assert_close(wt.gemm(weight, a.mT), weight.double() @ a.double().mT)
+    keys = [
+        entry.key
+        for kernel in wt.shipped_in_use()
+        for entry in kernel.table().entries()
+        if entry.key.get("K") == 56
+    ]
+    assert {(key["pow2(batch)"], key["pow2(M)"]) for key in keys} == {(1, 8), (8, 2), (8, 32)}
 
 
 def test_gemm_fp8(on_torch, normal):
@@ -87,23 +101,30 @@ def half(*shape):
 @pytest.mark.parametrize(
     "call, message",
     [
-        (lambda: wt.gemm(half(2, 3), half(2, 3)), r"cannot multiply the shapes \(2, 3\) and \(2, 3\)"),
-        (lambda: wt.gemm(half(2, 6)[:, ::2], half(3, 2)), "not those of matrices"),
-        (lambda: wt.gemm(half(2, 3), half(3, 2), bias=half(3)), r"bias must have the shape \(2,\)"),
-        (lambda: wt.gemm(half(2, 3), half(3, 2), out=half(2, 2).T), "rows of out must be contiguous"),
+        (lambda: wt.gemm(half(2, 3), half(2, 3)), "so K is 2, but a has 3"),
+        (lambda: wt.gemm(half(2, 6)[:, ::2], half(3, 2)), "a has the strides .* must be contiguous along K"),
+        (lambda: wt.gemm(half(2, 3), half(3, 2), bias=half(3)), r"bias has the shape \[3\], so N is 3"),
+        (
+            lambda: wt.gemm(half(2, 3), half(3, 2), out=half(2, 2).T),
+            "c has the strides .* contiguous along N",
+        ),
         (lambda: wt.gemm(half(2, 3), half(3, 2), activation="tanh"), "activation is one of"),
-        (lambda: wt.gemm(np.zeros((2, 3)), np.zeros((3, 2))), "takes bf16 or f16"),
-        (lambda: wt.gemm(a := half(2, 2), half(2, 2), out=a), "out overlaps an input"),
-        (lambda: wt.gemm(half(2, 2), half(2, 2), epilogue="data[row]", data=half(4)[::2]), "data must be"),
-        (lambda: wt.softmax(np.zeros(4, np.complex64)), "no complex numbers"),
+        (lambda: wt.gemm(np.zeros((2, 3)), np.zeros((3, 2))), "a must hold bf16 or f16, but holds f64"),
+        (lambda: wt.gemm(a := half(2, 2), half(2, 2), out=a), "c overlaps a"),
+        (
+            lambda: wt.gemm(half(2, 2), half(2, 2), epilogue="data[row]", data=half(4)[::2]),
+            "data has the strides",
+        ),
+        (lambda: wt.softmax(np.zeros(4, np.complex64)), "x holds complex numbers"),
         (lambda: wt.softmax(half(2, 4), out=np.broadcast_to(half(4), (2, 4))), "share their memory"),
         (lambda: wt.softmax(half(4, 4).T), "must be contiguous"),
         (lambda: wt.softmax(half(4, 4, 4)[:, :2]), "evenly spaced"),
+        (lambda: wt.cross_entropy(half(2, 4), np.zeros(2, np.int32)), "labels must hold i64, but holds i32"),
         (lambda: wt.softmax([1.0]), "a tensor is needed"),
-        (lambda: wt.rms_norm(half(2, 4), half(8)[::2]), "weight must be contiguous"),
+        (lambda: wt.rms_norm(half(2, 4), half(8)[::2]), "weight has the strides .* must be contiguous"),
         (
             lambda: wt.attention(half(1, 1, 2, 8), half(1, 1, 2, 4), half(1, 1, 2, 4)),
-            "same batch and head size",
+            "so head_size is 4, but q has 8",
         ),
     ],
 )
@@ -120,3 +141,14 @@ def test_what_was_used_can_be_bundled_and_run_with_no_toolkit(tmp_path):
     )
     run = use + "wt.use_for_shipped(wt.Bundle.load('a.wtb')); print(wt.softmax(x).sum())"
     assert run_python(run, cwd=tmp_path, env=os.environ | {"CUDA_HOME": "/nonexistent"}) == "2.0\n"
+
+
+def test_a_bundle_of_version_1_serves_with_no_toolkit(on_torch):
+    code = f"""
+        import torch, warptune as wt
+        wt.use_for_shipped(wt.Bundle.load({str(ROOT / "tests/data/formats/shipped/v1.wtb")!r}))
+        x = torch.full((1, 2, 16, 64), 2, dtype=torch.bfloat16, device={on_torch[1]!r})
+        results = wt.gemm(x, x[0, 0].T), wt.rms_norm(x, x[0, 0, 0]), wt.attention(x, x, x)
+        print([each.unique().item() for each in results])
+    """
+    assert run_python(code, env=os.environ | {"CUDA_HOME": "/nonexistent"}) == "[256.0, 2.0, 2.0]\n"

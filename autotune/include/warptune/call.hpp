@@ -39,20 +39,14 @@ class GridRef {
   [[nodiscard]] Launch launch_for(const Config& config) const { return resolve_(source_, config); }
 
  private:
-  /// Keeps the compiler from reading this word and its neighbour as one. If they were written apart just now,
-  /// that read would wait for every earlier write, and the driver's last one, to the GPU, is slow.
-  static std::int64_t read_alone(std::int64_t word) {
-    asm("" : "+r"(word));
-    return word;
-  }
   static Grid copy_of(const Grid& grid) {
-    return {read_alone(grid.x), read_alone(grid.y), read_alone(grid.z)};
+    return {detail::read_alone(grid.x), detail::read_alone(grid.y), detail::read_alone(grid.z)};
   }
 
   static Launch to_launch(const Grid& grid) { return {.grid = copy_of(grid)}; }
   static Launch to_launch(const Launch& launch) {
     return {.grid = copy_of(launch.grid),
-            .shared_bytes = read_alone(launch.shared_bytes),
+            .shared_bytes = detail::read_alone(launch.shared_bytes),
             .cluster = copy_of(launch.cluster),
             .cooperative = launch.cooperative,
             .pdl = launch.pdl};

@@ -22,11 +22,14 @@ namespace warptune {
 namespace detail {
 struct KernelAccess;
 }
+struct Spec;
 
 /// A kernel that compiles and tunes itself. A handle: copies share one state, and any thread may call it,
 /// on any device.
 ///
 /// A call is `kernel(stream, grid, arguments...)`. The grid is left out if the options declare it.
+/// If they declare `tensors`, a call passes those, and of the other parameters only what no axis or stride
+/// gives.
 class WARPTUNE_API Kernel {
  public:
   /// Compiles nothing yet, and never initialises CUDA.
@@ -40,6 +43,10 @@ class WARPTUNE_API Kernel {
   static Kernel load(std::span<const std::byte> bytes, const std::string& name = {},
                      const Config& defines = {});
   static Kernel load(const Bundle& bundle, const std::string& name = {}, const Config& defines = {});
+
+  /// Takes calls with the spec's tensors, but has the kernel that `find` gives for their defines serve them.
+  /// That must have the spec's parameters, and need not declare tensors.
+  static Kernel delegate(const Spec& spec, std::function<Kernel(const Config& defines)> find);
 
   /// Launches the winner for the call's key, and tunes first if there is none yet.
   /// Either way, the caller's memory sees exactly one launch. Short of memory to tune, it warns, launches the
@@ -72,6 +79,9 @@ class WARPTUNE_API Kernel {
   Result tune(const Call& call) const;
   Plan prepare(const Call& call) const;
   void launch(const Config& config, const Call& call) const;
+
+  /// What the outputs must be that a call with tensors passes as null, or leaves out at its end.
+  [[nodiscard]] std::vector<OutputShape> outputs(const Call& call) const;
 
   /// Tunes as far as the assignment says. A stored winner counts only if this device and space gave it.
   [[nodiscard]] Findings carry_out(const Assignment& assignment, const Call& call) const;
@@ -107,8 +117,13 @@ class WARPTUNE_API Kernel {
   /// Called on the tuning thread after each candidate. An exception from it cancels the tuning.
   void on_progress(std::function<void(const Progress&)> callback);
 
+  [[nodiscard]] const TensorSpecs& tensors() const;
+  /// Before any tensor has set one.
+  [[nodiscard]] const Config& defines() const;
   /// What a call takes. May compile the default configuration.
   [[nodiscard]] Signature signature(Device device) const;
+  /// The names of what a call with tensors passes: those, and then the parameters that they do not give.
+  [[nodiscard]] std::vector<std::string> tensor_parameters(Device device) const;
   /// Compiles one configuration for an architecture such as "sm_90a", with no need of a GPU: a binary for
   /// each stage. What `config` leaves out is the default.
   [[nodiscard]] std::vector<Binary> compile(const std::string& arch, const Config& config = {},
@@ -116,6 +131,7 @@ class WARPTUNE_API Kernel {
 
  private:
   friend detail::KernelAccess;
+  friend Plan;
   struct State;
   explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
 

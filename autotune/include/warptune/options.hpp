@@ -13,6 +13,7 @@
 #include <warptune/space.hpp>
 #include <warptune/special_arguments.hpp>
 #include <warptune/strategy.hpp>
+#include <warptune/tensor_spec.hpp>
 
 namespace warptune {
 
@@ -119,6 +120,9 @@ struct Options {
   bool cooperative = false;
   bool pdl = false;
 
+  /// With these, a call passes tensors, and leaves out the parameters that are named for their axes and
+  /// strides.
+  TensorSpecs tensors{};
   /// Elements behind a pointer, by parameter name or path ("p.out"). Tuning needs them for raw pointers that
   /// are not to const. Memory of known size is checked against them on every call.
   std::map<std::string, Expression> extents{};

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+#include <warptune/call.hpp>
 #include <warptune/config.hpp>
 #include <warptune/export.hpp>
 #include <warptune/table.hpp>
@@ -34,10 +36,22 @@ struct Result : Outcome {
   std::size_t measured = 0;
 };
 
-/// What a call would launch.
-struct Plan : Result {
+/// What a call would launch. It can be launched itself, as its kernel is, and then always runs its
+/// configuration.
+struct WARPTUNE_API Plan : Result {
   /// All its workspaces together.
   std::size_t workspace_bytes = 0;
+
+  /// Never tunes. The arguments may be others, if they meet the configuration's constraints.
+  template <class... Args>
+  [[gnu::always_inline, gnu::flatten]] void operator()(const Stream& stream, Args&&... args) const {
+    (*this)(detail::CallStorage(stream, args...).call());
+  }
+  void operator()(const Call& call) const;
+
+  struct Launches;
+  /// The library's own. It keeps the kernel alive.
+  std::shared_ptr<Launches> launches_{};
 };
 
 /// The launches that had no winner of their own, and took the nearest or the default configuration.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <warptune/argument.hpp>
@@ -33,9 +34,11 @@ struct InPlace {
   /// Undoes what a launch did. It runs after each trial launch, and must enqueue its work on the given
   /// stream. Leave it out if launching twice does no harm.
   std::function<void(Stream)> reset{};
+  /// In place of `memory`, for a kernel that declares its tensors.
+  std::optional<Tensor> tensor{};
 
   [[nodiscard]] Argument to_argument() const {
-    Argument argument(memory);
+    Argument argument = tensor ? Argument(*tensor) : Argument(memory);
     argument.details = this;
     return argument;
   }
@@ -96,10 +99,11 @@ struct TensorMap {
   enum class Fill : std::uint8_t { zero, nan };
 
   Target memory{};
+  /// Among the options, it may be left out for one of the `tensors`.
   Axes shape{};
   /// In elements. Left out, the tensor is contiguous.
   Axes strides{};
-  /// What one copy moves.
+  /// What one copy moves. This and the swizzle may be left out for a parameter that is declared for a tile.
   Axes box{};
   /// 0, 32, 64 or 128 bytes.
   Expression swizzle{};

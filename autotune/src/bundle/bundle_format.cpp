@@ -43,6 +43,17 @@ void from_json(const json& in, ArgumentSpec& spec) {
 
 namespace {
 
+/// What a runtime must know of a binary in order to launch it. All came with version 2.
+constexpr std::array<const char*, 3> binary_features{"binaries.shared_bytes", "binaries.tile_maps",
+                                                     "binaries.deferred_writes"};
+
+void add_features(const Binary& binary, std::set<std::string>& features) {
+  if (binary.dynamic_shared_bytes != 0) features.insert(binary_features[0]);
+  if (std::ranges::any_of(binary.signature.parameters, &Parameter::box_rows))
+    features.insert(binary_features[1]);
+  if (binary.defers_writes) features.insert(binary_features[2]);
+}
+
 std::string deflated(std::string_view text) {
   uLongf size = compressBound(text.size());
   std::string bytes(size, '\0');
@@ -65,11 +76,12 @@ Table inflate_table(std::string_view bytes, std::size_t length, const std::strin
   return Table::from_json(text, origin);
 }
 
-json write_variant(const ReadyVariant& variant, ContainerWriter& writer) {
+json write_variant(const ReadyVariant& variant, ContainerWriter& writer, std::set<std::string>& features) {
   json binaries = json::array();
   for (const auto& binary : variant.binaries()) {
     json& written = binaries.emplace_back();
     if (!binary) continue;
+    add_features(*binary, features);
     written = *binary;
     // The log holds timings and paths, and the same input must give the same bytes.
     for (const char* unused : {"ptx", "ir", "log", "image"}) written.erase(unused);
@@ -165,11 +177,11 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
   const Table table = Table::from_json(text);
   json variants = json::array();
   std::set<std::string> archs;
+  std::set<std::string> features;
   for (const ReadyVariant& variant : kernel.variants) {
-    variants.push_back(write_variant(variant, writer));
+    variants.push_back(write_variant(variant, writer, features));
     archs.insert(variant.arch);
   }
-  std::set<std::string> features;
   for (const NeededFeature& feature : needed_features(kernel.options)) features.insert(feature.name);
   const json record{{"options", kernel.options},
                     {"interface", kernel.interface},
@@ -209,7 +221,10 @@ std::string encode_bundle(std::vector<BundledKernel> kernels) {
   json listings = json::array();
   int version = 1;
   for (const BundledKernel& kernel : kernels) {
-    listings.push_back(write_kernel(kernel, writer));
+    const BundleListing listing = write_kernel(kernel, writer);
+    listings.push_back(listing);
+    if (std::ranges::find_first_of(listing.features, binary_features) != listing.features.end())
+      version = std::max(version, 2);
     for (const NeededFeature& feature : needed_features(kernel.options, version + 1))
       version = std::max(version, feature.since);
   }
@@ -223,7 +238,8 @@ std::vector<BundleListing> list_bundle(const Container& bundle) {
 }
 
 BundledKernel decode_kernel(const std::shared_ptr<const Container>& bundle, const BundleListing& listing) {
-  const std::set<std::string> known = known_features();
+  std::set<std::string> known = known_features();
+  known.insert(binary_features.begin(), binary_features.end());
   for (const std::string& feature : listing.features) {
     if (known.contains(feature)) continue;
     throw FileError(fmt::format("{}: {} needs the feature '{}', which this release lacks; use a later one",

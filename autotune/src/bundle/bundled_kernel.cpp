@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 #include <warptune/error.hpp>
+#include "call/tensor_defines.hpp"
 
 namespace warptune {
 namespace {
@@ -66,7 +67,19 @@ BundledKernel pick_from_bundle(const std::shared_ptr<const Container>& bundle, c
   // Otherwise a kernel could not be picked beside one that has the same defines and more.
   if (!name.empty() && std::ranges::count(kernels, defines, &BundleListing::defines) == 1)
     std::erase_if(kernels, [&](const BundleListing& kernel) { return kernel.defines != defines; });
-  if (kernels.size() == 1) return decode_kernel(bundle, kernels.front());
+  if (!kernels.empty()) {
+    BundledKernel first = decode_kernel(bundle, kernels.front());
+    // One serves for those that differ only in what its tensors set.
+    const auto is_sibling = [&](const BundleListing& other) {
+      return other.name == first.interface.name && other.defines.size() == first.options.defines.size() &&
+             std::ranges::all_of(other.defines, [&](const Config::Item& define) {
+               const Value* own = first.options.defines.find(define.first);
+               return own != nullptr &&
+                      (*own == define.second || is_set_by_tensors(first.options, define.first));
+             });
+    };
+    if (std::all_of(kernels.begin() + 1, kernels.end(), is_sibling)) return first;
+  }
   throw OptionError(bundle->origin() +
                     (kernels.empty() ? " has no " + describe(name.empty() ? "kernel" : name, defines)
                                      : " has several kernels, so give a name and defines") +

@@ -35,11 +35,12 @@ class Exporter {
     for (const TableEntry& entry : own.entries()) archs_.insert(entry.arch);
     for (const ReadyVariant& variant : kernel_.variants) archs_.insert(variant.arch);
     if (archs_.empty() && options.archs.empty()) {
-      throw OptionError(definition_.label +
-                        (table.entries().empty()
-                             ? ": there is nothing to bundle; call or tune the kernel first"
-                             : ": there is nothing to bundle; the table has no winner for this kernel with "
-                               "these defines and options"));
+      throw NothingToBundle(
+          definition_.label +
+          (table.entries().empty()
+               ? ": there is nothing to bundle; call or tune the kernel first"
+               : ": there is nothing to bundle; the table has no winner for this kernel with "
+                 "these defines and options"));
     }
     compile_winners(own);
     vouch_for(own);

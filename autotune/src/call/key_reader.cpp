@@ -16,15 +16,18 @@ KeyReader::KeyReader(const Options& options, const Scope& scope)
     }
   }
   for (const auto& item : options.specialize) parts_.emplace_back(item.second, scope);
-  for (const BoundExpression& part : parts_) directs_[size_++] = part.direct();
 }
 
-void KeyReader::evaluate(std::size_t index, const Call& call, Key& key) const {
-  const Scalar value = parts_[index].evaluate({.call = &call});
-  if (value.kind == Scalar::Kind::text)
-    throw ExpressionError(kernel_ + ": the key \"" + parts_[index].expression().text() +
-                          "\" is not a number");
-  key.set(index, value);
+Key KeyReader::read(const Call& call) const {
+  Key key(parts_.size());
+  for (std::size_t index = 0; index < parts_.size(); ++index) {
+    const Scalar value = parts_[index].evaluate({.call = &call});
+    if (value.kind == Scalar::Kind::text)
+      throw ExpressionError(kernel_ + ": the key \"" + parts_[index].expression().text() +
+                            "\" is not a number");
+    key.set(index, value);
+  }
+  return key;
 }
 
 Config KeyReader::named(const Key& key) const {

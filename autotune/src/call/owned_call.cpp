@@ -8,6 +8,7 @@ OwnedCall::OwnedCall(const Call& call, const Signature& interface, FunctionRef<v
     : arguments_(call.arguments.begin(), call.arguments.end()) {
   const auto own_memory = [&](Argument& argument) {
     argument.memory.data = redirect(argument.memory.data);
+    argument.rank = -1;
     if (argument.details == nullptr) return;
     argument.details = &in_place_.emplace_back(
         InPlace{.memory = argument.memory, .reset = static_cast<const InPlace*>(argument.details)->reset});

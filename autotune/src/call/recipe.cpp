@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include <fmt/ranges.h>
 #include "device/packing.hpp"
 #include "system/suggest.hpp"
 
@@ -22,6 +23,30 @@ void for_each_number(const TensorMap& map, Visit visit) {
     for (const Expression& axis : *axes) visit(axis);
   }
   visit(map.swizzle);
+}
+
+/// Fills in the box and the swizzle, or says how those that were given differ.
+std::string take_box_of_tile(const Parameter& parameter, const TensorMap& given,
+                             cuda::TensorMapShape& shape) {
+  if (shape.rank < 2) return "a map for a tile has at least two axes";
+  if (parameter.scalar != dtype::opaque && size_of(parameter.scalar) != size_of(shape.type))
+    return fmt::format("its tile holds {}, but its memory {}", to_string(parameter.scalar),
+                       to_string(shape.type));
+  decltype(shape.box) box{};
+  std::fill_n(box.begin(), shape.rank, 1);
+  box[shape.rank - 2] = parameter.box_rows;
+  box[shape.rank - 1] = parameter.swizzle_bytes / static_cast<std::int64_t>(size_of(shape.type));
+  const auto text = [&](const auto& axes) {
+    return fmt::format("[{}]", fmt::join(std::span(axes).first(shape.rank), ", "));
+  };
+  if (given.box.size() != 0 && shape.box != box)
+    return fmt::format("its box is {}, but its tile's is {}; leave it out", text(shape.box), text(box));
+  if (!given.swizzle.empty() && shape.swizzle_bytes != parameter.swizzle_bytes)
+    return fmt::format("its swizzle is {}, but its tile's is {}; leave it out", shape.swizzle_bytes,
+                       parameter.swizzle_bytes);
+  shape.box = box;
+  shape.swizzle_bytes = parameter.swizzle_bytes;
+  return {};
 }
 
 template <class Map>
@@ -52,16 +77,28 @@ Recipe::Recipe(const Context& context, std::shared_ptr<const Variant> variant, s
   for (const auto& [name, workspace] : implementation.workspaces) {
     workspaces_.push_back({.bytes = BoundExpression(workspace.bytes, names), .zeroed = workspace.zeroed});
   }
-  for (const auto& [name, map] : implementation.tensor_maps) {
-    BoundMap bound{
-        .declared = &map, .memory = find_supply(map.memory.name, "the tensor map " + name), .numbers = {}};
-    if (bound.memory.kind == Supply::Kind::tensor_map) {
-      throw OptionError(fmt::format("{}: the tensor map {} names another as its memory", names.kernel, name));
-    }
-    for_each_number(map, [&](const Expression& number) { bound.numbers.emplace_back(number, names); });
-    maps_.push_back(std::move(bound));
-  }
+  for (const auto& [name, map] : implementation.tensor_maps) bind_map(name, map, names);
   for (std::size_t index = 0; index < implementation.stages.size(); ++index) bind_stage(index, names);
+}
+
+void Recipe::bind_map(const std::string& name, TensorMap map, const Scope& names) {
+  if (context_.implementation->tensor_maps.contains(map.memory.name))
+    throw OptionError(fmt::format("{}: the tensor map {} names another as its memory", names.kernel, name));
+  const auto tensor = std::ranges::find(*context_.tensors, map.memory.name, &TensorLayout::name);
+  if (map.shape.size() == 0 && tensor != context_.tensors->end()) {
+    map.strides = {};
+    for (const std::size_t axis : tensor->order) {
+      map.shape.push_back(tensor->axes[axis].extent);
+      map.strides.push_back(tensor->axes[axis].stride);
+    }
+    if (map.type == dtype::opaque) map.type = tensor->type;
+  }
+  BoundMap bound{.name = name,
+                 .declared = map,
+                 .memory = find_supply(map.memory.name, "the tensor map " + name),
+                 .numbers = {}};
+  for_each_number(map, [&](const Expression& number) { bound.numbers.emplace_back(number, names); });
+  maps_.push_back(std::move(bound));
 }
 
 Scope Recipe::scope(std::span<const Hint> hints) const {
@@ -74,8 +111,8 @@ Scope Recipe::scope(std::span<const Hint> hints) const {
 
 Recipe::Supply Recipe::find_supply(const std::string& name, const std::string& user) const {
   const std::vector<Parameter>& parameters = context_.interface->parameters;
-  if (const auto index = index_in(context_.implementation->tensor_maps, name))
-    return {Supply::Kind::tensor_map, *index};
+  if (const auto map = std::ranges::find(maps_, name, &BoundMap::name); map != maps_.end())
+    return {Supply::Kind::tensor_map, static_cast<std::size_t>(map - maps_.begin())};
   if (const auto index = index_in(context_.implementation->workspaces, name))
     return {Supply::Kind::workspace, *index};
   const auto parameter = std::ranges::find(parameters, name, &Parameter::name);
@@ -107,6 +144,9 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
   const bool by_position =
       context_.definition->is_plain && signature.parameters.size() == interface.parameters.size();
   for (const Parameter& parameter : signature.parameters) {
+    const auto* tensor = mapped_tensor(context_.definition->options.tensors, parameter);
+    if (tensor != nullptr && std::ranges::count(maps_, parameter.name, &BoundMap::name) == 0)
+      bind_map(parameter.name, {.memory = tensor->first}, names);
     const Supply supply =
         by_position ? Supply{.index = stage.supplies.size()} : find_supply(parameter.name, signature.name);
     // Tuning copies only what the call's parameters say may be written.
@@ -119,24 +159,6 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
     stage.supplies.push_back(supply);
   }
   stage.matched_layouts = std::make_unique<std::atomic<const void*>[]>(stage.supplies.size());
-}
-
-std::optional<std::vector<std::size_t>> Recipe::plain_positions() const {
-  const BoundStage& stage = stages_.front();
-  if (stages_.size() != 1 || stage.signature == nullptr || stage.when || !workspaces_.empty())
-    return std::nullopt;
-  std::vector<std::size_t> positions;
-  for (const Supply& supply : stage.supplies) {
-    if (supply.kind != Supply::Kind::argument) return std::nullopt;
-    positions.push_back(supply.index);
-  }
-  return positions;
-}
-
-bool Recipe::takes_grid_as_given() const {
-  const StageDefinition& stage = *stages_.front().definition;
-  return stage.takes_call_grid && stage.shared_bytes.empty() && stage.cluster.empty() && !stage.cooperative &&
-         !stage.pdl;
 }
 
 std::optional<Launch> Recipe::given_launch(const Call& call) const {
@@ -154,14 +176,13 @@ std::optional<Launch> Recipe::launch(std::size_t index, const Call& call,
   if (!is_given && stage.grid.empty()) {
     throw ArgumentError(context_.interface->name + ": the call passes no grid, and the options declare none");
   }
-  Launch result = is_given ? *given : Launch{.grid = evaluate_axes(stage.grid, frame)};
-  if (stage.shared_bytes && result.shared_bytes == 0)
-    result.shared_bytes = stage.shared_bytes->integer(frame);
-  if (!stage.cluster.empty() && result.cluster == Grid{})
-    result.cluster = evaluate_axes(stage.cluster, frame);
-  result.cooperative |= stage.definition->cooperative;
-  result.pdl |= stage.definition->pdl;
-  return result;
+  const Launch own = is_given ? *given : Launch{.grid = evaluate_axes(stage.grid, frame)};
+  const std::int64_t shared_bytes = stage.shared_bytes ? stage.shared_bytes->integer(frame) : 0;
+  return completed(own, {.shared_bytes = shared_bytes != 0 ? shared_bytes
+                                                           : variant_->binaries[index]->dynamic_shared_bytes,
+                         .cluster = evaluate_axes(stage.cluster, frame),
+                         .cooperative = stage.definition->cooperative,
+                         .pdl = stage.definition->pdl});
 }
 
 void Recipe::find_workspaces(const Call& call, WorkspaceNeeds& needs) const {
@@ -217,11 +238,11 @@ Memory Recipe::supplied_memory(Supply supply, const Call& call, const WorkspaceN
   return parameter.scalar != dtype::opaque ? memory.as(parameter.scalar) : memory;
 }
 
-std::string Recipe::make_tensor_map(Supply supply, const Call& call, const WorkspaceNeeds& workspaces,
-                                    cuda::TensorMapShape& shape) const {
+std::string Recipe::make_tensor_map(const Parameter& parameter, Supply supply, const Call& call,
+                                    const WorkspaceNeeds& workspaces, cuda::TensorMapShape& shape) const {
   const BoundMap* bound = supply.kind == Supply::Kind::tensor_map ? &maps_[supply.index] : nullptr;
   const TensorMap& map = bound != nullptr
-                             ? *bound->declared
+                             ? bound->declared
                              : *static_cast<const TensorMap*>(call.arguments[supply.index].details);
   if (!context_.device->supports_tensor_maps) return context_.device->name + " does not support tensor maps";
   if (bound == nullptr && !map.memory.name.empty()) return "as an argument, it takes memory and not a name";
@@ -233,7 +254,9 @@ std::string Recipe::make_tensor_map(Supply supply, const Call& call, const Works
   shape.rank = map.shape.size();
   shape.fill_with_nan = map.fill == TensorMap::Fill::nan;
   if (shape.type == dtype::opaque) return "its memory has no scalar type, so it needs .type";
-  if (shape.rank == 0 || map.box.size() != shape.rank ||
+  if (map.box.size() == 0 && parameter.box_rows == 0)
+    return "it needs a box, unless the parameter is a warptune::tile::TensorMap";
+  if (shape.rank == 0 || (map.box.size() != 0 && map.box.size() != shape.rank) ||
       (map.strides.size() != 0 && map.strides.size() != shape.rank)) {
     return "its shape, strides and box must have the same number of axes";
   }
@@ -250,10 +273,13 @@ std::string Recipe::make_tensor_map(Supply supply, const Call& call, const Works
   double elements = 1;
   for (std::size_t axis = shape.rank; axis-- > 0;) {
     shape.shape[axis] = numbers[axis];
-    shape.box[axis] = numbers[shape.rank + map.strides.size() + axis];
+    if (map.box.size() != 0) shape.box[axis] = numbers[shape.rank + map.strides.size() + axis];
     shape.strides[axis] = map.strides.size() != 0 ? numbers[shape.rank + axis]
                                                   : static_cast<std::int64_t>(std::min(elements, 0x1p62));
     elements += static_cast<double>(shape.shape[axis] - 1) * static_cast<double>(shape.strides[axis]);
+  }
+  if (parameter.box_rows != 0) {
+    if (std::string problem = take_box_of_tile(parameter, map, shape); !problem.empty()) return problem;
   }
   const double bytes = elements * static_cast<double>(size_of(shape.type));
   if (bytes <= static_cast<double>(memory.bytes)) return {};
@@ -282,7 +308,7 @@ void Recipe::pack(std::size_t index, const Call& call, const WorkspaceNeeds& wor
       if (parameter.kind != Parameter::Kind::tensor_map && !may_be_map)
         refuse_argument(parameter, site, "cannot take a TensorMap");
       cuda::TensorMapShape shape;
-      std::string problem = make_tensor_map(supply, call, workspaces, shape);
+      std::string problem = make_tensor_map(parameter, supply, call, workspaces, shape);
       if (problem.empty()) problem = write_map(shape, parameter.offset);
       if (!problem.empty()) refuse_argument(parameter, site, "cannot be encoded: " + problem);
     }

@@ -10,6 +10,7 @@
 
 #include "device/tensor_map.hpp"
 #include "expression/scope.hpp"
+#include "options/tensor_layout.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
@@ -26,6 +27,15 @@ struct WorkspaceNeed {
   /// The caller's memory, or else null until whoever launches has found some.
   void* address;
 };
+
+/// A call's own launch, with what it leaves open taken from what the options declare.
+inline Launch completed(Launch given, const Launch& declared) {
+  if (given.shared_bytes == 0) given.shared_bytes = declared.shared_bytes;
+  if (given.cluster == Grid{}) given.cluster = declared.cluster;
+  given.cooperative |= declared.cooperative;
+  given.pdl |= declared.pdl;
+  return given;
+}
 
 /// Held on the stack.
 class WorkspaceNeeds {
@@ -49,6 +59,13 @@ class Recipe {
   /// Puts the tensor map at `offset` of the packed buffer, or returns what is wrong with it.
   using MapWriter = FunctionRef<std::string(const cuda::TensorMapShape& map, std::size_t offset)>;
 
+  /// Where a parameter's value comes from.
+  struct Supply {
+    enum class Kind : std::uint8_t { argument, workspace, tensor_map };
+    Kind kind = Kind::argument;
+    std::size_t index = 0;
+  };
+
   /// What the Kernel knows on this device. It outlives the recipe.
   struct Context {
     const Definition* definition;
@@ -56,6 +73,7 @@ class Recipe {
     const Signature* interface;
     const DeviceInfo* device;
     const Config* device_values;
+    const std::vector<TensorLayout>* tensors;
 
     /// What expressions that know no configuration can read.
     [[nodiscard]] Scope scope(const Call& call) const {
@@ -75,17 +93,20 @@ class Recipe {
   [[nodiscard]] std::size_t stage_count() const { return stages_.size(); }
   [[nodiscard]] const Grid& block(std::size_t stage) const { return stages_[stage].block; }
 
-  [[nodiscard]] bool suits_all() const { return constraints_.empty(); }
   /// Whether the constraints that read arguments hold for these.
   [[nodiscard]] bool suits(const Call& call) const {
     return std::ranges::all_of(constraints_,
                                [&](const auto& each) { return each.evaluate({.call = &call}).is_true(); });
   }
 
-  /// If it is one unconditional launch of the call's own arguments: the position of each parameter's.
-  [[nodiscard]] std::optional<std::vector<std::size_t>> plain_positions() const;
-  /// Whether the first stage takes the call's launch, and declares nothing to add to it.
-  [[nodiscard]] bool takes_grid_as_given() const;
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] bool takes_call_grid(std::size_t stage) const {
+    return stages_[stage].definition->takes_call_grid;
+  }
+  /// Where each of a stage's parameters comes from.
+  [[nodiscard]] std::span<const Supply> supplies(std::size_t stage) const { return stages_[stage].supplies; }
+  /// The argument or the workspace behind a declared tensor map.
+  [[nodiscard]] Supply memory_of_map(std::size_t index) const { return maps_[index].memory; }
 
   /// The call's own grid, asked for once and shared by the stages that take it.
   [[nodiscard]] std::optional<Launch> given_launch(const Call& call) const;
@@ -98,14 +119,9 @@ class Recipe {
             MapWriter write_map) const;
 
  private:
-  /// Where a parameter's value comes from.
-  struct Supply {
-    enum class Kind : std::uint8_t { argument, workspace, tensor_map };
-    Kind kind = Kind::argument;
-    std::size_t index = 0;
-  };
   struct BoundMap {
-    const TensorMap* declared;
+    std::string name;
+    TensorMap declared;
     Supply memory;
     /// Shape, strides, box and swizzle, in that order.
     std::vector<BoundExpression> numbers;
@@ -129,10 +145,12 @@ class Recipe {
 
   [[nodiscard]] Scope scope(std::span<const Hint> hints) const;
   [[nodiscard]] Supply find_supply(const std::string& name, const std::string& user) const;
+  void bind_map(const std::string& name, TensorMap map, const Scope& names);
   void bind_stage(std::size_t index, const Scope& names);
   [[nodiscard]] Memory supplied_memory(Supply supply, const Call& call,
                                        const WorkspaceNeeds& workspaces) const;
-  [[nodiscard]] std::string make_tensor_map(Supply supply, const Call& call, const WorkspaceNeeds& workspaces,
+  [[nodiscard]] std::string make_tensor_map(const Parameter& parameter, Supply supply, const Call& call,
+                                            const WorkspaceNeeds& workspaces,
                                             cuda::TensorMapShape& shape) const;
 
   Context context_;

@@ -208,6 +208,6 @@ class Evaluator {
 
 }  // namespace
 
-Scalar Syntax::evaluate(Reader read) const { return Evaluator(*this, read).evaluate(root); }
+Scalar Syntax::evaluate(const Node& node, Reader read) const { return Evaluator(*this, read).evaluate(node); }
 
 }  // namespace warptune

@@ -167,20 +167,24 @@ std::int64_t Scope::integer(const Expression& expression, const Frame& frame) co
   return to_whole(value, *syntax, kernel);
 }
 
+std::optional<Scalar> Scope::constant(const Syntax& syntax, const Syntax::Node& node) const {
+  struct Unknown {};
+  try {
+    return syntax.evaluate(node, [&](std::uint32_t index) {
+      const std::optional<Operand> operand = find(syntax.names[index]);
+      if (!operand || operand->kind != Operand::Kind::constant) throw Unknown{};
+      return operand->constant;
+    });
+  } catch (const Unknown&) {
+    return std::nullopt;
+  }
+}
+
 bool Scope::may_hold(const Expression& expression) const {
   const Syntax* syntax = Syntax::of(expression);
   if (syntax == nullptr) return expression.empty() || Syntax::constant_of(expression) != 0;
-  struct Unknown {};
-  try {
-    const auto read_constant = [&](std::uint32_t index) {
-      const std::optional<Operand> operand = find(syntax->names[index]);
-      if (!operand || operand->kind != Operand::Kind::constant) throw Unknown{};
-      return operand->constant;
-    };
-    return syntax->evaluate(read_constant).is_true();
-  } catch (const Unknown&) {
-    return true;
-  }
+  const std::optional<Scalar> value = constant(*syntax, syntax->root);
+  return !value || value->is_true();
 }
 
 BoundExpression::BoundExpression(const Expression& expression, const Scope& scope, std::int64_t fallback)
@@ -202,16 +206,6 @@ Scalar BoundExpression::evaluate(const Frame& frame) const {
 
 std::int64_t BoundExpression::integer(const Frame& frame) const {
   return syntax_ == nullptr ? constant_ : to_whole(evaluate(frame), *syntax_, kernel_);
-}
-
-std::optional<BoundExpression::Direct> BoundExpression::direct() const {
-  if (operands_.size() != 1 || operands_[0].kind != Operand::Kind::argument) return std::nullopt;
-  const Syntax::Node* node = &syntax_->root;
-  if (node->operation == Operation::exact) node = node->operands.data();
-  const bool rounds_up = node->operation == Operation::pow2;
-  if (rounds_up) node = node->operands.data();
-  if (node->operation != Operation::variable) return std::nullopt;
-  return Direct{.position = static_cast<std::uint16_t>(operands_[0].position), .rounds_up = rounds_up};
 }
 
 bool BoundExpression::reads_call() const {

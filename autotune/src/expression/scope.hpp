@@ -50,6 +50,8 @@ struct Scope {
 
   /// Looks the names up as it goes, for an expression that comes with a call.
   [[nodiscard]] std::int64_t integer(const Expression& expression, const Frame& frame) const;
+  /// The value of a part of an expression, unless that needs more than the constants.
+  [[nodiscard]] std::optional<Scalar> constant(const Syntax& syntax, const Syntax::Node& node) const;
   /// False only if the expression is false before it needs a name that is not known here.
   [[nodiscard]] bool may_hold(const Expression& expression) const;
 };
@@ -63,13 +65,6 @@ class BoundExpression {
   [[nodiscard]] Scalar evaluate(const Frame& frame) const;
   /// Throws unless the value is whole.
   [[nodiscard]] std::int64_t integer(const Frame& frame) const;
-
-  /// An expression that is one argument, or `pow2` of one, as most keys are.
-  struct Direct {
-    std::uint16_t position;
-    bool rounds_up;
-  };
-  [[nodiscard]] std::optional<Direct> direct() const;
 
   [[nodiscard]] bool reads_call() const;
   /// One past the last tuned name that it reads.

@@ -107,7 +107,8 @@ struct detail::Syntax {
   static const Syntax* of(const Expression& expression) { return expression.syntax_.get(); }
   static std::int64_t constant_of(const Expression& expression) { return expression.constant_; }
 
-  [[nodiscard]] Scalar evaluate(Reader read) const;
+  [[nodiscard]] Scalar evaluate(Reader read) const { return evaluate(root, read); }
+  [[nodiscard]] Scalar evaluate(const Node& node, Reader read) const;
   /// Throws `<origin>: <problem> in "<text>"<advice>`. `owner` stands in for a missing origin.
   [[noreturn]] void fail(const std::string& problem, const std::string& advice = {},
                          const std::string& owner = {}) const;

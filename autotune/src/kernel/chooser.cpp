@@ -18,37 +18,32 @@ namespace warptune {
 
 Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
     : context_(context),
-      parameter_count_(context.interface->parameters.size()),
-      extents_(core.definition.options.extents, context.scope(call)),
+      extents_(core.definition.options.extents, *context.tensors, context.scope(call)),
       key_(core.definition.options, context.scope(call)),
-      known_(core.definition.options.keys_kept),
+      known_(core.definition.options.keys_kept, core.version),
       core_(&core),
       launchers_(&launchers),
       archive_(core.results, context, launchers.variants()),
       tuner_(core, context_, launchers, archive_),
-      fallback_(context_, call, launchers, archive_),
+      fallback_(context_, call, launchers, archive_, core.version),
       misses_(core.definition.options.keys_kept) {
   if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
 }
 
-[[gnu::flatten]] void Chooser::launch(const Call& call) {
+Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {
   extents_.check(call);
   const Key key = key_.read(call);
-  const QuickLaunch* quick = known_.quick(key);
-  if (quick == nullptr || !quick->try_launch(call)) [[unlikely]]
-    launch_in_full(call, key);
-}
-
-void Chooser::launch_in_full(const Call& call, const Key& key) {
-  const Choice choice = choose(call, key, Request::launch);
+  const Choice of_key = choose_for_key(call, key, Request::launch);
+  const Choice choice = suit(call, key, Request::launch, of_key);
   const Launcher& launcher = *choice.launcher;
   if (capture_) capture_->record(call, key, launcher, choice.entry.get());
   if (log_enabled()) {
     log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
-  launcher.launch(call);
-  if (choice.is_miss) misses_.add(key);
+  return {.launcher = &launcher,
+          .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
+          .lasts = !capture_ && !log_enabled() && known_.lasts(key, of_key)};
 }
 
 KeyedCall Chooser::keyed_call(const Call& call, const Key& key, Request request) const {
@@ -71,13 +66,13 @@ Footprint Chooser::footprint_of(const Call& call) const {
 Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {
   extents_.check(call);
   const Key key = key_.read(call);
-  Choice choice = choose(call, key, request);
+  Choice choice = suit(call, key, request, choose_for_key(call, key, request));
   if (choice.entry) outcome = *choice.entry;
   tuner_.describe(keyed_call(call, key, request), outcome);
   return choice;
 }
 
-Choice Chooser::choose(const Call& call, const Key& key, Request request) {
+Choice Chooser::choose_for_key(const Call& call, const Key& key, Request request) {
   std::optional<Choice> choice = known_.find(key);
   if (!choice || (request == Request::tune && !choice->is_final) ||
       (choice->retry && choice->retry->is_due())) {
@@ -85,8 +80,12 @@ Choice Chooser::choose(const Call& call, const Key& key, Request request) {
     choice =
         choose_anew({.key = key, .keyed = keyed_call(call, key, request), .epoch = epoch(), .retry = retry});
   }
-  if (choice->launcher->recipe().suits(call)) return *choice;
-  return fallback_.substitute(call, key, *choice, [&] { return keyed_call(call, key, request); });
+  return *choice;
+}
+
+Choice Chooser::suit(const Call& call, const Key& key, Request request, const Choice& choice) {
+  if (choice.launcher->recipe().suits(call)) return choice;
+  return fallback_.substitute(call, key, choice, [&] { return keyed_call(call, key, request); });
 }
 
 Choice Chooser::choose_anew(const Pending& pending) {
@@ -276,7 +275,7 @@ void Chooser::forget() {
 void Chooser::list_misses(const std::string& device, Misses& misses) const {
   misses.calls += misses_.total();
   misses_.for_each([&](const Key& key, std::uint64_t calls) {
-    misses.keys.push_back({.key = key_.named(key), .device = device, .calls = calls});
+    if (calls != 0) misses.keys.push_back({.key = key_.named(key), .device = device, .calls = calls});
   });
 }
 

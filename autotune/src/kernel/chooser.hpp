@@ -20,12 +20,14 @@ class Chooser {
   /// `call` is the first. It tells which names are hints.
   Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
 
-  /// Whether the call is on this chooser's device, and has every argument.
-  [[nodiscard]] bool fits(const Call& call) const {
-    return &call.stream.device().info() == context_.device && call.arguments.size() == parameter_count_;
-  }
+  struct ToLaunch {
+    const Launcher* launcher = nullptr;
+    MissCounters misses{};
+    /// The same call gets the same until the core's version changes, and need not be seen here again.
+    bool lasts = true;
+  };
   /// For a known key, takes no lock and allocates nothing.
-  void launch(const Call& call);
+  ToLaunch choose_to_launch(const Call& call);
   /// Also fills in what the call alone tells: its key, its default configuration and its work.
   Choice choose(const Call& call, Request request, Outcome& outcome);
   /// All but the count of what was compiled.
@@ -55,8 +57,9 @@ class Chooser {
   [[nodiscard]] std::uint64_t epoch() const;
   [[nodiscard]] Footprint footprint_of(const Call& call) const;
 
-  [[gnu::noinline]] void launch_in_full(const Call& call, const Key& key);
-  Choice choose(const Call& call, const Key& key, Request request);
+  Choice choose_for_key(const Call& call, const Key& key, Request request);
+  /// The key's choice, or another if the call breaks its constraints.
+  Choice suit(const Call& call, const Key& key, Request request, const Choice& choice);
   Choice choose_anew(const Pending& pending);
   Choice settle_now(const Pending& pending, const Decision& decision);
   Choice settle_in_background(const Pending& pending, const Decision& decision);
@@ -71,9 +74,7 @@ class Chooser {
   /// `stored` is null if the choice has no entry.
   void remember(const Pending& pending, const Choice& choice, const StoredResult* stored = nullptr);
 
-  // What each launch reads comes first.
   Recipe::Context context_;
-  std::size_t parameter_count_;
   Extents extents_;
   KeyReader key_;
   KnownKeys known_;

@@ -14,7 +14,8 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
               .implementation = &implementation,
               .interface = &owner.interface_,
               .device = &owner.device_.info(),
-              .device_values = &owner.device_values_},
+              .device_values = &owner.device_values_,
+              .tensors = &owner.tensors_},
       variants(owner.make_variants(implementation)),
       launchers(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_) {}
 
@@ -34,10 +35,12 @@ Dispatcher::Dispatcher(KernelCore& core, Device device)
   interface_ =
       find_interface(core.definition, *branches_.back()->variants, device.info().arch, device_values_);
   const Options& options = core.definition.options;
-  defaults_ = Defaults(options.defaults, {.kernel = interface_.name,
-                                          .constants = &options.defines,
-                                          .parameters = interface_.parameters,
-                                          .device = &device_values_});
+  tensors_ = lay_out(options.tensors, options.defines, interface_);
+  defaults_ = Defaults(options.defaults, tensors_,
+                       {.kernel = interface_.name,
+                        .constants = &options.defines,
+                        .parameters = interface_.parameters,
+                        .device = &device_values_});
 }
 
 /// Not std::call_once, which in some C libraries hangs after an exception.
@@ -52,7 +55,6 @@ void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
 Chooser& Dispatcher::chooser_for(const Call& call) {
   if (call.arguments.size() != interface_.parameters.size())
     refuse_count(interface_.name, interface_.parameters, call.arguments.size());
-  if (Chooser* only = only_chooser()) return *only;
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (!implementation.when.empty()) {
@@ -64,9 +66,7 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
     bind_once(branch->has_chooser, [&] {
       branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->launchers);
     });
-    Chooser& chooser = *branch->chooser;
-    if (branch == branches_.front() && implementation.when.empty()) only_chooser_ = &chooser;
-    return chooser;
+    return *branch->chooser;
   }
   std::string message =
       interface_.name + ": no implementation serves these arguments on " + device_.info().name;

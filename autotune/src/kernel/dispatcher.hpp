@@ -18,13 +18,12 @@ class Dispatcher {
   Dispatcher(KernelCore& core, Device device);
 
   [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] KernelCore& core() const { return *core_; }
   [[nodiscard]] const Signature& interface() const { return interface_; }
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }
 
   /// Checks the number of arguments.
   Chooser& chooser_for(const Call& call);
-  /// The chooser of every call: the first implementation's, once it has one, if it has no guard.
-  [[nodiscard]] Chooser* only_chooser() const { return only_chooser_.load(std::memory_order_acquire); }
 
   /// Configurations compiled since this was last asked.
   std::size_t take_compiled_count() { return compiled_.exchange(0); }
@@ -57,12 +56,12 @@ class Dispatcher {
   template <class Bind>
   void bind_once(std::atomic<bool>& done, Bind bind);
 
-  std::atomic<Chooser*> only_chooser_ = nullptr;
   Defaults defaults_;
   Device device_;
   KernelCore* core_;
   Config device_values_;
   Signature interface_;
+  std::vector<TensorLayout> tensors_;
   WorkspacePool workspaces_;
   std::atomic<std::size_t> compiled_ = 0;
   std::vector<std::unique_ptr<Branch>> branches_;

@@ -19,11 +19,12 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
 
 }  // namespace
 
-Fallback::Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive)
+Fallback::Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive,
+                   std::atomic<std::uint64_t>& version)
     : context_(&context),
       launchers_(&launchers),
       archive_(&archive),
-      substitutes_(context.definition->options.keys_kept) {
+      substitutes_(context.definition->options.keys_kept, version) {
   const Scope scope = context.scope(call);
   const std::vector<std::string> tuned = context.implementation->space.names();
   std::set<std::string> names;

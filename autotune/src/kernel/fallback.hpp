@@ -9,7 +9,8 @@ namespace warptune {
 class Fallback {
  public:
   /// `call` is the first. It tells which names are hints.
-  Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive);
+  Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive,
+           std::atomic<std::uint64_t>& version);
 
   /// The fastest valid candidate of `entry`, which may be null, else the nearest key's valid winner, else the
   /// first valid configuration.

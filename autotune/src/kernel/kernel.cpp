@@ -3,7 +3,8 @@
 #include <warptune/spec.hpp>
 
 #include "bundle/exporter.hpp"
-#include "kernel/dispatcher.hpp"
+#include "call/tensor_defines.hpp"
+#include "kernel/state.hpp"
 #include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "tuning/background.hpp"
@@ -12,81 +13,82 @@
 
 namespace warptune {
 
-struct [[gnu::visibility("hidden")]] Kernel::State {
-  /// Most programs use one device.
-  std::atomic<Dispatcher*> first = nullptr;
-  /// The first that served all calls on its device.
-  std::atomic<Chooser*> usual_chooser = nullptr;
-  KernelCore core;
-  GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
+Kernel::State::~State() { cancel_background(&core); }
 
-  ~State() { cancel_background(&core); }
+Dispatcher& Kernel::State::on(Device device) {
+  return *dispatchers.find_or_add(&backend_of(device),
+                                  [&] { return std::make_unique<Dispatcher>(core, device); });
+}
 
-  Dispatcher& on(Device device) {
-    Dispatcher* usual = first.load(std::memory_order_acquire);
-    return usual != nullptr && usual->device() == device ? *usual : find(device);
-  }
+Kernel::State& Kernel::State::serving(const Config& changed) {
+  if (changed.empty() && !siblings.serve_all) return *this;
+  if (const Kernel* known = siblings.made.find(changed)) return *known->state_;
+  const std::scoped_lock lock(siblings.mutex);
+  return *siblings.made
+              .find_or_add(changed,
+                           [&] {
+                             Kernel sibling = siblings.make(changed);
+                             if (siblings.on_miss) sibling.on_miss(*siblings.on_miss);
+                             if (!siblings.table.entries().empty()) sibling.use(siblings.table);
+                             const VariableSettings variables = core.variables.copy();
+                             for (const auto& [name, setting] : variables.all()) setting.apply(sibling, name);
+                             std::unique_lock results(core.results.mutex);
+                             const auto on_progress = core.on_progress;
+                             results.unlock();
+                             if (on_progress) sibling.on_progress(on_progress);
+                             return sibling;
+                           })
+              .state_;
+}
 
-  [[gnu::noinline]] Dispatcher& find(Device device) {
-    Dispatcher& found = *dispatchers.find_or_add(&backend_of(device),
-                                                 [&] { return std::make_unique<Dispatcher>(core, device); });
-    if (first.load(std::memory_order_relaxed) == nullptr) first = &found;
-    return found;
-  }
+void Kernel::State::for_each(FunctionRef<void(State&)> visit) {
+  std::vector<State*> all{this};
+  siblings.made.for_each([&](const Config&, const Kernel& sibling) { all.push_back(sibling.state_.get()); });
+  for (State* each : all) visit(*each);
+}
 
-  /// Calls `action` with the call's dispatcher, and with defaults for the arguments that the call leaves out.
-  template <class Action>
-  void dispatch(const Call& call, Action action) {
-    Dispatcher& dispatcher = on(call.stream.device());
-    if (dispatcher.defaults().are_needed(call)) [[unlikely]] {
-      dispatcher.defaults().complete(call, [&](const Call& whole) { action(dispatcher, whole); });
-    } else {
-      action(dispatcher, call);
-    }
-  }
+Table Kernel::State::table(bool given_too) const {
+  if (core.definition.bundled) return core.definition.bundled->table();
+  Table all = core.results.table(given_too);
+  dispatchers.for_each([&](Backend*, const auto& each) { each->list_overflow(all); });
+  return all;
+}
 
-  [[gnu::noinline]] void dispatch_and_launch(const Call& call) {
-    dispatch(call, [this](Dispatcher& dispatcher, const Call& whole) {
-      Chooser& chooser = dispatcher.chooser_for(whole);
-      if (usual_chooser.load(std::memory_order_relaxed) == nullptr && dispatcher.only_chooser() != nullptr)
-        usual_chooser = &chooser;
-      chooser.launch(whole);
-    });
-  }
+void Kernel::State::change_variables(FunctionRef<void(VariableSettings&)> change) {
+  const std::scoped_lock family(siblings.mutex);
+  const auto changed = [&](State& state) {
+    VariableSettings settings = state.core.variables.settings;
+    change(settings);
+    return settings;
+  };
+  for_each([&](State& state) {
+    const std::scoped_lock lock(state.core.variables.mutex);
+    const VariableSettings settings = changed(state);
+    state.dispatchers.for_each([&](Backend*, const auto& each) { each->check_variables(settings); });
+  });
+  for_each([&](State& state) {
+    const std::scoped_lock lock(state.core.variables.mutex);
+    state.core.variables.settings = changed(state);
+    state.dispatchers.for_each([](Backend*, const auto& each) { each->write_variables(); });
+  });
+}
 
-  static const Launcher& choose(Dispatcher& dispatcher, const Call& call, Request request, Result& result) {
-    const Choice choice = dispatcher.chooser_for(call).choose(call, request, result);
-    result.implementation = choice.launcher->recipe().implementation_name();
-    result.config = choice.launcher->recipe().variant().config;
-    result.origin = choice.origin;
-    result.compiled = dispatcher.take_compiled_count();
-    result.measured = choice.measured;
-    return *choice.launcher;
-  }
-
-  /// With the results' mutex held.
-  [[nodiscard]] Table table(bool given_too) const {
-    if (core.definition.bundled) return core.definition.bundled->table();
-    Table all = core.results.table(given_too);
-    dispatchers.for_each([&](Backend*, const auto& each) { each->list_overflow(all); });
-    return all;
-  }
-
-  /// Leaves the settings as they were if a loaded variant refuses the new ones.
-  void change_variables(FunctionRef<void(VariableSettings&)> change) {
-    const std::scoped_lock lock(core.variables.mutex);
-    VariableSettings changed = core.variables.settings;
-    change(changed);
-    dispatchers.for_each([&](Backend*, const auto& each) { each->check_variables(changed); });
-    core.variables.settings = std::move(changed);
-    dispatchers.for_each([](Backend*, const auto& each) { each->write_variables(); });
-  }
-};
+void Kernel::State::change_choices(FunctionRef<void()> change) {
+  const std::scoped_lock lock(core.results.mutex);
+  change();
+  dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
+}
 
 void set_interrupt_check(void (*check)()) { install_interrupt_check(check); }
 
 Kernel::Kernel(const Source& source, Options options)
-    : state_(new State{.core = {.definition = Definition(source, std::move(options))}}) {}
+    : state_(new State{.core = {.definition = Definition(source, std::move(options))}}) {
+  if (tensors().empty()) return;
+  state_->siblings.make = [source, &own = state_->core.definition.options](const Config& changed) {
+    Spec spec{.source = source, .options = own};
+    return spec.define(changed).kernel();
+  };
+}
 
 Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, const Config& defines) {
   std::string bytes = read_file(path, bundle_format.largest);
@@ -111,56 +113,27 @@ Kernel Kernel::load(const Bundle& bundle, const std::string& name, const Config&
                                                   std::move(static_cast<Prebuilt&>(kernel))),
                          .variables = {.settings = std::move(kernel.variables)}}});
   state->core.results.give(std::move(kernel.winners), Shelf::bundle);
+  if (!state->core.definition.options.tensors.empty()) {
+    state->siblings.make = [bundle, &own = state->core.definition](const Config& changed) {
+      return load(bundle, own.label, Config(own.options.defines).update(changed));
+    };
+  }
   return Kernel(state);
 }
 
 KernelCore& detail::KernelAccess::core_of(const Kernel& kernel) { return kernel.state_->core; }
 
-void Kernel::operator()(const Call& call) const {
-  Chooser* usual = state_->usual_chooser.load(std::memory_order_acquire);
-  if (usual != nullptr && usual->fits(call)) [[likely]] {
-    usual->launch(call);
-  } else {
-    state_->dispatch_and_launch(call);
-  }
-}
+const TensorSpecs& Kernel::tensors() const { return state_->core.definition.options.tensors; }
 
-Result Kernel::tune(const Call& call) const {
-  Result result;
-  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    State::choose(dispatcher, whole, state_->core.definition.bundled ? Request::launch : Request::tune,
-                  result)
-        .check(whole);
-  });
-  return result;
-}
+const Config& Kernel::defines() const { return state_->core.definition.options.defines; }
 
-Plan Kernel::prepare(const Call& call) const {
-  Plan plan;
-  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    plan.workspace_bytes = State::choose(dispatcher, whole, Request::launch, plan).prepare(whole);
-  });
-  return plan;
-}
-
-void Kernel::launch(const Config& config, const Call& call) const {
-  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    dispatcher.chooser_for(whole).force(config, whole).launch(whole);
-  });
-}
-
-Findings Kernel::carry_out(const Assignment& assignment, const Call& call) const {
-  const Definition& definition = state_->core.definition;
-  if (definition.bundled) throw OptionError(definition.label + ": a bundle has no source to tune");
-  if (assignment.part >= assignment.parts || (assignment.parts > 1 && !assignment.findings.empty()))
-    throw OptionError(definition.label +
-                      ": an assignment has either a part below its number of parts, or findings");
-  Findings findings;
-  state_->dispatch(call, [&](Dispatcher& dispatcher, const Call& whole) {
-    findings = dispatcher.chooser_for(whole).carry_out(assignment, whole);
-    findings.compiled = dispatcher.take_compiled_count();
-  });
-  return findings;
+Kernel Kernel::delegate(const Spec& spec, std::function<Kernel(const Config& defines)> find) {
+  Kernel kernel = spec.kernel();
+  kernel.state_->siblings.serve_all = true;
+  kernel.state_->siblings.make = [find = std::move(find), own = kernel.defines()](const Config& changed) {
+    return find(Config(own).update(changed));
+  };
+  return kernel;
 }
 
 void Kernel::set_value(const std::string& variable, const Argument& value) {
@@ -172,32 +145,68 @@ void Kernel::set_array(const std::string& variable, const Memory& host_values) {
 }
 
 Table Kernel::table() const {
-  const std::scoped_lock lock(state_->core.results.mutex);
-  return state_->table(false);
+  Table all;
+  state_->for_each([&](State& state) {
+    const std::scoped_lock lock(state.core.results.mutex);
+    Table own = state.table(false);
+    if (all.entries().empty()) {
+      all = std::move(own);
+    } else {
+      all.update(own);
+    }
+  });
+  return all;
 }
 
 Bundle Kernel::bundle(const BundleOptions& options) const {
-  KernelCore& core = state_->core;
+  // A table's winners may be for types that no call has had.
+  const Config& own = defines();
+  std::unique_lock lock(state_->siblings.mutex);
+  const Table used = state_->siblings.table;
+  lock.unlock();
+  for (const TableEntry& entry :
+       state_->core.definition.bundled ? std::span<const TableEntry>() : used.entries()) {
+    Config changed;
+    for (const auto& [name, value] : entry.defines) {
+      if (is_set_by_tensors(state_->core.definition.options, name) && own[name] != value)
+        changed.set(name, value);
+    }
+    state_->serving(changed);
+  }
+  std::vector<Bundle> bundles;
+  std::exception_ptr first_refusal;
+  state_->for_each([&](State& state) {
+    try {
+      bundles.push_back(state.bundle(options));
+    } catch (const NothingToBundle&) {
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+  });
+  if (bundles.empty()) std::rethrow_exception(first_refusal);
+  return bundles.size() == 1 ? bundles.front() : Bundle::join(bundles);
+}
+
+Bundle Kernel::State::bundle(const BundleOptions& options) {
   const Definition& definition = core.definition;
   if (!(options.max_loss >= 0 && options.max_loss < 1))
     throw OptionError(definition.label + ": max_loss is a share from 0 up to 1, such as 0.05");
   BundledKernel kernel;
   kernel.variables = core.variables.copy();
   std::unique_lock lock(core.results.mutex);
-  Table table;
+  Table winners;
   if (definition.bundled) {
     if (options.max_loss > 0 || !options.archs.empty())
       throw OptionError(definition.label + ": a bundle has no source, so it can only be bundled as it is");
     static_cast<Prebuilt&>(kernel) = *definition.bundled;
   } else {
-    table = state_->table(true);
-    state_->dispatchers.for_each([&](Backend*, const auto& each) {
+    winners = table(true);
+    dispatchers.for_each([&](Backend*, const auto& each) {
       kernel.interface = each->interface();
       each->list_loaded(kernel.variants);
     });
   }
   lock.unlock();
-  if (!definition.bundled) export_kernel(definition, table, options, kernel);
+  if (!definition.bundled) export_kernel(definition, winners, options, kernel);
   kernel.arguments = options.arguments;
   kernel.shapes = options.shapes;
   settle(kernel, definition);
@@ -207,30 +216,39 @@ Bundle Kernel::bundle(const BundleOptions& options) const {
 
 Misses Kernel::misses() const {
   Misses misses;
-  state_->dispatchers.for_each([&](Backend*, const auto& each) { each->list_misses(misses); });
+  state_->for_each([&](State& state) {
+    state.dispatchers.for_each([&](Backend*, const auto& each) { each->list_misses(misses); });
+  });
   std::ranges::stable_sort(misses.keys, std::greater(), &Misses::OfKey::calls);
   return misses;
 }
 
 void Kernel::on_miss(OnMiss policy) {
-  const std::scoped_lock lock(state_->core.results.mutex);
-  state_->core.on_miss = policy;
-  state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
+  const std::scoped_lock lock(state_->siblings.mutex);
+  state_->siblings.on_miss = policy;
+  state_->for_each([&](State& state) { state.change_choices([&] { state.core.on_miss = policy; }); });
 }
 
 void Kernel::use(const Table& table) {
-  const std::scoped_lock lock(state_->core.results.mutex);
-  state_->core.results.give(table.entries(), Shelf::table);
-  state_->dispatchers.for_each([](Backend*, const auto& each) { each->forget_winners(); });
+  const std::scoped_lock lock(state_->siblings.mutex);
+  if (state_->siblings.make) state_->siblings.table.update(table);
+  state_->for_each([&](State& state) {
+    state.change_choices([&] { state.core.results.give(table.entries(), Shelf::table); });
+  });
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the released signature
 void Kernel::on_progress(std::function<void(const Progress&)> callback) {
-  const std::scoped_lock lock(state_->core.results.mutex);
-  // The old one is destroyed after the lock is released, since that may call Python.
-  state_->core.on_progress.swap(callback);
+  const std::scoped_lock family(state_->siblings.mutex);
+  state_->for_each([&](State& state) {
+    // The old one is destroyed after the lock is released, since that may call Python.
+    auto other = callback;
+    const std::scoped_lock lock(state.core.results.mutex);
+    state.core.on_progress.swap(other);
+  });
 }
 
-Signature Kernel::signature(Device device) const { return state_->on(device).interface(); }
+Signature Kernel::signature(Device device) const { return state_->serving({}).on(device).interface(); }
 
 std::vector<Binary> Kernel::compile(const std::string& arch, const Config& config, bool keep_ir) const {
   const Definition& definition = state_->core.definition;

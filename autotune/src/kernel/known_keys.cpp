@@ -1,8 +1,5 @@
 #include "kernel/known_keys.hpp"
 
-#include "system/environment.hpp"
-#include "system/log.hpp"
-
 namespace warptune {
 namespace {
 
@@ -42,12 +39,18 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
     ++lasting_count_;
   }
   const Slot& slot = lasting_.find_or_add(key, [] { return Slot(); });
-  if (const Choice* known = slot.choice; known != nullptr && !replaces(choice, *known)) return true;
+  const Choice* known = slot.choice;
+  if (known != nullptr && !replaces(choice, *known)) return true;
   slot.choice = &choices_.emplace_back(choice);
-  // The quick path has no room to log or count.
-  const bool is_watched = choice.is_miss || choice.retry || log_enabled() || !environment().capture.empty();
-  slot.quick = choice.launcher->recipe().suits_all() && !is_watched ? choice.launcher->quick() : nullptr;
+  if (known != nullptr && !known->retry) ++*version_;
   return true;
+}
+
+bool KnownKeys::lasts(const Key& key, const Choice& choice) const {
+  const Slot* slot = lasting_.find(key);
+  const Choice* known = slot != nullptr ? slot->choice.load(std::memory_order_acquire) : nullptr;
+  return known != nullptr && !known->retry && known->launcher == choice.launcher &&
+         known->is_miss == choice.is_miss;
 }
 
 void KnownKeys::keep_recent(const Key& key, const Choice& choice) {
@@ -65,10 +68,8 @@ void KnownKeys::keep_recent(const Key& key, const Choice& choice) {
 
 void KnownKeys::forget() {
   const std::scoped_lock lock(mutex_);
-  lasting_.for_each([](const Key&, const Slot& slot) {
-    slot.quick = nullptr;
-    slot.choice = nullptr;
-  });
+  lasting_.for_each([](const Key&, const Slot& slot) { slot.choice = nullptr; });
+  ++*version_;
   places_.clear();
   recent_.clear();
 }

@@ -36,14 +36,12 @@ struct Choice {
 /// lock. Of later keys, the `limit` that were used last are kept.
 class KnownKeys {
  public:
-  explicit KnownKeys(std::size_t limit) : limit_(limit) {}
+  /// `version` is raised whenever a choice that stays for good is replaced or forgotten.
+  KnownKeys(std::size_t limit, std::atomic<std::uint64_t>& version) : limit_(limit), version_(&version) {}
 
-  /// Null unless the key's choice has one, and no constraint reads the arguments.
-  [[nodiscard]] const QuickLaunch* quick(const Key& key) const {
-    const Slot* slot = lasting_.find(key);
-    return slot != nullptr ? slot->quick.load(std::memory_order_acquire) : nullptr;
-  }
   [[nodiscard]] std::optional<Choice> find(const Key& key) const;
+  /// Whether the key has this choice until the version changes.
+  [[nodiscard]] bool lasts(const Key& key, const Choice& choice) const;
 
   /// A choice replaces only one that is no better. Returns whether the key stays for good.
   bool keep(const Key& key, const Choice& choice);
@@ -58,7 +56,6 @@ class KnownKeys {
  private:
   struct Slot {
     mutable std::atomic<const Choice*> choice = nullptr;
-    mutable std::atomic<const QuickLaunch*> quick = nullptr;
   };
   using Recent = std::list<std::pair<Key, Choice>>;
 
@@ -66,6 +63,7 @@ class KnownKeys {
 
   GrowingMap<Key, Slot, Key::Hash> lasting_;
   std::size_t limit_;
+  std::atomic<std::uint64_t>* version_;
   std::atomic<bool> is_full_ = false;
 
   /// Guards the rest.

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "call/key.hpp"
+#include "call/resolved_launch.hpp"
 #include "system/growing_map.hpp"
 
 namespace warptune {
@@ -13,17 +14,16 @@ class MissCounts {
  public:
   explicit MissCounts(std::size_t limit) : limit_(limit) {}
 
-  void add(const Key& key) {
-    total_.fetch_add(1, std::memory_order_relaxed);
+  /// What a miss of this key adds to.
+  MissCounters counters(const Key& key) {
     Count* count = by_key_.find(key);
-    if (count == nullptr && keys_ >= limit_) return;
-    if (count == nullptr) {
+    if (count == nullptr && keys_ < limit_) {
       count = &by_key_.find_or_add(key, [this] {
         ++keys_;
         return Count(0);
       });
     }
-    count->fetch_add(1, std::memory_order_relaxed);
+    return {&total_, count};
   }
 
   [[nodiscard]] std::uint64_t total() const { return total_; }

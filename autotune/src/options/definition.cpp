@@ -8,6 +8,7 @@
 
 #include "binary/build.hpp"
 #include "expression/scope.hpp"
+#include "options/tensor_layout.hpp"
 #include "system/environment.hpp"
 #include "system/log.hpp"
 
@@ -142,6 +143,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   if (std::ranges::any_of(options.key, &Expression::empty))
     throw OptionError(label + ": a key's expression is empty");
   check_compiler(options.compiler);
+  complete_tensors(options, label);
   if (options.keys_kept == 0) throw OptionError(label + ": keys_kept is at least 1");
   if (!options.search.custom) static_cast<void>(strategy(options.search.strategy));
   if (!(options.timeout > 0 && options.timeout < 1e6) || !(options.search.seconds >= 0)) {
@@ -177,7 +179,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
     if (!bundled) warn_of_idle_names(implementation, label);
   }
   is_plain = options.implementations.empty() && options.stages.empty() && options.tensor_maps.empty() &&
-             options.workspaces.empty();
+             options.workspaces.empty() && options.tensors.empty();
 }
 
 bool is_tunable_option(const std::string& name) {

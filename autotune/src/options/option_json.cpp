@@ -20,7 +20,7 @@ namespace warptune {
 using nlohmann::json;
 
 dtype read_dtype(const json& in) {
-  if (!in.is_number_unsigned() || in > dtype::f64) throw FileError("a type is unknown");
+  if (!in.is_number_unsigned() || in >= detail::dtype_table.size()) throw FileError("a type is unknown");
   return in.get<dtype>();
 }
 
@@ -70,6 +70,9 @@ void from_json(const json& in, TensorMap::Axes& axes) {
   for (const json& axis : in) axes.push_back(axis.get<Expression>());
 }
 
+void to_json(json& out, const TensorSpec::Axis& axis) { out = axis.text(); }
+void from_json(const json& in, TensorSpec::Axis& axis) { axis = in.get<std::string>(); }
+
 WARPTUNE_STORED(TensorMap::Target, name)
 WARPTUNE_STORED(TensorMap, memory, shape, strides, box, swizzle, fill, type, read_only)
 WARPTUNE_STORED(Workspace, bytes, zeroed)
@@ -88,6 +91,9 @@ json json_of(const std::optional<OnMiss>& policy) {
 template <class T>
 void read_json(const json& in, T& value) {
   in.get_to(value);
+}
+void read_json(const json& in, std::vector<dtype>& types) {
+  for (const json& each : in) types.push_back(read_dtype(each));
 }
 void read_json(const json& in, std::optional<OnMiss>& policy) {
   if (in == json_of(std::optional(OnMiss::error))) policy = OnMiss::error;
@@ -123,12 +129,16 @@ void walk_options(const Owner& owner, const std::string& prefix, auto& visit) {
     if constexpr (Row::stored == Stored::bundles) visit(prefix + row.name, row, owner);
     if constexpr (lists_parts<typename Row::Type>) {
       for (const auto& part : owner.*row.member) walk_options(part, prefix + row.name + ".", visit);
+    } else if constexpr (std::is_same_v<typename Row::Type, TensorSpecs>) {
+      for (const auto& part : owner.*row.member) walk_options(part.second, prefix + row.name + ".", visit);
     }
   });
 }
 
 }  // namespace
 
+void to_json(json& out, const TensorSpec& tensor) { write_options(out, tensor); }
+void from_json(const json& in, TensorSpec& tensor) { read_options(in, tensor); }
 void to_json(json& out, const Stage& stage) { write_options(out, stage); }
 void from_json(const json& in, Stage& stage) { read_options(in, stage); }
 void to_json(json& out, const Implementation& implementation) { write_options(out, implementation); }
@@ -156,8 +166,10 @@ std::set<std::string> known_features() {
   const auto add = [&](std::string name, const auto& /*row*/, const auto& /*owner*/) {
     names.insert(std::move(name));
   };
-  walk_options(Options{.stages = {Stage()}, .implementations = {Implementation{.stages = {Stage()}}}}, "",
-               add);
+  walk_options(Options{.tensors = TensorSpecs(1),
+                       .stages = {Stage()},
+                       .implementations = {Implementation{.stages = {Stage()}}}},
+               "", add);
   return names;
 }
 

@@ -23,6 +23,8 @@ void from_json(const nlohmann::json& in, TensorMap& value);
 void to_json(nlohmann::json& out, const Workspace& value);
 void from_json(const nlohmann::json& in, Workspace& value);
 /// Those that a bundle keeps.
+void to_json(nlohmann::json& out, const TensorSpec& tensor);
+void from_json(const nlohmann::json& in, TensorSpec& tensor);
 void to_json(nlohmann::json& out, const Stage& stage);
 void from_json(const nlohmann::json& in, Stage& stage);
 void to_json(nlohmann::json& out, const Implementation& implementation);

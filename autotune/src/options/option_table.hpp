@@ -70,6 +70,7 @@ struct OptionTable<Options> {
         option<bundles, identity>("cluster", &Options::cluster),
         option<bundles, identity>("cooperative", &Options::cooperative),
         option<bundles, identity>("pdl", &Options::pdl),
+        option<bundles, nothing>("tensors", &Options::tensors, 2),
         option<bundles, nothing>("extents", &Options::extents),
         option<bundles, nothing>("defaults", &Options::defaults),
         option<bundles, identity>("tensor_maps", &Options::tensor_maps),
@@ -135,6 +136,23 @@ struct OptionTable<Stage> {
                option<bundles, identity>("cooperative", &Stage::cooperative),
                option<bundles, identity>("pdl", &Stage::pdl),
                option<bundles, nothing>("signature", &Stage::signature));
+  }
+};
+
+template <>
+struct OptionTable<TensorSpec> {
+  static constexpr auto rows(auto use) {
+    using enum Stored;
+    using enum Invalidates;
+    return use(option<bundles, nothing>("shape", &TensorSpec::shape, 2),
+               option<bundles, nothing>("type", &TensorSpec::type, 2),
+               option<bundles, nothing>("output", &TensorSpec::output, 2),
+               option<bundles, nothing>("updated", &TensorSpec::updated, 2),
+               option<bundles, nothing>("optional", &TensorSpec::optional, 2),
+               option<bundles, nothing>("among", &TensorSpec::among, 2),
+               option<bundles, nothing>("strides", &TensorSpec::strides, 2),
+               option<bundles, nothing>("may_alias", &TensorSpec::may_alias, 2),
+               option<bundles, nothing>("broadcast", &TensorSpec::broadcast, 2));
   }
 };
 

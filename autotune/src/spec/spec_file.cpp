@@ -21,6 +21,9 @@ using Item = TomlItem;
 void read(const Item& item, Source& source);
 void read(const Item& item, TensorMap& map);
 void read(const Item& item, TensorMap::Axes& axes);
+void read(const Item& item, TensorSpecs& tensors);
+void read(const Item& item, TensorSpec::Axis& axis);
+void read(const Item& item, dtype& type);
 void read(const Item& item, Workspace& workspace);
 void read(const Item& item, Stage& stage);
 void read(const Item& item, Implementation& implementation);
@@ -106,21 +109,39 @@ void read(const Item& item, TensorMap::Axes& axes) {
   for (const Item& axis : item.elements()) item.attribute([&] { axes.push_back(axis.as<Expression>()); });
 }
 
+void read(const Item& item, dtype& type) {
+  const std::optional<dtype> named = parse_dtype(item.as<std::string>());
+  if (!named) item.fail("unknown type '" + item.as<std::string>() + "'; give one such as f32 or bf16");
+  type = *named;
+}
+
+void read(const Item& item, TensorSpec::Axis& axis) {
+  const std::string text = item.as<Value>().to_string();
+  axis.is_starred = text.starts_with('*');
+  axis.extent = axis.is_starred ? Expression(text.substr(1), item.origin()) : item.as<Expression>();
+}
+
+/// They replace those of a spec that this one extends, since their order counts.
+void read(const Item& item, TensorSpecs& tensors) {
+  tensors.clear();
+  for (const Item& member : item.members())
+    Fields(member).take_options(tensors.emplace_back(member.name(), TensorSpec()).second).finish({"shape"});
+}
+
 void read(const Item& item, TensorMap& map) {
   Fields fields(item);
   std::string fill = "zero";
-  std::string type;
   fields.take("memory", map.memory.name)
       .take("shape", map.shape)
       .take("strides", map.strides)
       .take("box", map.box);
-  fields.take("swizzle", map.swizzle).take("fill", fill).take("type", type).take("read_only", map.read_only);
-  fields.finish({"memory", "shape", "box"});
+  fields.take("swizzle", map.swizzle)
+      .take("fill", fill)
+      .take("type", map.type)
+      .take("read_only", map.read_only);
+  fields.finish({"memory"});
   if (fill != "zero" && fill != "nan") item.fail(R"(a tensor map's fill is "zero" or "nan")");
-  if (!type.empty() && !parse_dtype(type))
-    item.fail("unknown type '" + type + "'; give one such as f32 or bf16");
   map.fill = fill == "nan" ? TensorMap::Fill::nan : TensorMap::Fill::zero;
-  map.type = parse_dtype(type).value_or(dtype::opaque);
 }
 
 void read(const Item& item, Workspace& workspace) {

@@ -6,6 +6,7 @@
 #include <warptune/workload.hpp>
 
 #include "device/packing.hpp"
+#include "options/tensor_layout.hpp"
 #include "spec/buffer_data.hpp"
 #include "spec/workload_state.hpp"
 #include "system/suggest.hpp"
@@ -17,14 +18,21 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
   FromSpec(Spec spec, const Signature& signature, Device on, const Config& shape)
       : State(signature.name, on), device_values_(device_values(on.info())) {
     check_names(spec, signature);
+    complete_tensors(spec.options, kernel);
+    const std::vector<TensorLayout> tensors = lay_out(spec.options.tensors, spec.options.defines, signature);
+    spec.options.defaults.merge(dense_strides(tensors));
     for (const auto& [name, value] : spec.options.defaults) {
       const std::optional<Place> place = find_place(signature.parameters, name);
       if (place && place->part->kind != Parameter::Kind::pointer)
         spec.arguments.try_emplace(name, ArgumentSpec{.value = value});
     }
     find_scalars(spec, signature, shape);
-    for (const Parameter& parameter : signature.parameters)
+    for (Parameter parameter : signature.parameters) {
+      const auto tensor = std::ranges::find(tensors, parameter.name, &TensorLayout::name);
+      if (tensor != tensors.end()) describe_data(*tensor, spec, parameter);
       arguments_.push_back(make(spec, parameter, parameter.name));
+      if (tensor != tensors.end() && is_packed(tensor->type)) arguments_.back().memory.type = tensor->type;
+    }
     for (const auto& [name, value] : values_) {
       if (!value.is_text() && !find_place(signature.parameters, name))
         hints_.push_back({.name = name, .value = value});
@@ -69,6 +77,47 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
       if (next == waiting.end()) next = waiting.begin();  // Its error names what is missing.
       values_.set(*next, BoundExpression(spec.arguments.at(*next).value, scope()).evaluate({}).to_value());
       waiting.erase(next);
+    }
+  }
+
+  /// The axes in memory, gaps included, or one axis if they do not nest.
+  [[nodiscard]] std::vector<Expression> stored_size(const TensorLayout& tensor) const {
+    std::vector<Expression> size;
+    std::int64_t span = 1;
+    std::int64_t outer_stride = -1;
+    bool nests = !is_packed(tensor.type);
+    for (const std::size_t index : tensor.order) {
+      const std::int64_t extent = BoundExpression(tensor.axes[index].extent, scope()).integer({});
+      const std::int64_t stride = BoundExpression(tensor.axes[index].stride, scope()).integer({});
+      if (extent <= 0) return {extent};
+      std::int64_t reach = 0;
+      if (__builtin_mul_overflow(extent - 1, stride, &reach) || __builtin_add_overflow(span, reach, &span))
+        return {INT64_MAX};
+      nests &=
+          stride > 0 && (outer_stride < 0 || (outer_stride % stride == 0 && outer_stride / stride >= extent));
+      if (nests) size.emplace_back(outer_stride < 0 ? extent : outer_stride / stride);
+      outer_stride = stride;
+    }
+    if (nests && outer_stride == 1) return size;
+    return {is_packed(tensor.type) ? cdiv(span, 2) : span};
+  }
+
+  /// Adds what the spec's arguments leave unsaid about a tensor's data.
+  void describe_data(const TensorLayout& tensor, Spec& spec, Parameter& pointer) const {
+    if (!spec.arguments.contains(tensor.name) && spec.options.defaults.contains(tensor.name)) return;
+    ArgumentSpec& data = spec.arguments[tensor.name];
+    const auto is_known = [&](const TensorLayout::Axis& axis) { return scope().knows_all(axis.extent); };
+    if (!data.size.empty() || (!data.file.empty() && !std::ranges::all_of(tensor.axes, is_known))) return;
+    data.size = stored_size(tensor);
+    if (tensor.type != dtype::opaque) {
+      pointer.scalar = is_packed(tensor.type) ? dtype::u8 : tensor.type;
+      pointer.target_size = size_of(pointer.scalar);
+    }
+    if (!data.value.empty() || !data.range.empty() || !data.file.empty()) return;
+    if (tensor.spec->output) {
+      data.value = 0;
+    } else if (is_packed(tensor.type)) {
+      data.range = {0, 256};
     }
   }
 

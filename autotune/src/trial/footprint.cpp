@@ -165,7 +165,9 @@ class Survey {
     reaches_.push_back({.name = path,
                         .begin = address - memory.bytes_before,
                         .end = address + (is_known ? bytes : 1),
-                        .type = memory.type != dtype::opaque ? memory.type : pointer.scalar,
+                        .type = is_packed(memory.type)         ? dtype::u8
+                                : memory.type != dtype::opaque ? memory.type
+                                                               : pointer.scalar,
                         .size_is_known = is_known,
                         .writable = !pointer.target_is_const && !memory.read_only,
                         .leads_on = pointer.target_leads_on,

@@ -17,6 +17,8 @@ struct KernelCore {
   const Definition definition;
   std::atomic<OnMiss> on_miss =
       definition.options.on_miss.value_or(definition.bundled ? OnMiss::nearest : OnMiss::tune);
+  /// Raised when a key's choice changes, which ends the launches that were resolved before.
+  std::atomic<std::uint64_t> version = 0;
   SharedVariables variables{};
   KnownResults results{};
   /// Guarded by the results' mutex.

@@ -5,6 +5,7 @@
 #include <warptune/error.hpp>
 
 #include "binary/build.hpp"
+#include "options/tensor_layout.hpp"
 #include "options/valid_space.hpp"
 #include "variants/compiled_variants.hpp"
 
@@ -25,10 +26,14 @@ Parameter memory_of(const TensorMap& map) {
           .target_is_const = map.read_only};
 }
 
-void merge(Parameter parameter, const ImplementationDefinition& implementation, std::vector<Parameter>& all) {
+void merge(Parameter parameter, const ImplementationDefinition& implementation, const TensorSpecs& tensors,
+           std::vector<Parameter>& all) {
   if (const auto map = implementation.tensor_maps.find(parameter.name);
       map != implementation.tensor_maps.end()) {
     parameter = memory_of(map->second);
+  } else if (const auto* tensor = mapped_tensor(tensors, parameter)) {
+    parameter = memory_of(
+        {.memory = tensor->first, .type = parameter.scalar, .read_only = !tensor->second.is_written()});
   }
   if (implementation.workspaces.contains(parameter.name)) return;
   const auto known = std::ranges::find(all, parameter.name, &Parameter::name);
@@ -41,11 +46,30 @@ void merge(Parameter parameter, const ImplementationDefinition& implementation, 
   known->target_is_const = is_const;
 }
 
+/// A tensor that is reached only through tensor maps may have any strides, so the call takes them.
+void add_strides_of_maps(const Definition& definition, const std::vector<std::string>& taken,
+                         std::vector<Parameter>& all) {
+  for (const auto& [name, tensor] : definition.options.tensors) {
+    if (std::ranges::count(taken, name) != 0 || !tensor.strides.empty()) continue;
+    for (std::size_t axis = tensor.shape.size(); axis-- > 1;) {
+      const std::string stride = stride_name(name, axis - 1);
+      if (std::ranges::count(taken, stride) != 0) continue;
+      all.push_back({.name = stride,
+                     .type = "long",
+                     .kind = Parameter::Kind::scalar,
+                     .size = 8,
+                     .alignment = 8,
+                     .scalar = dtype::i64});
+    }
+  }
+}
+
 /// Empty if a stage's declaration does not compile.
 std::optional<Signature> merge_stages(const Definition& definition, const Variant& variant,
                                       const std::string& arch) {
   const ImplementationDefinition& implementation = definition.implementations.back();
   Signature merged{.name = definition.options.name};
+  std::vector<std::string> taken;
   for (std::size_t index = 0; index < implementation.stages.size(); ++index) {
     const StageDefinition& stage = implementation.stages[index];
     const auto binary = may_run(stage, variant.values)
@@ -55,9 +79,12 @@ std::optional<Signature> merge_stages(const Definition& definition, const Varian
                                   .binary;
     if (!binary) return std::nullopt;
     if (merged.name.empty()) merged.name = binary->signature.name.substr(0, binary->signature.name.find('<'));
-    for (const Parameter& parameter : binary->signature.parameters)
-      merge(parameter, implementation, merged.parameters);
+    for (const Parameter& parameter : binary->signature.parameters) {
+      merge(parameter, implementation, definition.options.tensors, merged.parameters);
+      taken.push_back(parameter.name);
+    }
   }
+  add_strides_of_maps(definition, taken, merged.parameters);
   for (Parameter& parameter : merged.parameters) {
     parameter.offset = (merged.size + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
     merged.size = parameter.offset + parameter.size;

@@ -179,9 +179,11 @@ class Consumer {
 };
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
-    attention_hopper(const __grid_constant__ CUtensorMap q_map, const __grid_constant__ CUtensorMap k_map,
-                     const __grid_constant__ CUtensorMap v_map, const __grid_constant__ CUtensorMap out_map,
-                     int batch, int heads, int kv_heads, int q_length, int kv_length, float scale) {
+    attention_hopper(const __grid_constant__ tl::TensorMap<Queries> q_map,
+                     const __grid_constant__ tl::TensorMap<Keys> k_map,
+                     const __grid_constant__ tl::TensorMap<Keys> v_map,
+                     const __grid_constant__ Outbox::Map out_map, int batch, int heads, int kv_heads,
+                     int q_length, int kv_length, float scale) {
   auto& memory = tl::shared_memory<Memory>();
   const Lengths lengths{batch, heads, kv_heads, q_length, kv_length};
   if (tl::warp_index() == 0 && tl::is_elected()) {

@@ -103,8 +103,9 @@ __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int fi
 }
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
-    gemm_hopper(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
-                const __grid_constant__ CUtensorMap c_map, int M, int N, int K, int batch,
+    gemm_hopper(const __grid_constant__ CUtensorMap a_map,
+                const __grid_constant__ tl::TensorMap<decltype(Stage::b), CLUSTER_M> b_map,
+                const __grid_constant__ Outbox::Map c_map, int M, int N, int K, int batch,
                 int64_t a_batch_stride, int64_t b_batch_stride, const TYPE* bias, const DATA_TYPE* data) {
   auto& memory = tl::shared_memory<Memory>();
   const Plan plan(M, N, tl::cdiv(K, depth), batch);

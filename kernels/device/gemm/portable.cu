@@ -34,21 +34,17 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
 
   using Sums = tl::Accumulator<BM, BN>;
   Sums sums{};
-  int slot = 0;
-  // The first turns only start copies.
-#pragma unroll 1
-  for (int64_t k = (1 - stages) * BK; k < K; k += BK) {
-    tl::wait_for_copies<stages - 2>();
-    if (const int64_t ahead = k + ((stages - 1) * BK); ahead < K) {
-      tl::copy_async(ring[slot].a, slab_of<TRANSPOSE_A>(a + (batch * a_batch_stride), M, K, lda, row, ahead));
-      tl::copy_async(ring[slot].b,
-                     slab_of<TRANSPOSE_B>(b + (batch * b_batch_stride), N, K, ldb, column, ahead));
-    }
-    tl::commit_copies();
-    slot = (slot + 1) % stages;
-    if (k >= 0)
-      tl::dot(sums, transpose_if<TRANSPOSE_A>(ring[slot].a), transpose_if<!TRANSPOSE_B>(ring[slot].b));
-  }
+  tl::pipeline(
+      ring, tl::cdiv(K, BK),
+      [&](Stage& stage, int64_t step) {
+        tl::copy_async(stage.a,
+                       slab_of<TRANSPOSE_A>(a + (batch * a_batch_stride), M, K, lda, row, step * BK));
+        tl::copy_async(stage.b,
+                       slab_of<TRANSPOSE_B>(b + (batch * b_batch_stride), N, K, ldb, column, step * BK));
+      },
+      [&](const Stage& stage, int) {
+        tl::dot(sums, transpose_if<TRANSPOSE_A>(stage.a), transpose_if<!TRANSPOSE_B>(stage.b));
+      });
   const Epilogue epilogue{bias, data, M, N};
   apply(epilogue, sums, load_bias<Sums>(epilogue, column), batch, row, column);
   tl::store(tl::View(c + (batch * c_batch_stride), M, N, ldc).from(row, column), sums);

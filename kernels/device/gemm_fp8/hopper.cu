@@ -160,8 +160,9 @@ __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int fi
 }
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
-    gemm_fp8_hopper(const __grid_constant__ CUtensorMap a_map, const __grid_constant__ CUtensorMap b_map,
-                    const __grid_constant__ CUtensorMap c_map, const float* a_scales, const float* b_scales,
+    gemm_fp8_hopper(const __grid_constant__ CUtensorMap a_map,
+                    const __grid_constant__ tl::TensorMap<decltype(Stage::b), CLUSTER_M> b_map,
+                    const __grid_constant__ Outbox::Map c_map, const float* a_scales, const float* b_scales,
                     int M, int N, int K) {
   static_assert(width == BN || width % granule == 0, "a half of this tile would split a run of equal scales");
   auto& memory = tl::shared_memory<Memory>();

@@ -69,6 +69,8 @@ class Backend : private DeviceInfo {
   virtual std::string encode(const cuda::TensorMapShape&, cuda::EncodedTensorMap&) {
     return "the device has no tensor maps";
   }
+  /// Points an encoded map at other memory, which is aligned to 16 bytes.
+  virtual void replace_address(cuda::EncodedTensorMap& /*map*/, void* /*data*/) {}
 
  private:
   friend detail::Access;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <warptune/error.hpp>
 
@@ -17,9 +18,27 @@ bool within(const Grid& grid, std::int64_t least, const Grid& limit) {
 
 }  // namespace
 
+Module::Module(const DeviceInfo& device, const Binary& binary)
+    : device_(&device),
+      name_(binary.signature.name),
+      least_shared_bytes_(binary.dynamic_shared_bytes),
+      most_threads_(binary.max_threads),
+      required_block_(binary.required_block[0], binary.required_block[1], binary.required_block[2]) {}
+
+void Module::set_demands(const Demands& demands) {
+  demands_ = demands;
+  if (most_threads_ != 0) demands_.max_threads = std::min(demands.max_threads, most_threads_);
+}
+
 bool Module::check(const Launch& launch, const Grid& block) const {
   if (launch.grid.empty()) return false;
   if (!within(launch.grid, 0, device_->max_grid)) check_axes("grid", launch.grid, 0, device_->max_grid);
+  if (!required_block_.empty() && block != required_block_) {
+    refuse(
+        fmt::format("its code requires a block of {} x {} x {} threads, but the launch has {} x {} x {}; set "
+                    "block or num_warps",
+                    required_block_.x, required_block_.y, required_block_.z, block.x, block.y, block.z));
+  }
   if (block.count() > demands_.max_threads) {
     refuse(fmt::format("a block of {} threads exceeds {} limit of {}", block.count(),
                        demands_.max_threads < device_->max_threads ? "this kernel's" : "the device's",
@@ -31,6 +50,11 @@ bool Module::check(const Launch& launch, const Grid& block) const {
     refuse(
         fmt::format("{} bytes of static and {} of dynamic shared memory do not fit the device's limit of {}",
                     demands_.static_shared_bytes, launch.shared_bytes, device_->max_shared_bytes));
+  }
+  if (launch.shared_bytes < least_shared_bytes_) {
+    refuse(fmt::format(
+        "its code takes {} bytes of dynamic shared memory, but shared_bytes is {}; leave that out",
+        least_shared_bytes_, launch.shared_bytes));
   }
   if (launch.cluster != Grid{} || demands_.cluster != Grid{}) check_cluster(launch);
   if (launch.cooperative && !device_->supports_cooperative) {

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 #include <warptune/grid.hpp>
-
-#include "device/direct_launch.hpp"
+#include "device/driver_launch.hpp"
 
 namespace warptune {
 
@@ -26,8 +26,9 @@ class Module {
   /// launched.
   [[nodiscard]] bool check(const Launch& launch, const Grid& block) const;
 
-  /// A short cut past `check` and `launch`, for blocks of this shape.
-  [[nodiscard]] virtual DirectLaunch direct_launch(const Grid& /*block*/) const { return {}; }
+  /// After `check`. Whoever repeats a launch tries this first, since asking for the current context takes 30
+  /// ns.
+  virtual void prepare(const Launch& /*launch*/, const Grid& /*block*/, DriverLaunch& /*ready*/) const {}
 
   /// After `check`. `parameters` holds the address of each packed argument.
   virtual void launch(CUstream_st* stream, const Launch& launch, const Grid& block,
@@ -37,10 +38,9 @@ class Module {
   [[nodiscard]] virtual void* variable(const std::string& symbol) const = 0;
 
  protected:
-  Module(const DeviceInfo& device, std::string name) : device_(&device), name_(std::move(name)) {}
+  Module(const DeviceInfo& device, const Binary& binary);
 
-  void set_demands(const Demands& demands) { demands_ = demands; }
-  [[nodiscard]] const Demands& demands() const { return demands_; }
+  void set_demands(const Demands& demands);
   [[nodiscard]] const DeviceInfo& device() const { return *device_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -52,6 +52,11 @@ class Module {
   const DeviceInfo* device_;
   std::string name_;
   Demands demands_;
+  // What the binary itself says.
+  std::int64_t least_shared_bytes_;
+  std::int64_t most_threads_;
+  /// Empty if any will do.
+  Grid required_block_;
 };
 
 }  // namespace warptune

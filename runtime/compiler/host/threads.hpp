@@ -49,6 +49,13 @@ void warptune_cpu_meet_yield() {
   current = self;
 }
 
+void warptune_cpu_defer(unsigned queue, void* target, const void* value, unsigned bytes,
+                        warptune::cpu::Finish finish, const void* operands, unsigned operand_bytes) {
+  current->block->defer(current, queue, target, value, bytes, finish, operands, operand_bytes);
+}
+void warptune_cpu_commit(unsigned queue) { current->block->commit(current, queue); }
+void warptune_cpu_land(unsigned queue, unsigned pending) { current->block->land(current, queue, pending); }
+
 #define WARPTUNE_REGISTER(name, value) \
   unsigned warptune_cpu_read_ptx_sreg_##name() { return value; }
 #define WARPTUNE_REGISTERS(name, index)  \

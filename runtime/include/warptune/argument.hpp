@@ -11,6 +11,7 @@
 #include <warptune/dtype.hpp>
 #include <warptune/memory.hpp>
 #include <warptune/reflection.hpp>
+#include <warptune/tensor.hpp>
 
 namespace warptune {
 
@@ -82,17 +83,31 @@ struct Argument {
   dtype type = dtype::opaque;
   /// The scalar has the type of `CUdeviceptr`, so a pointer parameter takes it too.
   bool may_be_address = false;
+  /// The number of a tensor's axes. -1 for all else, and for memory of no shape.
+  std::int8_t rank = -1;
   /// A scalar's bytes. A signed integer is sign-extended.
   std::uint64_t bits = 0;
   Memory memory;
   /// An object's `HostField`, the `TensorMap` or `Workspace`, or the `InPlace` around memory.
   const void* details = nullptr;
+  /// A tensor's. Null strides leave no gaps.
+  const std::int64_t* shape = nullptr;
+  const std::int64_t* strides = nullptr;
 
   Argument() = default;
 
   template <class T>
     requires detail::IsMemory<T&>
-  Argument(T&& given) : kind(Kind::memory), memory(given) {}
+  Argument(T&& given) : kind(Kind::memory), memory(memory_of(given)) {
+    using Plain = std::remove_cvref_t<T>;
+    if constexpr (std::is_same_v<Plain, Tensor>) {
+      set_layout(given.shape().size(), given.shape().data(), given.strides().data());
+    } else if constexpr (DLPackTensor<Plain>) {
+      set_layout(static_cast<std::size_t>(given.ndim), given.shape, given.strides);
+    } else if constexpr (DLPackTensor<std::remove_pointer_t<Plain>>) {
+      set_layout(static_cast<std::size_t>(given->ndim), given->shape, given->strides);
+    }
+  }
 
   template <class T>
     requires(!std::is_same_v<std::remove_cvref_t<T>, Argument> && !detail::IsMemory<T&>)
@@ -122,6 +137,13 @@ struct Argument {
     }
   }
 
+  /// Makes memory a tensor. The two arrays are borrowed.
+  void set_layout(std::size_t axes, const std::int64_t* extents, const std::int64_t* steps) {
+    rank = static_cast<std::int8_t>(axes <= INT8_MAX ? axes : INT8_MAX);
+    shape = extents;
+    strides = steps;
+  }
+
   /// A scalar whose type is known only at run time.
   static Argument scalar(dtype type, const void* value) {
     Argument result;
@@ -140,6 +162,16 @@ struct Argument {
     result.kind = Kind::object;
     result.memory = bytes;
     return result;
+  }
+
+ private:
+  template <class T>
+  static Memory memory_of(T& given) {
+    if constexpr (detail::is_one_of<std::remove_cv_t<T>, Memory, Tensor>) {
+      return static_cast<const Memory&>(given).copy_by_fields();
+    } else {
+      return Memory(given);
+    }
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
@@ -68,6 +69,13 @@ struct Binary {
   std::vector<Variable> variables;
   /// False if it came from the cache or was ready-made.
   bool compiled_now = false;
+  /// The dynamic shared memory that it takes through the tile library.
+  int dynamic_shared_bytes = 0;
+  /// What a ready-made kernel says of its blocks: their one shape, or else the most threads. 0 for nothing.
+  std::array<int, 3> required_block{};
+  int max_threads = 0;
+  /// Code for the CPU that needs the runtime to hold back its asynchronous writes.
+  bool defers_writes = false;
 };
 
 /// Compiles one kernel, or finds it in the cache. Needs no GPU and never initialises CUDA.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -33,27 +34,53 @@ enum class dtype : std::uint8_t {
   bf16,
   f32,
   f64,
+  // Two to a byte, the first in the low bits. They are types of memory, and never of a scalar argument.
+  i4,
+  u4,
+  f4e2m1,
 };
 
-/// Bytes in one value; 0 for `opaque`.
-constexpr std::size_t size_of(dtype type) {
-  switch (type) {
-    case dtype::opaque: return 0;
-    case dtype::boolean:
-    case dtype::i8:
-    case dtype::u8:
-    case dtype::f8e4m3:
-    case dtype::f8e5m2: return 1;
-    case dtype::i16:
-    case dtype::u16:
-    case dtype::f16:
-    case dtype::bf16: return 2;
-    case dtype::i32:
-    case dtype::u32:
-    case dtype::f32: return 4;
-    default: return 8;
-  }
+namespace detail {
+
+struct DtypeRow {
+  std::uint8_t bits;
+  std::string_view name;
+  std::string_view cuda_name;
+};
+
+/// In the order of the enum, whose numbers files hold.
+inline constexpr std::array<DtypeRow, 19> dtype_table{{
+    {0, "opaque", "void"},
+    {8, "bool", "bool"},
+    {8, "i8", "signed char"},
+    {16, "i16", "short"},
+    {32, "i32", "int"},
+    {64, "i64", "long long"},
+    {8, "u8", "unsigned char"},
+    {16, "u16", "unsigned short"},
+    {32, "u32", "unsigned int"},
+    {64, "u64", "unsigned long long"},
+    {8, "f8e4m3", "__nv_fp8_e4m3"},
+    {8, "f8e5m2", "__nv_fp8_e5m2"},
+    {16, "f16", "__half"},
+    {16, "bf16", "__nv_bfloat16"},
+    {32, "f32", "float"},
+    {64, "f64", "double"},
+    {4, "i4", "i4"},
+    {4, "u4", "u4"},
+    {4, "f4e2m1", "__nv_fp4x2_e2m1"},
+}};
+
+}  // namespace detail
+
+/// Bits in one value; 0 for `opaque`.
+constexpr std::size_t bits_of(dtype type) { return detail::dtype_table[static_cast<std::size_t>(type)].bits; }
+/// Bytes that `count` values take.
+constexpr std::size_t size_of(dtype type, std::size_t count = 1) {
+  return bits_of(type) == 4 ? (count + 1) / 2 : count * (bits_of(type) / 8);
 }
+constexpr bool is_packed(dtype type) { return bits_of(type) == 4; }
+// These three are false for the packed types.
 constexpr bool is_signed_integer(dtype type) { return type >= dtype::i8 && type <= dtype::i64; }
 constexpr bool is_integer(dtype type) { return type >= dtype::i8 && type <= dtype::u64; }
 constexpr bool is_floating(dtype type) { return type >= dtype::f8e4m3 && type <= dtype::f64; }
@@ -65,7 +92,7 @@ WARPTUNE_API std::string_view cuda_name(dtype type);
 /// Takes either name.
 WARPTUNE_API std::optional<dtype> parse_dtype(std::string_view name);
 
-/// Reads one value of `type`. 64-bit integers above 2^53 are rounded.
+/// Reads one value of `type`, or the first of a packed pair. 64-bit integers above 2^53 are rounded.
 WARPTUNE_API double load_number(dtype type, const void* from);
 /// Writes one value of `type`. Floating types round to nearest even; integers truncate and saturate.
 WARPTUNE_API void store_number(dtype type, double value, void* to);

@@ -12,6 +12,18 @@
 
 namespace warptune {
 
+namespace detail {
+
+/// Keeps the compiler from reading this word and its neighbour as one. If they were written apart just now,
+/// that read would wait for every earlier write, and the driver's last one, to the GPU, is slow.
+template <class Word>
+Word read_alone(Word word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
+}  // namespace detail
+
 /// A `DLTensor`, recognised by its fields, so that any release of dlpack.h serves.
 template <class T>
 concept DLPackTensor = requires(const T& tensor) {
@@ -86,14 +98,14 @@ struct WARPTUNE_API Memory {
     location = Location::cpu;
   }
 
-  template <DLPackTensor Tensor>
-  Memory(const Tensor& tensor) : data(static_cast<std::byte*>(tensor.data) + tensor.byte_offset) {
+  template <DLPackTensor Foreign>
+  Memory(const Foreign& tensor) : data(static_cast<std::byte*>(tensor.data) + tensor.byte_offset) {
     const std::span<const std::int64_t> shape(tensor.shape, static_cast<std::size_t>(tensor.ndim));
     describe_dlpack(static_cast<int>(tensor.device.device_type), tensor.device.device_id, tensor.dtype.code,
                     tensor.dtype.bits, tensor.dtype.lanes, shape, tensor.strides);
   }
-  template <DLPackTensor Tensor>
-  Memory(Tensor* tensor) : Memory(*tensor) {}
+  template <DLPackTensor Foreign>
+  Memory(Foreign* tensor) : Memory(*tensor) {}
 
   /// The same memory, holding values of `element`.
   [[nodiscard]] Memory as(dtype element) const {
@@ -104,6 +116,25 @@ struct WARPTUNE_API Memory {
   }
 
  private:
+  friend class Tensor;
+  friend struct Argument;
+
+  /// For the path of a launch.
+  [[nodiscard]] Memory copy_by_fields() const {
+    Memory copy;
+    copy.data = detail::read_alone(data);
+    copy.bytes = detail::read_alone(bytes);
+    copy.bytes_before = detail::read_alone(bytes_before);
+    copy.element_bytes = detail::read_alone(element_bytes);
+    copy.type = detail::read_alone(type);
+    copy.read_only = detail::read_alone(read_only);
+    copy.location = detail::read_alone(location);
+    copy.ordinal = detail::read_alone(ordinal);
+    return copy;
+  }
+
+  /// Sets the sizes. Null strides are dense.
+  void measure(std::span<const std::int64_t> shape, const std::int64_t* strides, std::size_t element_bits);
   void set_untyped() {
     type = dtype::opaque;
     element_bytes = 0;

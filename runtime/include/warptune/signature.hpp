@@ -44,6 +44,9 @@ struct Parameter {
   /// The target holds pointers that are not to const, so the kernel can write to memory beyond it.
   bool target_leads_on = false;
   std::vector<Parameter> fields;
+  /// Of a tensor map that is declared for a tile, and else 0. Its box is as wide as the swizzle.
+  int box_rows = 0;
+  int swizzle_bytes = 0;
 
   /// Such as "const float *a".
   [[nodiscard]] WARPTUNE_API std::string declaration() const;

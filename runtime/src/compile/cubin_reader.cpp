@@ -15,6 +15,8 @@ namespace {
 constexpr unsigned symbol_is_kernel = 0x10;
 constexpr unsigned symbol_type_cuda_object = 13;
 constexpr unsigned format_with_size = 4;
+constexpr unsigned attribute_largest_block = 0x05;
+constexpr unsigned attribute_required_block = 0x10;
 constexpr unsigned attribute_parameter = 0x17;
 constexpr unsigned attribute_cuda_version = 0x37;
 /// Replaces attribute_parameter when the parameters exceed 4 KiB.
@@ -67,6 +69,10 @@ void read_attributes(std::string_view info, ImageContents::Kernel& kernel, int& 
     if (attribute == attribute_cuda_version) {
       const int brief = read_at<std::uint16_t>(value, 0);
       cuda_version = (brief / 10 * 1000) + (brief % 10 * 10);
+    } else if (attribute == attribute_largest_block) {
+      kernel.largest_block = read_at<std::array<int, 3>>(value, 0);
+    } else if (attribute == attribute_required_block) {
+      kernel.required_block = read_at<std::array<int, 3>>(value, 0);
     } else if (attribute == attribute_parameter || attribute == attribute_large_parameter) {
       const std::size_t ordinal = read_at<std::uint16_t>(value, 4);
       const auto packed = read_at<std::uint32_t>(value, 8);

@@ -90,6 +90,17 @@ Parameter read_declaration(Tokens& tokens) {
   return declared;
 }
 
+/// Reads such as "128, 2".
+std::array<int, 3> read_block(Tokens& tokens) {
+  std::array<int, 3> block{1, 1, 1};
+  for (int& axis : block) {
+    axis = static_cast<int>(to_number(tokens.next()));
+    if (tokens.peek() != ",") break;
+    tokens.next();
+  }
+  return block;
+}
+
 ImageContents::Kernel read_entry(Tokens& tokens) {
   ImageContents::Kernel kernel{.symbol = std::string(tokens.next()), .parameters = {}};
   if (tokens.peek() != "(") return kernel;
@@ -119,6 +130,10 @@ ImageContents read_ptx(std::string_view text) {
       contents.arch = tokens.next();
     } else if (token == ".entry") {
       contents.kernels.push_back(read_entry(tokens));
+    } else if (token == ".reqntid" && !contents.kernels.empty()) {
+      contents.kernels.back().required_block = read_block(tokens);
+    } else if (token == ".maxntid" && !contents.kernels.empty()) {
+      contents.kernels.back().largest_block = read_block(tokens);
     } else if (token == ".global" || token == ".const") {
       const Parameter declared = read_declaration(tokens);
       // Names with a dollar sign are a compiler's own, such as string literals.

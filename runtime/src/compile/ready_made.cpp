@@ -7,6 +7,8 @@
 #include <memory>
 #include <warptune/error.hpp>
 
+#include <algorithm>
+#include <climits>
 #include "binary/build.hpp"
 #include "system/suggest.hpp"
 
@@ -59,6 +61,9 @@ Binary read_ready_made(std::string image, const std::string& name) {
   const ImageContents::Kernel& kernel = choose(contents, name);
   Binary binary;
   binary.symbol = kernel.symbol;
+  binary.required_block = kernel.required_block;
+  const auto [x, y, z] = kernel.largest_block;
+  binary.max_threads = static_cast<int>(std::clamp(1.0 * x * y * z, 0.0, 1.0 * INT_MAX));
   binary.arch = contents.arch;
   binary.cuda_version = contents.cuda_version;
   binary.signature.name = source_name(kernel.symbol);

@@ -18,6 +18,9 @@ struct ImageContents {
   struct Kernel {
     std::string symbol;
     std::vector<Parameter> parameters;
+    /// From .reqntid and .maxntid, or zeros.
+    std::array<int, 3> required_block{};
+    std::array<int, 3> largest_block{};
   };
   std::vector<Kernel> kernels;
   std::vector<Variable> variables;

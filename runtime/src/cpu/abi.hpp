@@ -27,6 +27,8 @@ struct Tally {
 
 struct Thread;
 
+using Finish = void (*)(void* value, const void* operands);
+
 struct Block {
   Index index, size, grid;
   unsigned dynamic_shared_bytes;
@@ -42,6 +44,15 @@ struct Block {
   /// Ends the launch with an error, and does not return.
   void (*fail)(Thread*, const char* message);
   int (*print)(const char* format, const char* arguments);
+
+  // Asynchronous writes, in a queue of copies and one of products. Bundles hold code, so add only at the end.
+  /// Poisons `target` until `value` lands there. `finish`, unless it is null, first updates the value.
+  void (*defer)(Thread*, unsigned queue, void* target, const void* value, unsigned bytes, Finish finish,
+                const void* operands, unsigned operand_bytes);
+  /// Makes a group of the writes since the last one.
+  void (*commit)(Thread*, unsigned queue);
+  /// Lands all groups but the last `pending`.
+  void (*land)(Thread*, unsigned queue, unsigned pending);
 };
 
 struct Thread {

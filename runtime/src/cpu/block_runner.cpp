@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/deferred_writes.hpp"
 #include "cpu/device_printf.hpp"
 #include "cpu/fibers.hpp"
 
@@ -36,6 +37,7 @@ struct Lane : Thread {
   unsigned long long value = 0;
   unsigned operand = 0;
   unsigned long long result = 0;
+  std::array<DeferredWrites, 2> queues;
 };
 
 /// Masks of lanes.
@@ -114,7 +116,17 @@ class BlockRunner {
             },
         .yield = [](Thread* thread) { lane_of(thread).runner->fibers_.suspend(); },
         .fail = [](Thread* thread, const char* message) { lane_of(thread).runner->fail(*thread, message); },
-        .print = device_printf};
+        .print = device_printf,
+        .defer =
+            [](Thread* thread, unsigned queue, void* target, const void* value, unsigned bytes, Finish finish,
+               const void* operands, unsigned operand_bytes) {
+              lane_of(thread).queues[queue].defer(target, {static_cast<const std::byte*>(value), bytes},
+                                                  finish,
+                                                  {static_cast<const std::byte*>(operands), operand_bytes});
+            },
+        .commit = [](Thread* thread, unsigned queue) { lane_of(thread).queues[queue].commit(); },
+        .land = [](Thread* thread, unsigned queue,
+                   unsigned pending) { lane_of(thread).queues[queue].land(pending); }};
     lanes_.resize(threads);
     Index index{};
     for (unsigned rank = 0; rank < threads; ++rank) {
@@ -128,14 +140,19 @@ class BlockRunner {
     }
   }
 
+  void run_kernel(Lane& lane) const {
+    for (DeferredWrites& queue : lane.queues) queue.clear();
+    job_->kernel->run(&lane, job_->parameters);
+  }
+
   static void run_all_threads(void* runner) {
     auto& self = *static_cast<BlockRunner*>(runner);
-    for (Lane& lane : self.lanes_) self.job_->kernel->run(&lane, self.job_->parameters);
+    for (Lane& lane : self.lanes_) self.run_kernel(lane);
   }
 
   static void run_one_thread(void* thread) {
     Lane& lane = *static_cast<Lane*>(thread);
-    lane.runner->job_->kernel->run(&lane, lane.runner->job_->parameters);
+    lane.runner->run_kernel(lane);
     lane.runner->retire(lane);
   }
 

@@ -32,7 +32,7 @@ Index to_index(const Grid& grid) {
 
 class CpuModule final : public Module {
  public:
-  CpuModule(const DeviceInfo& info, const Binary& binary) : Module(info, binary.signature.name) {
+  CpuModule(const DeviceInfo& info, const Binary& binary) : Module(info, binary) {
     const Descriptor file = Descriptor::in_memory(binary.image);
     library_.reset(dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL));
     if (library_) kernel_ = static_cast<const KernelInfo*>(dlsym(library_.get(), "warptune_kernel"));

@@ -202,6 +202,12 @@ class CudaBackend final : public Backend {
     const CurrentContext current(context_);
     return cuda::encode(map, encoded);
   }
+  void replace_address(EncodedTensorMap& map, void* data) override {
+    auto* const native = reinterpret_cast<CUtensorMap*>(&map);
+    if (api_->tensor_map_replace_address(native, data) == CUDA_SUCCESS) return;
+    const CurrentContext current(context_);
+    check(api_->tensor_map_replace_address(native, data), "giving a tensor map its address");
+  }
 
  private:
   Context context_;

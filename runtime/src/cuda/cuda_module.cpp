@@ -38,7 +38,7 @@ class Unload {
 class CudaModule final : public Module {
  public:
   CudaModule(const Context& context, const DeviceInfo& info, const Binary& binary, bool outlives_graphs)
-      : Module(info, binary.signature.name),
+      : Module(info, binary),
         context_(context),
         module_(nullptr, Unload(context)),
         outlives_graphs_(outlives_graphs) {
@@ -68,17 +68,6 @@ class CudaModule final : public Module {
       static_cast<void>(module_.release());  // NOLINT(bugprone-unused-return-value): the graph has it
   }
 
-  [[nodiscard]] DirectLaunch direct_launch(const Grid& block) const override {
-    const bool fits = block.x >= 1 && block.y >= 1 && block.z == 1 && block.count() <= demands().max_threads;
-    if (!fits || demands().cluster != Grid{} || outlives_graphs_) return {};
-    return {.driver_launch = context_.api->launch_kernel,
-            .function = function_,
-            .most_shared_bytes =
-                static_cast<std::uint32_t>(device().max_shared_bytes - demands().static_shared_bytes),
-            .block_x = static_cast<std::uint16_t>(block.x),
-            .block_y = static_cast<std::uint16_t>(block.y)};
-  }
-
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
   // buffer.
   void launch(CUstream stream, const Launch& launch, const Grid& block, void** parameters) const override {
@@ -86,13 +75,13 @@ class CudaModule final : public Module {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (outlives_graphs_) context_.api->stream_is_capturing(stream, &status);
     if (status != CU_STREAM_CAPTURE_STATUS_NONE) is_in_graph_ = true;
-    const bool plain =
-        launch.cluster == Grid{} && !launch.cooperative && !(launch.pdl && device().supports_pdl);
-    const CUresult result = plain ? context_.api->launch_kernel(
-                                        function_, launch.grid.x, launch.grid.y, launch.grid.z, block.x,
-                                        block.y, block.z, launch.shared_bytes, stream, parameters, nullptr)
-                                  : launch_with_attributes(stream, launch, block, parameters);
-    if (result != CUDA_SUCCESS) report(result);
+    DriverLaunch ready;
+    describe(launch, block, ready);
+    if (const CUresult result = ready(stream, parameters); result != CUDA_SUCCESS) report(result);
+  }
+
+  void prepare(const Launch& launch, const Grid& block, DriverLaunch& ready) const override {
+    if (!outlives_graphs_) describe(launch, block, ready);
   }
 
   [[nodiscard]] void* variable(const std::string& symbol) const override {
@@ -133,10 +122,9 @@ class CudaModule final : public Module {
     cuda::check(context_.api->function_set_attribute(function_, which, value), "loading " + name());
   }
 
-  CUresult launch_with_attributes(CUstream stream, const Launch& launch, const Grid& block,
-                                  void** parameters) const {
+  void describe(const Launch& launch, const Grid& block, DriverLaunch& ready) const {
     const auto narrow = [](std::int64_t checked) { return static_cast<unsigned>(checked); };
-    std::array<CUlaunchAttribute, 3> attributes{};
+    auto& attributes = ready.attributes;
     unsigned count = 0;
     const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {
       attributes[count].id = id;
@@ -150,17 +138,19 @@ class CudaModule final : public Module {
     if (launch.pdl && device().supports_pdl) {
       add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
     }
-    const CUlaunchConfig config{.gridDimX = narrow(launch.grid.x),
-                                .gridDimY = narrow(launch.grid.y),
-                                .gridDimZ = narrow(launch.grid.z),
-                                .blockDimX = narrow(block.x),
-                                .blockDimY = narrow(block.y),
-                                .blockDimZ = narrow(block.z),
-                                .sharedMemBytes = narrow(launch.shared_bytes),
-                                .hStream = stream,
-                                .attrs = attributes.data(),
-                                .numAttrs = count};
-    return context_.api->launch_kernel_ex(&config, function_, parameters, nullptr);
+    ready.config = {.gridDimX = narrow(launch.grid.x),
+                    .gridDimY = narrow(launch.grid.y),
+                    .gridDimZ = narrow(launch.grid.z),
+                    .blockDimX = narrow(block.x),
+                    .blockDimY = narrow(block.y),
+                    .blockDimZ = narrow(block.z),
+                    .sharedMemBytes = narrow(launch.shared_bytes),
+                    .hStream = nullptr,
+                    .attrs = attributes.data(),
+                    .numAttrs = count};
+    ready.function = function_;
+    ready.plain = context_.api->launch_kernel;
+    ready.with_attributes = context_.api->launch_kernel_ex;
   }
 
   [[noreturn]] void report(CUresult result) const {

@@ -5,8 +5,8 @@
 namespace warptune::tile {
 
 /// One warp's way out for its rows of an Accumulator, as 16-bit floats. They go through `Slots` buffers of
-/// its own, a box of 16 rows at a time, so warps never wait for each other. The map's box is 16 x
-/// `box_columns`, and its swizzle is twice `box_columns`. The warp calls `wait_for_stores` before it ends.
+/// its own, a box of 16 rows at a time, so warps never wait for each other. The warp calls `wait_for_stores`
+/// before it ends.
 template <class Element, int Columns, int Slots = 2>
 class Outbox {
   static_assert(detail::is_16_bit_float<Element>, "an Outbox sends half or bfloat16");
@@ -14,6 +14,8 @@ class Outbox {
 
  public:
   static constexpr int box_columns = Columns >= 64 ? 64 : detail::power_dividing(Columns);
+  /// The type for the parameter that `send` takes.
+  using Map = TensorMap<SharedTile<Element, 16, box_columns>>;
   /// If the boxes do not divide a row, the last overlaps the one before.
   static constexpr int boxes_across = cdiv(Columns, box_columns);
   /// How many boxes a warp's part of a tile makes.

@@ -1,15 +1,23 @@
 #pragma once
 
-// TMA, the engine that copies boxes between a tensor and a SharedTile. One thread starts a copy. The map's
-// swizzle must be the tile's `span`, and its box must be that many bytes wide and have the tile's rows.
+// TMA, the engine that copies boxes between a tensor and a SharedTile. One thread starts a copy. A plain
+// CUtensorMap's swizzle must be the tile's `span`, and its box that many bytes wide with the tile's rows.
 // Coordinates are outermost first. Loads read zeros outside the tensor, and stores leave that out.
 
 #include <cuda.h>
 
-#include "../tile/shared.cuh"
+#include "../tile/copy.cuh"
 #include "barrier.cuh"
 
 namespace warptune::tile {
+
+/// The compiler reads the box and the swizzle from these arguments.
+template <class Element, int Rows, int Span>
+struct BoxMap : CUtensorMap {};
+
+/// A kernel's parameter for copies to or from a `Shared` tile, or for multicasts by `Blocks` blocks.
+template <class Shared, int Blocks = 1, class Part = decltype(static_cast<Shared*>(nullptr)->whole())>
+using TensorMap = BoxMap<typename Part::element, Part::rows / Blocks, Part::span>;
 
 /// Hides the first use's wait for the map.
 __device__ __forceinline__ void prefetch(const CUtensorMap& map) {
@@ -54,10 +62,18 @@ __device__ __forceinline__ uint64_t evict_first() {
 
 enum class Copy { load, multicast, store };
 
-template <Copy Kind, class Part, int Rank>
-__device__ __forceinline__ void copy_boxes(const Part& part, const CUtensorMap& map, const int (&at)[Rank],
+template <class Part, class Map>
+inline constexpr bool suits_map = true;
+template <class Part, class Element, int Rows, int Span>
+inline constexpr bool suits_map<Part, BoxMap<Element, Rows, Span>> =
+    is_same<Element, typename Part::element> && Rows == Part::rows && Span == Part::span;
+
+template <Copy Kind, class Part, class Map, int Rank>
+__device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, const int (&at)[Rank],
                                            Access how, uint32_t barrier, uint16_t blocks) {
   static_assert(!Part::is_transposed, "TMA copies a tile as it is stored; transpose it when it is used");
+  static_assert(suits_map<Part, Map>,
+                "this TensorMap is declared for a tile with other rows, elements or span");
   static_assert(Part::rows <= 256, "a TMA box has at most 256 rows; copy the tile in parts");
 #pragma unroll
   for (int column = 0; column < Part::columns; column += Part::panel_columns) {
@@ -82,19 +98,18 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const CUtensorMap& 
 }  // namespace detail
 
 /// The barrier counts the tile's bytes as they land.
-template <InShared Target, int Rank>
-__device__ __forceinline__ void tma_load(const Target& tile, const CUtensorMap& map, const int (&at)[Rank],
+template <InShared Target, int Rank, class Map>
+__device__ __forceinline__ void tma_load(const Target& tile, const Map& map, const int (&at)[Rank],
                                          Barrier& barrier, Access how = plain_access) {
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
 }
 
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it
 /// with its own `share`, from 0, and loads that part of the rows for all. The map's box has a share's rows.
-template <int Blocks, class Element, int Rows, int Columns, int Rank>
-__device__ __forceinline__ void tma_multicast(const SharedTile<Element, Rows, Columns>& tile,
-                                              const CUtensorMap& map, const int (&at)[Rank], Barrier& barrier,
-                                              unsigned share, uint16_t mask = (1 << Blocks) - 1,
-                                              Access how = plain_access) {
+template <int Blocks, class Element, int Rows, int Columns, int Rank, class Map>
+__device__ __forceinline__ void tma_multicast(const SharedTile<Element, Rows, Columns>& tile, const Map& map,
+                                              const int (&at)[Rank], Barrier& barrier, unsigned share,
+                                              uint16_t mask = (1 << Blocks) - 1, Access how = plain_access) {
   int own[Rank];
 #pragma unroll
   for (int axis = 0; axis < Rank; ++axis)
@@ -104,8 +119,8 @@ __device__ __forceinline__ void tma_multicast(const SharedTile<Element, Rows, Co
 }
 
 /// The threads that wrote the tile must have done a `sync` since.
-template <InShared Source, int Rank>
-__device__ __forceinline__ void tma_store(const CUtensorMap& map, const int (&at)[Rank], const Source& tile,
+template <InShared Source, int Rank, class Map>
+__device__ __forceinline__ void tma_store(const Map& map, const int (&at)[Rank], const Source& tile,
                                           Access how = plain_access) {
   detail::copy_boxes<detail::Copy::store>(tile.whole(), map, at, how, 0, 0);
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");

@@ -2,7 +2,7 @@
 
 // Element-wise operations. Numbers, and axes of length 1, are broadcast.
 
-#include "registers.cuh"
+#include "convert.cuh"
 
 namespace warptune::tile {
 namespace detail {
@@ -17,9 +17,6 @@ struct Joined<Shape, Number, Rest...> : Joined<Shape, Rest...> {};
 template <class Shape, AnyTile Next, class... Rest>
 struct Joined<Shape, Next, Rest...> {
   using Known = Choose<is_same<Shape, void>, Next, Shape>;
-  static_assert(is_same<typename Known::layout, typename Next::layout>,
-                "these tiles have different layouts; take one's type from the other, with ::Of<Element>, "
-                "::Row or ::Column");
   static_assert(Known::rows == Next::rows || Known::rows == 1 || Next::rows == 1,
                 "these tiles have different numbers of rows, and neither has just one");
   static_assert(Known::columns == Next::columns || Known::columns == 1 || Next::columns == 1,
@@ -28,6 +25,35 @@ struct Joined<Shape, Next, Rest...> {
       Tile<bool, most(Known::rows, Next::rows), most(Known::columns, Next::columns), typename Known::layout>,
       Rest...>::type;
 };
+
+template <class>
+inline constexpr int area_of = 0;
+template <AnyTile Operand>
+inline constexpr int area_of<Operand> = Operand::rows * Operand::columns;
+
+/// The first of the largest operands, whose layout the others take.
+template <class First, class... Rest>
+struct Leading {
+  using type = First;
+};
+template <class First, class Next, class... Rest>
+struct Leading<First, Next, Rest...>
+    : Leading<Choose<(area_of<Next> > area_of<First>), Next, First>, Rest...> {};
+
+template <class Placement, class>
+inline constexpr bool is_in_layout = true;
+template <class Placement, AnyTile Operand>
+inline constexpr bool is_in_layout<Placement, Operand> = is_same<Placement, typename Operand::layout>;
+
+template <class Placement, class Operand>
+__device__ __forceinline__ auto in_layout(const Operand& operand) {
+  if constexpr (is_in_layout<Placement, Operand>) {
+    return operand;
+  } else {
+    return tile::convert<Tile<typename Operand::element, Operand::rows, Operand::columns, Placement>>(
+        operand);
+  }
+}
 
 template <class>
 inline constexpr bool holds_doubles = false;
@@ -49,14 +75,21 @@ concept HasTile = (is_tile<Operands> || ...);
 
 }  // namespace detail
 
-/// The tile of `function(values...)`. Narrow floats arrive as float.
+/// The tile of `function(values...)`. Narrow floats arrive as float. Tiles in other layouts than the
+/// largest's are converted to that.
 template <class Function, class... Operands>
   requires detail::HasTile<Operands...>
 __device__ __forceinline__ auto map(Function function, const Operands&... operands) {
-  const auto make = [&](int down, int across) {
-    return function(detail::own_of<(detail::holds_doubles<Operands> || ...)>(operands, down, across)...);
-  };
-  return detail::Joined<void, Operands...>::type::template Of<decltype(make(0, 0))>::from_own(make);
+  using Shape = typename detail::Joined<void, Operands...>::type;
+  using Placement = typename detail::Leading<Operands...>::type::layout;
+  if constexpr ((detail::is_in_layout<Placement, Operands> && ...)) {
+    const auto make = [&](int down, int across) {
+      return function(detail::own_of<(detail::holds_doubles<Operands> || ...)>(operands, down, across)...);
+    };
+    return Shape::template Of<decltype(make(0, 0))>::from_own(make);
+  } else {
+    return tile::map(function, detail::in_layout<Placement>(operands)...);
+  }
 }
 
 #define WARPTUNE_TILE_BINARY(name, result)                                     \
@@ -100,6 +133,11 @@ WARPTUNE_TILE_ASSIGNING(-)
 WARPTUNE_TILE_ASSIGNING(*)
 WARPTUNE_TILE_ASSIGNING(/)
 WARPTUNE_TILE_ASSIGNING(%)
+WARPTUNE_TILE_ASSIGNING(&)
+WARPTUNE_TILE_ASSIGNING(|)
+WARPTUNE_TILE_ASSIGNING(^)
+WARPTUNE_TILE_ASSIGNING(<<)
+WARPTUNE_TILE_ASSIGNING(>>)
 WARPTUNE_TILE_BINARY(operator<, one < other)
 WARPTUNE_TILE_BINARY(operator<=, one <= other)
 WARPTUNE_TILE_BINARY(operator>, one > other)
@@ -115,6 +153,9 @@ WARPTUNE_TILE_BINARY(minimum, ::min(static_cast<decltype(one + other)>(one),
                                     static_cast<decltype(one + other)>(other)))
 WARPTUNE_TILE_UNARY(operator-, -one)
 WARPTUNE_TILE_UNARY(operator!, !one)
+WARPTUNE_TILE_UNARY(operator~, ~one)
+WARPTUNE_TILE_UNARY(popcount, __popcll(detail::from_bits<detail::Unsigned<sizeof one>>(one)))
+WARPTUNE_TILE_BINARY(multiply_high, __umulhi(one, other))
 WARPTUNE_TILE_UNARY(abs, ::max(one, -one))
 WARPTUNE_TILE_MATH(exp, [](float narrow) { return fast_exp(narrow); })
 WARPTUNE_TILE_MATH(exp2, [](float narrow) { return fast_exp2(narrow); })
@@ -122,11 +163,27 @@ WARPTUNE_TILE_MATH(log, [](float narrow) { return logf(narrow); })
 WARPTUNE_TILE_MATH(sqrt, [](float narrow) { return sqrtf(narrow); })
 WARPTUNE_TILE_MATH(rsqrt, [](float narrow) { return rsqrtf(narrow); })
 WARPTUNE_TILE_MATH(tanh, [](float narrow) { return tanhf(narrow); })
+WARPTUNE_TILE_MATH(sin, [](float narrow) { return sinf(narrow); })
+WARPTUNE_TILE_MATH(cos, [](float narrow) { return cosf(narrow); })
+WARPTUNE_TILE_MATH(log2, [](float narrow) { return log2f(narrow); })
+WARPTUNE_TILE_MATH(erf, [](float narrow) { return erff(narrow); })
+WARPTUNE_TILE_MATH(floor, [](float narrow) { return floorf(narrow); })
+WARPTUNE_TILE_MATH(ceil, [](float narrow) { return ceilf(narrow); })
+WARPTUNE_TILE_UNARY(sigmoid, detail::by_precision(
+                                 one, [](double wide) { return 1 / (1 + ::exp(-wide)); },
+                                 [](float narrow) { return 1 / (1 + fast_exp(-narrow)); }))
 
 #undef WARPTUNE_TILE_BINARY
 #undef WARPTUNE_TILE_ASSIGNING
 #undef WARPTUNE_TILE_UNARY
 #undef WARPTUNE_TILE_MATH
+
+/// The same bits, as another element of the same size.
+template <class Element, AnyTile From>
+__device__ __forceinline__ auto bit_cast(const From& tile) {
+  static_assert(sizeof(Element) == sizeof(typename From::element), "bit_cast keeps the size of an element");
+  return detail::from_bits<typename From::template Of<Element>>(tile);
+}
 
 template <class Condition, class Yes, class No>
   requires detail::HasTile<Condition, Yes, No>

@@ -11,6 +11,7 @@ namespace warptune::tile::detail {
 template <class Element, bool IsAlongDepth>
 inline constexpr bool has_mma =
     is_same<Element, __half> || (__CUDA_ARCH__ >= 800 && is_16_bit_float<Element>) ||
+    (__CUDA_ARCH__ >= 800 && is_8_bit_integer<Element> && IsAlongDepth) ||
     (__CUDA_ARCH__ >= 890 && is_8_bit_float<Element> && IsAlongDepth);
 
 template <class Element>
@@ -36,6 +37,22 @@ __device__ __forceinline__ void mma(float* top, float* bottom, const uint32_t (&
     WARPTUNE_MMA("m16n8k32.row.col.f32.e4m3.e4m3");
   } else {
     WARPTUNE_MMA("m16n8k32.row.col.f32.e5m2.e5m2");
+  }
+#undef WARPTUNE_MMA
+}
+
+template <class Element>
+__device__ __forceinline__ void mma(int* top, int* bottom, const uint32_t (&left)[4],
+                                    const uint32_t (&right)[2]) {
+#define WARPTUNE_MMA(types)                                                  \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32." types                         \
+      ".s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+r"(top[0]), "+r"(top[1]), "+r"(bottom[0]), "+r"(bottom[1])         \
+      : "r"(left[0]), "r"(left[1]), "r"(left[2]), "r"(left[3]), "r"(right[0]), "r"(right[1]))
+  if constexpr (is_same<Element, signed char>) {
+    WARPTUNE_MMA("s8.s8");
+  } else {
+    WARPTUNE_MMA("u8.u8");
   }
 #undef WARPTUNE_MMA
 }

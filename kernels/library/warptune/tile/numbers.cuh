@@ -99,6 +99,13 @@ __device__ __forceinline__ float half_of(uint32_t pair, bool is_high) {
   }
 }
 
+template <class Element>
+inline constexpr bool is_8_bit_integer = is_same<Element, signed char> || is_same<Element, unsigned char>;
+
+template <int Bytes>
+using Unsigned = Choose<Bytes == 1, uint8_t,
+                        Choose<Bytes == 2, uint16_t, Choose<Bytes == 4, uint32_t, unsigned long long>>>;
+
 /// What one load or store of this size moves.
 template <int Bytes>
 using Word =

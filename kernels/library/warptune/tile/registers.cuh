@@ -17,7 +17,7 @@ struct Tile {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
 
-  // Tiles that combine with this one.
+  // Tiles that combine with this one at no cost.
   template <class Other>
   using Of = Tile<Other, Rows, Columns, Placement>;
   using Row = Tile<Element, 1, Columns, Placement>;
@@ -62,6 +62,18 @@ struct Tile {
       return detail::half_of<Element>(stored, own_column % 2 != 0);
     } else {
       return detail::convert<Value>(stored);
+    }
+  }
+
+  /// Calls `visit(own_row, own_column)` for each place that is not padding.
+  template <class Visit>
+  __device__ __forceinline__ static void for_each_own(Visit visit) {
+#pragma unroll
+    for (int down = 0; down < own_rows; ++down) {
+#pragma unroll
+      for (int across = 0; across < own_columns; ++across) {
+        if (has_row(down) && has_column(across)) visit(down, across);
+      }
     }
   }
 

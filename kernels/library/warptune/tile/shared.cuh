@@ -79,10 +79,23 @@ __device__ __forceinline__ auto part(const Operand& tile, unsigned row, unsigned
                     From::is_transposed>{tile.whole().origin + From::offset(row, column)};
 }
 
-/// The block's dynamic shared memory, of which the launch must give `sizeof(Content)` bytes.
+namespace detail {
+
+/// The compiler looks for this function, or for its comment in NVRTC's PTX, and the launch gives the bytes.
+template <unsigned Bytes>
+__device__ __forceinline__ void takes_shared_bytes() {
+#ifdef __CUDACC_RTC__
+  asm volatile("// takes_shared_bytes<%0>" ::"n"(Bytes));
+#endif
+}
+
+}  // namespace detail
+
+/// The block's dynamic shared memory. A launch gets as much as its kernel's largest `Content` takes.
 template <class Content>
 __device__ __forceinline__ Content& shared_memory() {
   static_assert(sizeof(Content) <= 227 * 1024, "this is more shared memory than any GPU gives a block");
+  detail::takes_shared_bytes<sizeof(Content)>();
   extern __shared__ __align__(1024) unsigned char warptune_shared_memory[];
   return *reinterpret_cast<Content*>(warptune_shared_memory);
 }
@@ -121,65 +134,6 @@ __device__ __forceinline__ void for_each_word(Held& tile, const Part& shared, Vi
   }
 }
 
-/// Copies the first `bytes` of `Bytes`, and zeroes the rest.
-template <int Bytes, class Element>
-__device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes) {
-#if __CUDA_ARCH__ >= 800
-  if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-                 "r"(bytes)
-                 : "memory");
-    return;
-  } else if constexpr (Bytes >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from),
-                 "r"(bytes), "n"(Bytes)
-                 : "memory");
-    return;
-  }
-#endif
-  constexpr int size = sizeof(Element);
-  Word<Bytes> word{};
-  if (bytes == Bytes) {
-    word = *reinterpret_cast<const Word<Bytes>*>(from);
-  } else if constexpr (Bytes > size) {
-    Word<size> parts[Bytes / size] = {};
-#pragma unroll
-    for (int index = 0; index < Bytes / size; ++index) {
-      if (index * size < bytes) parts[index] = reinterpret_cast<const Word<size>*>(from)[index];
-    }
-    word = from_bits<Word<Bytes>>(parts);
-  }
-  *reinterpret_cast<Word<Bytes>*>(to) = word;
-}
-
-/// Neighbouring threads copy neighbouring pieces of `Bytes`, to which the view's rows are aligned.
-template <int Bytes, class Owners, class Element, int Rows, int Columns, class From>
-__device__ __forceinline__ void copy_pieces(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
-  constexpr int run = Bytes / sizeof(Element);
-  constexpr unsigned across = Columns / run;
-  constexpr unsigned turns = cdiv(Rows * across, Owners::threads);
-  constexpr unsigned unrolled = Bytes == 16 ? turns : 8;
-  const int rows = within(from.rows, Rows);
-  const int columns = within(from.columns, Columns);
-  unsigned thread = Owners::thread();
-#ifndef WARPTUNE_CPU
-  // Else the addresses of the slower paths are worked out before a caller's loop, and take its registers.
-  if constexpr (Bytes < 16) asm volatile("" : "+r"(thread));
-#endif
-#pragma unroll unrolled
-  for (unsigned turn = 0; turn < turns; ++turn) {
-    const unsigned piece = (turn * Owners::threads) + thread;
-    // Written apart where it can be, so that all turns share the column's arithmetic.
-    constexpr bool is_even = Owners::threads % across == 0;
-    const int row = is_even ? (turn * (Owners::threads / across)) + (thread / across) : piece / across;
-    const int column = (is_even ? thread : piece) % across * run;
-    if (Rows * across % Owners::threads != 0 && row >= Rows) continue;
-    const int count = row < rows ? most(0, least(run, columns - column)) : 0;
-    copy_piece<Bytes, Element>(&to.at(row, column), from.data + (row * from.stride) + column,
-                               count * sizeof(Element));
-  }
-}
-
 }  // namespace detail
 
 template <AnyTile Result, InShared Operand>
@@ -199,40 +153,6 @@ __device__ __forceinline__ void store(const Operand& shared, const Given& given)
     memcpy(&bits, registers, sizeof bits);
     word = bits;
   });
-}
-
-/// Starts to copy the top left of a view, with zeros for what lies outside it. It is fastest if the rows
-/// start at multiples of 16 bytes.
-template <class Owners = Block, class Element, int Rows, int Columns, class From>
-__device__ __forceinline__ void copy_async(SharedTile<Element, Rows, Columns>& to, const View<From>& from) {
-  static_assert(detail::is_same<Element, detail::Plain<From>>,
-                "copy_async does not convert; load into a Tile and store that");
-  if (from.is_aligned(16) && from.rows >= Rows && from.columns >= Columns) {
-    // With constant bounds, nothing is left of the masks.
-    detail::copy_pieces<16, Owners>(to, View<From>(from.data, Rows, Columns, from.stride));
-  } else if (from.is_aligned(16)) {
-    detail::copy_pieces<16, Owners>(to, from);
-  } else if (sizeof(Element) < 4 && from.is_aligned(4)) {
-    detail::copy_pieces<detail::most<int>(4, sizeof(Element)), Owners>(to, from);
-  } else {
-    detail::copy_pieces<sizeof(Element), Owners>(to, from);
-  }
-}
-
-/// Makes a group of the copies that were started since the last one.
-__device__ __forceinline__ void commit_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all groups but the last `Pending`, and then does a `sync`.
-template <int Pending = 0, class Owners = Block>
-__device__ __forceinline__ void wait_for_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-  sync<Owners>();
 }
 
 }  // namespace warptune::tile

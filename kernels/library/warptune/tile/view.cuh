@@ -25,6 +25,11 @@ struct View {
     return {data + (row * stride) + column, rows - row, columns - column, stride};
   }
 
+  [[nodiscard]] __device__ Element* line(int64_t row) const { return data + (row * stride); }
+  [[nodiscard]] __device__ bool has(int64_t row, int64_t column) const {
+    return row >= 0 && row < rows && column >= 0 && column < columns;
+  }
+
   /// Whether each row starts at a multiple of `bytes`.
   [[nodiscard]] __device__ bool is_aligned(unsigned bytes) const {
     return (reinterpret_cast<uintptr_t>(data) | (stride * sizeof(Element))) % bytes == 0;
