@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(warptune VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES CXX)
+project(warptune VERSION 0.2.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(WARPTUNE_RUNTIME_ONLY "Build only the library, which runs bundles and needs no LLVM" OFF)

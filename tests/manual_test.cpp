@@ -1,5 +1,6 @@
 // Runs the manual's fragments of C++, each among the variables that it assumes.
 
+#include <map>
 #include <set>
 #include <warptune/attention.hpp>
 #include <warptune/benchmark.hpp>
@@ -47,6 +48,18 @@ TEST_P(Manual, Readme) {
 #include "README-1.inc"
   EXPECT_THAT(c.to_host(), Each(2 * K));
   EXPECT_EQ(wt::Bundle::load("matmul.wtb").contents().at(0).keys, 1);
+}
+
+TEST_P(Manual, Tensors) {
+  const wt::Stream stream = device().stream();
+  const std::string source = R"(
+    __global__ void scale(const T* x, const T* weight, T* y, int width, long x_stride_0, float alpha) {
+      for (int i = threadIdx.x; i < width; i += blockDim.x)
+        y[blockIdx.x * width + i] = alpha * float(x[blockIdx.x * x_stride_0 + i]) * float(weight[i]);
+    })";
+  const auto x = filled(384, 1), weight = filled(64, 3), y = filled(384, 0);
+#include "tensors-1.inc"
+  EXPECT_THAT(floats(y), Each(6));
 }
 
 TEST_P(Manual, SpacesAndTensorMaps) {
@@ -168,7 +181,6 @@ TEST_P(Manual, RowsAndAttention) {
   EXPECT_THAT(loss.to_host(), Each(FloatNear(std::log(8.0F), 1e-4)));
   const auto q = filled(room, 1), k = filled(room, 1), v = filled(room, 5), out = filled(room, 0);
 #include "shipped-4.inc"
-#include <map>
   EXPECT_THAT(floats(out), Each(5));
 }
 

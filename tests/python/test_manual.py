@@ -18,7 +18,7 @@ AROUND_README = """
 import torch, warptune
 M, N, K = 40, 50, 60
 device = "cuda" if torch.cuda.is_available() else "cpu"
-a, b, c = (torch.ones(shape, device=device) for shape in [(M, K), (K, N), (M, N)])
+a, b = (torch.ones(shape, device=device) for shape in [(M, K), (K, N)])
 {}
 assert (c == K).all()
 """

@@ -11,7 +11,7 @@ namespace warptune {
 /// It may be called from any thread, but from one at a time.
 WARPTUNE_API void set_warning_handler(std::function<void(std::string_view)> handler);
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 WARPTUNE_API std::string_view version();
 
 /// Where the files that come with the library are: share/warptune, in the tree that it was loaded from.
