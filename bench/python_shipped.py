@@ -34,11 +34,12 @@ def main() -> None:
             [normal(1, 4, 128, 64) for _ in range(3)],
         ),
     }
+    modes: dict[str, Callable[..., Any]] = {
+        "eager": lambda function: function,
+        "compiled": functools.partial(torch.compile, fullgraph=True),
+    }
     for name, (ours, peer, tensors) in cases.items():
-        for mode, wrap in (
-            ("eager", lambda function: function),
-            ("compiled", functools.partial(torch.compile, fullgraph=True)),
-        ):
+        for mode, wrap in modes.items():
             calls = {
                 "ours": functools.partial(wrap(ours), *tensors),
                 "peer": functools.partial(wrap(peer), *tensors),
@@ -47,9 +48,8 @@ def main() -> None:
             if (result - expected).abs().max() > 0.02 * expected.abs().max():
                 raise SystemExit(f"{name} is wrong")
             us = medians_us(calls, 200)
-            print(
-                f"{name:10} {mode:9} {us['ours']:6.2f} us, PyTorch {us['peer']:6.2f} us, {us['ours'] / us['peer']:.2f} of it"
-            )
+            share = us["ours"] / us["peer"]
+            print(f"{name:10} {mode:9} {us['ours']:6.2f} us, PyTorch {us['peer']:6.2f} us, {share:.2f} of it")
 
 
 if __name__ == "__main__":

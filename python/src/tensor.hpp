@@ -21,7 +21,7 @@ struct Producer;
 /// A framework's tensor, borrowed.
 struct FrameworkTensor {
   /// Its shape and strides may change when Python next runs.
-  DLTensor layout{};
+  DLTensor layout{};  // NOLINT(bugprone-invalid-enum-default-initialization): a reader fills it
   Memory memory;
   const Producer* producer = nullptr;
 

@@ -46,7 +46,7 @@ class Kernel:
     def __call__(
         self, /, *arguments: Any, grid: _Grid = None, stream: Any = None, device: Any = None, **named: Any
     ) -> Any:
-        """Launches the winner for the call's key, and tunes first if there is none yet. Returns its outputs."""
+        """Launches the winner for the call's key, tuning first if there is none. Returns its outputs."""
 
     def tune(
         self, /, *arguments: Any, grid: _Grid = None, stream: Any = None, device: Any = None, **named: Any

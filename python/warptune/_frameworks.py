@@ -25,7 +25,7 @@ class Framework:
     # Whether it has `data.ptr`, `data.device_id`, and the `dtype`, `shape` and `strides` of NumPy.
     has_attributes = False
 
-    # Each says whether a mode is on in which the framework has to see a call, and the last whether gradients are.
+    # Each says whether a mode is on in which the framework must see a call; the last, whether gradients are.
     modes: Sequence[Callable[[], object]] = ()
     records_gradients: Callable[[], bool] | None = None
 

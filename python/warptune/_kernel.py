@@ -82,7 +82,7 @@ class Kernel(_core.Kernel):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__call__ is run:
-            cls.__call__ = _call_or_trace  # type: ignore[method-assign]
+            cls.__call__ = _call_or_trace  # type: ignore[method-assign, assignment]
 
     def __init__(
         self,

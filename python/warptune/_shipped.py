@@ -14,7 +14,7 @@ Activation = Literal["none", "relu", "gelu", "gelu_tanh", "silu"]
 
 
 class _Kernels(dict[str, Kernel]):
-    """By a spec's name. For gemm, a colon and the activation may follow, and then a colon and the epilogue."""
+    """By a spec's name. For gemm, the activation and then the epilogue may follow, each after a colon."""
 
     def __missing__(self, key: str) -> Kernel:
         name, activation, epilogue = (*key.split(":", 2), "", "")[:3]

@@ -11,7 +11,7 @@ from ._errors import OptionError
 from ._frameworks import framework_of
 from ._options import TensorSpec
 
-# A tensor's name, and whether it is an output, is updated and is optional. torch.compile takes these as constants.
+# A tensor's name, and whether it is an output, updated and optional. To torch.compile, these are constants.
 Role = tuple[str, bool, bool, bool]
 
 
@@ -36,7 +36,7 @@ def is_memory(value: Any) -> bool:
 def arrange(
     roles: Sequence[Role], tensors: Sequence[Any], named: Mapping[str, Any]
 ) -> tuple[list[Any], list[Any]]:
-    """A value or None for each declared tensor, by the rule of the native module, and the tensors left over."""
+    """A value or None for each declared tensor, by the native module's rule, and the tensors left over."""
     open_roles = [role for role in roles if role[0] not in named]
     inputs = [role for role in open_roles if not role[1]]
     is_needed_late = [
@@ -51,7 +51,7 @@ def arrange(
 
 
 def axes_of(specs: Mapping[str, TensorSpec], tensors: Sequence[Any]) -> dict[str, Any]:
-    """Each named axis's extent, and under a starred name the axes that it stands for. They may be symbolic."""
+    """Each named axis's extent, and under a starred name the axes that it stands for. May be symbolic."""
     axes: dict[str, Any] = {}
     for spec, tensor in zip(specs.values(), tensors, strict=False):
         shape = getattr(tensor.memory if isinstance(tensor, InPlace) else tensor, "shape", None)

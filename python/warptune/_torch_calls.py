@@ -1,4 +1,4 @@
-"""A call of a kernel with tensors, as PyTorch sees it. torch.compile traces this file, and not the operators."""
+"""A call of a kernel with tensors, as PyTorch sees it. torch.compile traces this file, not the operators."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -60,7 +60,7 @@ def run_unseen(key: str, positional: Sequence[Any], keywords: Mapping[str, Any])
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def facts_of(key: str) -> tuple[tuple[Role, ...], tuple[tuple[int, ...], ...], str, int]:
-    """The tensors' roles, the groups of them that autocast may change, its rule, and the most numbers in a call."""
+    """The tensors' roles, the groups that autocast may change, its rule, and the most numbers in a call."""
     kernel = _kernel_of(key)
     groups: dict[str, list[int]] = {}
     for index, tensor in enumerate(kernel.tensors.values()):
@@ -170,7 +170,7 @@ class _Operator:
 
     def evaluate(self, tensor: str, axis: str, known: dict[str, Any]) -> Any:
         try:
-            # The library has parsed it, and its expressions are a part of Python's that calls only these functions.
+            # The library has parsed it: its expressions are a part of Python's, with only these functions.
             return eval(axis, _FUNCTIONS, known)
         except NameError as error:
             raise OptionError(
@@ -233,7 +233,7 @@ def operator_for(
     keywords: tuple[str, ...],
     hints: tuple[str, ...],
 ) -> str:
-    """Its name. One without a gradient has no Python in autograd's layer, which would double a call's cost."""
+    """Its name. One without a gradient skips autograd's layer, whose Python would double a call's cost."""
     form = repr((key, tuple(made), has_gradient, tuple(types), tuple(keywords), tuple(hints)))
     name = f"{key.partition(':')[0]}_{hashlib.sha256(form.encode()).hexdigest()[:8]}"
     if name not in _operators:

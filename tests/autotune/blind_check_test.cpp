@@ -28,6 +28,7 @@ class BlindCheck : public support::DeviceTest {
   }
   static std::vector<int> wrong(const wt::Result& result) {
     std::vector<int> values;
+    values.reserve(result.rejected.size());
     for (const wt::Rejection& each : result.rejected)
       values.push_back(each.reason == wt::Reason::wrong ? each.config["V"].as<int>() : -1);
     std::ranges::sort(values);

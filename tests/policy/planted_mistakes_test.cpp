@@ -60,6 +60,7 @@ class PlantedMistakes : public support::DeviceTest {
   template <class T>
   static void expect_verdicts(const Family& family) {
     std::vector<wt::Value> versions;
+    versions.reserve(family.versions);
     for (int version = 0; version < family.versions; ++version)
       versions.emplace_back("Version{" + std::to_string(version) + "}");
     const wt::Source source = wt::read(wt::data_folder() / "test-data/checks" / (family.name + ".cu"));

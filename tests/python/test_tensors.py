@@ -12,7 +12,8 @@ import warptune as wt
 SOURCE = """
 __global__ void scale(const T* x, const T* weight, T* y, int width, long x_stride_0, float alpha) {
   for (int i = threadIdx.x; i < width; i += blockDim.x)
-    y[blockIdx.x * width + i] = alpha * float(x[blockIdx.x * x_stride_0 + i]) * (weight ? float(weight[i]) : 1);
+    y[blockIdx.x * width + i] = alpha * float(x[blockIdx.x * x_stride_0 + i])
+                                * (weight ? float(weight[i]) : 1);
 }
 __global__ void scale_back(T* grad_x, const T* grad_y, const T* weight, int width, float alpha) {
   for (int i = threadIdx.x; i < width; i += blockDim.x)

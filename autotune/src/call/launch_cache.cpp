@@ -109,7 +109,7 @@ bool ResolvedLaunch::serves(const Call& call) const {
   for (const Argument& given : rest->axes.empty() ? std::span<const Argument>() : call.arguments) {
     std::int64_t differences = static_cast<std::int64_t>(given.memory.bytes) ^ *next++;
     std::int64_t dense = 1;
-    for (int axis = given.rank; axis-- > 0; dense *= given.shape[axis], next += 2)
+    for (auto axis = given.rank; axis-- > 0; dense *= given.shape[axis], next += 2)
       differences |= (given.shape[axis] ^ next[0]) |
                      ((given.strides != nullptr ? given.strides[axis] : dense) ^ next[1]);
     if (differences != 0) return false;

@@ -113,7 +113,7 @@ class Resolver {
     for (const Argument& each : from_.given.arguments) {
       *next++ = static_cast<std::int64_t>(each.memory.bytes);
       std::int64_t dense = 1;
-      for (int axis = each.rank; axis-- > 0; dense *= each.shape[axis]) {
+      for (auto axis = each.rank; axis-- > 0; dense *= each.shape[axis]) {
         *next++ = each.shape[axis];
         *next++ = each.strides != nullptr ? each.strides[axis] : dense;
       }

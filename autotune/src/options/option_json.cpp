@@ -148,11 +148,11 @@ void from_json(const json& in, Options& options) { read_options(in, options); }
 
 std::vector<NeededFeature> needed_features(const Options& options, int since) {
   std::vector<NeededFeature> features;
-  const auto add = [&]<class Owner>(std::string name, const auto& row, const Owner& owner) {
+  const auto add = [&]<class Owner>(const std::string& name, const auto& row, const Owner& owner) {
     if (row.since < since) return;
     const json value = json_of(owner.*row.member);
     if (value == json_of(Owner().*row.member)) return;
-    features.push_back({.name = std::move(name),
+    features.push_back({.name = name,
                         .value = value.dump(-1, ' ', false, json::error_handler_t::replace),
                         .invalidates = row.invalidates,
                         .since = row.since});

@@ -61,9 +61,9 @@ std::optional<Unwritten> omitted_beside(const Coverage& candidate, const Coverag
     const Unwritten* own = unwritten_in(candidate, output);
     const Unwritten* allowed = unwritten_in(reference, output);
     if (own == nullptr || allowed == nullptr) continue;
-    const Unwritten omitted{.output = own->output,
-                            .values = own->values - std::min(own->values, allowed->values),
-                            .zeros = own->zeros - std::min(own->zeros, allowed->zeros)};
+    Unwritten omitted{.output = own->output,
+                      .values = own->values - std::min(own->values, allowed->values),
+                      .zeros = own->zeros - std::min(own->zeros, allowed->zeros)};
     if (omitted.values + omitted.zeros != 0) return omitted;
   }
   return std::nullopt;

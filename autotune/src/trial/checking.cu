@@ -116,7 +116,8 @@ class Neighbourhood {
   /// The spread, to within a factor of 1.4 and from below, if it is under `most`. 0 if it is far under.
   __device__ double measure(u64 stride, double most) {
     for (int step = 0; step < 24; ++step) {
-      if (along(stride, most /= 1.4) == wide) return most;
+      most /= 1.4;
+      if (along(stride, most) == wide) return most;
     }
     return 0;
   }

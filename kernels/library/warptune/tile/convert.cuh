@@ -75,7 +75,7 @@ __device__ __forceinline__ auto transpose(const From& tile) {
 /// holds its share of the part already, no value moves, and the layout stays.
 template <int Rows, int Columns, AnyTile From>
 __device__ __forceinline__ auto part(const From& tile, int row, int column) {
-  static_assert(From::rows % Rows == 0 && From::columns % Columns == 0,
+  static_assert(Rows > 0 && Columns > 0 && From::rows % Rows == 0 && From::columns % Columns == 0,
                 "a part's shape must divide the tile's");
   using Placement = typename From::layout;
   constexpr int stretch = Placement::run * Placement::lanes_across;
