@@ -7,13 +7,6 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-/// Adds one in place.
-constexpr const char* bump = R"(
-  __global__ void bump(float* x, int n, int fastest) {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) x[i] += 1;
-  })";
-
 class Tuning : public support::DeviceTest {
  protected:
   static wt::Options bump_options() {
@@ -22,7 +15,7 @@ class Tuning : public support::DeviceTest {
             .grid = {"cdiv(n, 128)"}};
   }
   static wt::Kernel make(const wt::Options& options = bump_options()) {
-    return wt::Kernel(support::fresh(bump), options);
+    return wt::Kernel(support::fresh(support::bump), options);
   }
 
   [[nodiscard]] static wt::Buffer<float> zeroes() { return {device(), 1000}; }

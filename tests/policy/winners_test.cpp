@@ -7,13 +7,6 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
-/// Adds one in place.
-constexpr const char* bump = R"(
-  __global__ void bump(float* x, int n, int fastest) {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) x[i] += 1;
-  })";
-
 class Winners : public support::DeviceTest {
  protected:
   static wt::Options bump_options(std::vector<wt::Value> delays = {1, 2, 3}) {
@@ -22,7 +15,7 @@ class Winners : public support::DeviceTest {
             .grid = {"cdiv(n, 128)"}};
   }
   wt::Kernel make(const wt::Options& options = bump_options()) {
-    return script.direct(wt::Kernel(support::fresh(bump), options));
+    return script.direct(wt::Kernel(support::fresh(support::bump), options));
   }
   [[nodiscard]] static wt::Buffer<float> zeroes() { return {device(), 1000}; }
 
@@ -84,14 +77,14 @@ TEST_P(Winners, AWinnerWhoseSourceOrHeaderChangedIsReportedAndReplaced) {
   };
   fastest(1);
   write("shift.h", "");
-  write("k.cu", "#include \"shift.h\"\n" + support::fresh(bump));
+  write("k.cu", "#include \"shift.h\"\n" + support::fresh(support::bump));
   EXPECT_EQ(tune().config["DELAY"], 1);
   fastest(2);
   write("shift.h", "#define blockDim dim3(128)\n");
   EXPECT_EQ(tune().config["DELAY"], 2);
   EXPECT_THAT(warnings(), HasSubstr("was timed with another source"));
   fastest(1);
-  write("k.cu", support::fresh(bump));
+  write("k.cu", support::fresh(support::bump));
   EXPECT_EQ(tune().config["DELAY"], 1);
   EXPECT_THAT(warnings(), HasSubstr("the source has changed"));
 }
@@ -102,7 +95,7 @@ TEST_P(Winners, AWinnerThatNoLongerCompilesIsReportedAndReplaced) {
         .tune(stream(), zeroes(), 1000, fastest(1));
   };
   write("rule.h", "");
-  write("k.cu", "#include \"rule.h\"\n" + support::fresh(bump));
+  write("k.cu", "#include \"rule.h\"\n" + support::fresh(support::bump));
   EXPECT_EQ(tune().config["DELAY"], 1);
   write("rule.h", "static_assert(DELAY != 1);\n");
   EXPECT_EQ(tune().config["DELAY"], 2);

@@ -74,6 +74,13 @@ std::filesystem::path cache_folder();
 /// The install's root, or the build tree's.
 std::filesystem::path prefix();
 
+/// Adds one in place.
+inline constexpr const char* bump = R"(
+  __global__ void bump(float* x, int n, int fastest) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] += 1;
+  })";
+
 /// Passes if `action` throws an `Expected` whose message holds all of `parts`.
 template <class Expected>
 testing::AssertionResult throws(const std::function<void()>& action, const std::vector<std::string>& parts) {

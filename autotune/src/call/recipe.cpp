@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
-#include <fmt/ranges.h>
+#include "call/tensor_view.hpp"
 #include "device/packing.hpp"
 #include "system/suggest.hpp"
 
@@ -36,9 +36,7 @@ std::string take_box_of_tile(const Parameter& parameter, const TensorMap& given,
   std::fill_n(box.begin(), shape.rank, 1);
   box[shape.rank - 2] = parameter.box_rows;
   box[shape.rank - 1] = parameter.swizzle_bytes / static_cast<std::int64_t>(size_of(shape.type));
-  const auto text = [&](const auto& axes) {
-    return fmt::format("[{}]", fmt::join(std::span(axes).first(shape.rank), ", "));
-  };
+  const auto text = [&](const auto& axes) { return axes_text(std::span(axes).first(shape.rank)); };
   if (given.box.size() != 0 && shape.box != box)
     return fmt::format("its box is {}, but its tile's is {}; leave it out", text(shape.box), text(box));
   if (!given.swizzle.empty() && shape.swizzle_bytes != parameter.swizzle_bytes)

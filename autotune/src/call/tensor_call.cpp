@@ -17,10 +17,6 @@ bool is_absent(const Argument* argument) {
                                  argument->memory.location == Memory::Location::unknown);
 }
 
-bool has_shapes(const Call& call) {
-  return std::ranges::any_of(call.arguments, [](const Argument& each) { return each.rank >= 0; });
-}
-
 std::string declared_shape(const TensorLayout& layout) {
   return fmt::format("[{}]", fmt::join(names_of(layout.spec->shape, &TensorSpec::Axis::text), ", "));
 }

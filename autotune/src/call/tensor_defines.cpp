@@ -28,6 +28,10 @@ bool has_its_unit_strides(const Argument& given, const TensorSpec& tensor, const
 
 }  // namespace
 
+bool has_shapes(const Call& call) {
+  return std::ranges::any_of(call.arguments, [](const Argument& each) { return each.rank >= 0; });
+}
+
 const Argument* tensor_argument(const Call& call, std::size_t index) {
   for (const Argument& argument : call.arguments) {
     if (argument.kind == Argument::Kind::memory && index-- == 0) return &argument;
@@ -43,8 +47,7 @@ Config types_set_by(const Call& call, const Definition& definition) {
   };
   // Among bare addresses, memory cannot be matched with its tensor by counting.
   const bool has_addresses =
-      std::ranges::any_of(call.arguments, &Argument::may_be_address) &&
-      std::ranges::none_of(call.arguments, [](const Argument& each) { return each.rank >= 0; });
+      std::ranges::any_of(call.arguments, &Argument::may_be_address) && !has_shapes(call);
   Config changed;
   for (std::size_t index = 0; index < tensors.size() && !has_addresses; ++index) {
     const auto& [name, tensor] = tensors[index];

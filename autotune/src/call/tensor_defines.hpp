@@ -15,6 +15,9 @@ Config layouts_set_by(const Call& call, const Definition& definition);
 /// Whether a tensor may set this define.
 bool is_set_by_tensors(const Options& options, const std::string& define);
 
+/// Whether any argument is a tensor, and not only memory.
+bool has_shapes(const Call& call);
+
 /// The argument that stands for the declared tensor of this number, or null if the call has too few.
 const Argument* tensor_argument(const Call& call, std::size_t index);
 
