@@ -2,13 +2,13 @@
 
 #include <nanobind/nanobind.h>
 
+#include <boost/container/small_vector.hpp>
 #include <forward_list>
 #include <optional>
 #include <string>
 #include <vector>
 #include <warptune/call.hpp>
 
-#include <boost/container/small_vector.hpp>
 #include "tensor.hpp"
 
 namespace warptune::python {

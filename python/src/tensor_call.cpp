@@ -48,7 +48,7 @@ void arrange(const TensorSpecs& tensors, nb::handle positional, std::span<const 
   }
 }
 
-std::size_t OutputMakers::KeyHash::operator()(const Key& key) const {
+std::size_t OutputMakers::ByWords::operator()(std::span<const std::int64_t> key) const {
   std::size_t hash = 0;
   for (const std::int64_t word : key) hash = (hash * 1'000'003) + static_cast<std::size_t>(word);
   return hash;
@@ -82,7 +82,7 @@ void OutputMakers::make_missing(const Kernel& kernel, const Stream& stream, Arra
   if (like == nullptr) return;
   Key key;
   describe_inputs(arguments, *like, key);
-  auto known = known_.find(key);
+  auto known = known_.find(std::span(key.data(), key.size()));
   if (known == known_.end()) {
     Makers makers;
     const Call call{.stream = stream, .arguments = arguments.values(), .hints = arguments.hints()};
@@ -97,7 +97,7 @@ void OutputMakers::make_missing(const Kernel& kernel, const Stream& stream, Arra
     }
     constexpr std::size_t most_kept = 4096;
     if (known_.size() == most_kept) known_.clear();
-    known = known_.emplace(std::move(key), std::move(makers)).first;
+    known = known_.emplace(std::vector(key.begin(), key.end()), std::move(makers)).first;
   }
   // A copy, since making a tensor lets other threads run.
   for (const Maker& maker : Makers(known->second)) {

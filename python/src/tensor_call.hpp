@@ -3,7 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include <string>
+#include <algorithm>
+#include <span>
 #include <unordered_map>
 #include <vector>
 #include <warptune/kernel.hpp>
@@ -37,13 +38,18 @@ class OutputMakers {
   };
   using Makers = boost::container::small_vector<Maker, 2>;
   using Key = boost::container::small_vector<std::int64_t, 32>;
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
+  /// Hashes and compares keys by their words, so that a look-up needs no copy on the heap.
+  struct ByWords {
+    using is_transparent = void;
+    std::size_t operator()(std::span<const std::int64_t> key) const;
+    bool operator()(std::span<const std::int64_t> left, std::span<const std::int64_t> right) const {
+      return std::ranges::equal(left, right);
+    }
   };
 
   static void describe_inputs(const Arguments& arguments, const FrameworkTensor& like, Key& key);
 
-  std::unordered_map<Key, Makers, KeyHash> known_;
+  std::unordered_map<std::vector<std::int64_t>, Makers, ByWords, ByWords> known_;
 };
 
 bool lacks_outputs(const TensorSpecs& tensors, const Arranged& arranged);
