@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ struct SearchProblem {
   /// The most points that will be measured.
   std::size_t budget = SIZE_MAX;
   std::uint64_t seed = 0;
+  /// What was measured on other shapes or devices: one map for each, the nearest first. No time means that
+  /// the point failed there. The points are in this problem's dimensions, but may break its constraints.
+  std::vector<std::map<Point, std::optional<double>>> sources{};
 };
 
 /// Decides which configurations are measured. One object serves one search.

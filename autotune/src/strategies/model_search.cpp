@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <set>
 
@@ -8,6 +7,7 @@
 #include "strategies/point_source.hpp"
 #include "strategies/scores.hpp"
 #include "strategies/strategies.hpp"
+#include "strategies/transfer.hpp"
 
 namespace warptune {
 namespace {
@@ -20,6 +20,8 @@ constexpr std::size_t largest_batch = 8;
 constexpr std::size_t opening_size = 8;
 /// Starts can all mislead in the same way, so the rest of the opening is random.
 constexpr std::size_t most_opening_starts = 5;
+/// With sources the model can begin after half an opening. The other half waits until they prove wrong.
+constexpr std::size_t half_opening = opening_size / 2;
 constexpr std::size_t opening_pool = 256;
 /// These bound the cost of a proposal, however long the search runs.
 constexpr std::size_t most_samples = 320;
@@ -32,30 +34,38 @@ constexpr std::size_t sampled_candidates = 2048;
 constexpr std::size_t parent_count = 8;
 constexpr std::size_t mutations_per_parent = 512;
 
-constexpr double failed = std::numeric_limits<double>::infinity();
-
 class ModelSearch final : public Strategy {
  public:
   explicit ModelSearch(const SearchProblem& problem)
-      : problem_(&problem), source_(problem), model_(features_of(problem.dimensions)) {}
+      : problem_(&problem),
+        sampler_(problem),
+        transfer_(problem),
+        batch_size_(std::clamp(problem.budget / least_rounds, smallest_batch, largest_batch)),
+        starts_(problem.starts),
+        model_(transfer_.features(), transfer_.trends()) {
+    starts_.resize(std::min(starts_.size(), most_opening_starts));
+    transfer_.add_starts(starts_, half_opening, opening_size);
+    if (transfer_.empty()) return;
+    first_batch_size_ = std::max({half_opening, starts_.size(), batch_size_});
+    deferred_opening_ = half_opening;
+  }
 
   std::vector<Point> propose(std::size_t count) override {
-    const std::size_t usual = std::clamp(problem_->budget / least_rounds, smallest_batch, largest_batch);
-    count = std::min(count, taken_.size() < opening_size ? opening_size : usual);
+    count = std::min(count, taken_.size() < first_batch_size_ ? first_batch_size_ : batch_size_);
     std::vector<Point> batch;
-    while (batch.size() < count && next_start_ < std::min(problem_->starts.size(), most_opening_starts)) {
-      const Point& start = problem_->starts[next_start_++];
+    while (batch.size() < count && next_start_ < starts_.size()) {
+      const Point& start = starts_[next_start_++];
       if (taken_.insert(start).second) batch.push_back(start);
     }
     if (batch.size() < count && can_model()) pick(count, batch);
     if (taken_.size() < opening_size) open_with_round_sizes(count, batch);
-    source_.fill(batch, count, taken_);
+    sampler_.fill(batch, count, taken_);
     return batch;
   }
 
   void report(const Point& point, std::optional<double> time_us) override {
     taken_.insert(point);
-    const double time = time_us && !std::isnan(*time_us) ? *time_us : failed;
+    const double time = time_or_infinity(time_us);
     if (!results_.emplace(point, time).second) return;
     history_.push_back(point);
     ranking_.emplace(time, history_.size() - 1);
@@ -66,7 +76,7 @@ class ModelSearch final : public Strategy {
   /// good. Only the opening leans that way; after it the results decide.
   void open_with_round_sizes(std::size_t count, std::vector<Point>& batch) {
     std::vector<Point> pool(opening_pool);
-    for (Point& point : pool) point = source_.sample();
+    for (Point& point : pool) point = sampler_.sample();
     std::ranges::stable_sort(pool, {},
                              [&](const Point& point) { return odd_sizes(problem_->dimensions, point); });
     for (const Point& point : pool) {
@@ -76,7 +86,7 @@ class ModelSearch final : public Strategy {
 
   /// Results that are all alike, as when all have failed, teach nothing.
   [[nodiscard]] bool can_model() const {
-    return results_.size() >= opening_size && ranking_.begin()->first < ranking_.rbegin()->first;
+    return results_.size() >= first_batch_size_ && ranking_.begin()->first < ranking_.rbegin()->first;
   }
 
   /// Each pick lowers the variance around it, which spreads a batch out.
@@ -84,6 +94,11 @@ class ModelSearch final : public Strategy {
     update_model();
     const std::vector<double> scores = scores_of(samples_);
     const GaussianProcess::Prediction prediction = model_.predict(scores);
+    if (deferred_opening_ > 0 && prediction.trend_coefficient <= 0) {
+      const std::size_t extra = std::min(deferred_opening_, count - batch.size());
+      open_with_round_sizes(batch.size() + extra, batch);
+      deferred_opening_ -= extra;
+    }
     auto best = static_cast<float>(std::ranges::min(scores));
     while (batch.size() < count) {
       const std::optional<std::size_t> chosen = most_promising(prediction, best);
@@ -129,30 +144,30 @@ class ModelSearch final : public Strategy {
     const bool up_to_date =
         samples_.size() + left_out_ == results_.size() &&
         std::ranges::all_of(samples_, [&](const Point& each) { return results_.contains(each); });
-    if (!relearn && up_to_date && !source_.whole_space().empty() &&
+    if (!relearn && up_to_date && !sampler_.whole_space().empty() &&
         samples_.size() + largest_batch <= most_samples)
       return;
 
-    if (source_.whole_space().empty()) {
-      candidates_ = sample_candidates();
-    } else if (candidates_.empty()) {
-      candidates_ = source_.whole_space();
+    if (sampler_.whole_space().empty() || candidates_.empty()) {
+      candidates_ = sampler_.whole_space().empty() ? sample_candidates() : sampler_.whole_space();
+      model_.set_candidates(candidates_);
     }
     open_.resize(candidates_.size());
     for (std::size_t index = 0; index < open_.size(); ++index)
       open_[index] = !taken_.contains(candidates_[index]);
     samples_ = best_and_latest(samples_kept);
     left_out_ = results_.size() - samples_.size();
-    model_.reset(candidates_, samples_, most_samples);
+    model_.reset(samples_, most_samples);
   }
 
   std::vector<Point> sample_candidates() {
     std::vector<Point> points = problem_->starts;
-    for (std::size_t index = 0; index < sampled_candidates; ++index) points.push_back(source_.sample());
+    points.insert(points.end(), transfer_.leaders().begin(), transfer_.leaders().end());
+    for (std::size_t index = 0; index < sampled_candidates; ++index) points.push_back(sampler_.sample());
     auto parent = ranking_.begin();
     for (std::size_t rank = 0; rank < parent_count && parent != ranking_.end(); ++rank, ++parent) {
       for (std::size_t attempt = 0; attempt < mutations_per_parent; ++attempt) {
-        if (std::optional<Point> child = source_.mutate(history_[parent->second]))
+        if (std::optional<Point> child = sampler_.mutate(history_[parent->second]))
           points.push_back(std::move(*child));
       }
     }
@@ -181,7 +196,13 @@ class ModelSearch final : public Strategy {
   }
 
   const SearchProblem* problem_;
-  PointSource source_;
+  PointSource sampler_;
+  Transfer transfer_;
+  std::size_t batch_size_;
+  std::size_t first_batch_size_ = opening_size;
+  /// Random points that are still owed if the results contradict the sources.
+  std::size_t deferred_opening_ = 0;
+  std::vector<Point> starts_;
   std::size_t next_start_ = 0;
   /// Proposed or reported.
   std::set<Point> taken_;

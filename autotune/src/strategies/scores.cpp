@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace warptune {
@@ -11,6 +12,10 @@ namespace {
 double normal_quantile(double share) { return 4.91 * (std::pow(share, 0.14) - std::pow(1 - share, 0.14)); }
 
 }  // namespace
+
+double time_or_infinity(std::optional<double> time_us) {
+  return time_us && !std::isnan(*time_us) ? *time_us : std::numeric_limits<double>::infinity();
+}
 
 std::vector<double> normal_scores(std::span<const double> times) {
   std::vector<double> sorted(times.begin(), times.end());
