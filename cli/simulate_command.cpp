@@ -1,6 +1,7 @@
 #include "simulate_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -55,6 +56,7 @@ std::string json_text(const SimulateCommand& command, const wt::RecordedSpace& s
   const Json document = {{"kernel", space.kernel},
                          {"device", space.device},
                          {"configurations", space.times_us.size()},
+                         {"from", command.from},
                          {"strategy", command.strategy},
                          {"budget", command.budget},
                          {"seeds", command.seeds},
@@ -62,18 +64,22 @@ std::string json_text(const SimulateCommand& command, const wt::RecordedSpace& s
                          {"fraction_of_optimum", simulation.fraction_of_optimum},
                          {"search_seconds", mean_seconds(simulation)},
                          {"searches", std::move(searches)}};
-  return document.dump(2) + "\n";
+  // A path need not be UTF-8.
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string plain_text(const SimulateCommand& command, const wt::RecordedSpace& space,
                        const wt::Simulation& simulation) {
   const auto [worst, best] =
       std::ranges::minmax(simulation.searches, {}, &wt::SimulatedSearch::fraction_of_optimum);
+  const std::string sources =
+      command.from.empty() ? "" : fmt::format("starting from {}\n", fmt::join(command.from, ", "));
   return fmt::format(
       "{}: {} configurations, the fastest {}\n"
+      "{}"
       "strategy {}, budget {}, seeds {}: {} for each search\n"
       "fraction of optimum: {:.3f} (worst {:.3f}, best {:.3f})\n",
-      command.input, space.times_us.size(), time_text(simulation.optimum_time_us), command.strategy,
+      command.input, space.times_us.size(), time_text(simulation.optimum_time_us), sources, command.strategy,
       command.budget, command.seeds, time_text(mean_seconds(simulation) * 1e6),
       simulation.fraction_of_optimum, worst.fraction_of_optimum, best.fraction_of_optimum);
 }
@@ -86,6 +92,8 @@ CLI::App& add_simulate(CLI::App& app, SimulateCommand& options) {
   command.add_option("RECORDED_SPACE", options.input, "A Kernel Tuner cache or T4 results, plain or gzip")
       ->required()
       ->type_name("");
+  command.add_option("--from", options.from, "The same kernel on other GPUs or shapes, the nearest first")
+      ->type_name("OTHER_RECORDED_SPACE");
   const auto add_count = [&](const std::string& name, std::size_t& count, const std::string& help) {
     command.add_option(name, count, help)
         ->transform(CLI::Validator(check_count, ""))
@@ -102,8 +110,9 @@ CLI::App& add_simulate(CLI::App& app, SimulateCommand& options) {
 }
 
 void SimulateCommand::run() const {
-  const wt::SimulationOptions options{.budget = budget, .seeds = seeds, .strategy = named_strategy(strategy)};
+  wt::SimulationOptions options{.budget = budget, .seeds = seeds, .strategy = named_strategy(strategy)};
   const wt::RecordedSpace space = wt::RecordedSpace::load(input);
+  for (const std::string& path : from) options.from.push_back(wt::RecordedSpace::load(path));
   const wt::Simulation simulation = wt::simulate(space, options);
   print(stdout, json ? json_text(*this, space, simulation) : plain_text(*this, space, simulation));
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -11,6 +12,7 @@ namespace cli {
 
 struct SimulateCommand {
   std::string input;
+  std::vector<std::string> from;
   std::size_t budget = 100;
   std::size_t seeds = 30;
   std::string strategy = "auto";

@@ -73,6 +73,32 @@ TEST_F(SimulateCli, PrintsASummary) {
   EXPECT_THAT(finished.out, HasSubstr("fraction of optimum: 1.000"));
 }
 
+TEST_F(SimulateCli, StartsFromOtherSpaces) {
+  write("near.json", closed_cache);
+  write("far.json", open_cache);
+  const support::Finished finished = run(
+      {"space.json", "--from", "near.json", "far.json", "--from", "near.json", "--budget", "1", "--json"});
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  const json result = json::parse(finished.out);
+  EXPECT_EQ(result["from"], json::array({"near.json", "far.json", "near.json"}));
+  EXPECT_EQ(result["fraction_of_optimum"], 1);
+  EXPECT_EQ(in_order("1")["from"], json::array());
+  EXPECT_THAT(run({"space.json", "--from", "near.json", "far.json"}).out,
+              HasSubstr("starting from near.json, far.json\n"));
+}
+
+TEST_F(SimulateCli, SaysWhatIsWrongWithASource) {
+  EXPECT_EQ(run({"space.json", "--from"}).status, 2);
+  const support::Finished missing = run({"space.json", "--from", "missing.json"});
+  EXPECT_EQ(missing.status, 1);
+  EXPECT_THAT(missing.err, HasSubstr("missing.json"));
+  write("unrelated.json", R"({"tune_params_keys": ["tile"], "tune_params": {"tile": [1]},
+                              "cache": {"1": {"tile": 1, "time": 1}}})");
+  const support::Finished unrelated = run({"space.json", "--from", "unrelated.json"});
+  EXPECT_EQ(unrelated.status, 1);
+  EXPECT_THAT(unrelated.err, HasSubstr("source 1 has no configuration in common"));
+}
+
 TEST_F(SimulateCli, TellsWrongUsageFromFailure) {
   EXPECT_EQ(run({}).status, 2);
   for (const char* count : {"0", "-1", "1.5", "many", "99999999999999999999"}) {

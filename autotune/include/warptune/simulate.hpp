@@ -30,6 +30,9 @@ struct SimulationOptions {
   /// The number of searches. Their seeds count up from 0.
   std::size_t seeds = 30;
   StrategyFactory strategy = warptune::strategy("auto");
+  /// The same kernel on other devices or shapes, the nearest first. Each search gets them as its `sources`,
+  /// matched by parameter name and value.
+  std::vector<RecordedSpace> from{};
 };
 
 struct SimulatedSearch {

@@ -5,6 +5,7 @@
 #include <warptune/simulate.hpp>
 
 #include "search/search_loop.hpp"
+#include "simulate/shared_times.hpp"
 
 namespace warptune {
 namespace {
@@ -76,6 +77,12 @@ Simulation simulate(const RecordedSpace& space, const SimulationOptions& options
 
   Simulation simulation{.optimum_time_us = optimum_of(space)};
   SearchProblem problem = problem_of(space, options.budget);
+  for (const RecordedSpace& source : options.from) {
+    check_points(source);
+    const std::string device = source.device.empty() ? "" : " (" + source.device + ")";
+    problem.sources.push_back(
+        shared_times(space, source, "source " + std::to_string(problem.sources.size() + 1) + device));
+  }
   double sum = 0;
   for (problem.seed = 0; problem.seed < options.seeds; ++problem.seed) {
     SimulatedSearch& search = simulation.searches.emplace_back(search_once(space, problem, options.strategy));
