@@ -48,6 +48,10 @@ struct KernelChoices : CompilerChoices {
   std::vector<std::string> shapes;
   std::string shapes_file;
   std::vector<std::string> sweeps;
+  /// Only `tune` takes these three.
+  std::vector<std::string> ranges;
+  std::size_t probes = 0;
+  double seconds = 0;
   std::string table;
   std::string strategy;
   std::size_t budget = 0;

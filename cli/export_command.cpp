@@ -10,6 +10,7 @@
 #include "inputs.hpp"
 #include "json.hpp"
 #include "printing.hpp"
+#include "ranges.hpp"
 
 namespace cli {
 namespace {
@@ -80,6 +81,8 @@ class Collector {
       kernel.use(table_);
       wt::BundleOptions options{
           .max_loss = command_.max_loss, .arguments = spec.arguments, .shapes = spec.shapes};
+      if (options.shapes.empty() && !spec.ranges.empty()) options.shapes.emplace_back();
+      for (wt::Config& shape : options.shapes) shape = within_ranges(std::move(shape), spec.ranges);
       // Further architectures would make a bundle even of defines that have no winners.
       if (!command_.archs.empty() && !command_.tables.empty()) static_cast<void>(kernel.bundle(options));
       options.archs = command_.archs;

@@ -223,6 +223,14 @@ class Menu {
 CLI::App& add_tune(CLI::App& app, cli::TuneCommand& options) {
   CLI::App& command =
       add_tuning(app, "tune", "Find the fastest configuration for each shape; also under mpirun", options);
+  add_repeatable(command, "--range", options.ranges, "M=1..8192",
+                 "Each shape with every one of these values");
+  command.add_option("--probes", options.probes, "The most shapes to measure in a range; by default 96")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N");
+  command.add_option("--seconds", options.seconds, "The time for each shape's range")
+      ->check(CLI::PositiveNumber)
+      ->type_name("SECONDS");
   add_output(command, options.output, "TABLE.json", "Add the winners to this table, and resume from it");
   return command;
 }

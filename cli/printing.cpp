@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include "json.hpp"
+#include "table/listing.hpp"
+#include "table/terminal.hpp"
 
 namespace cli {
 namespace {
@@ -20,7 +23,43 @@ Json to_json(const std::vector<wt::Parameter>& parameters) {
   return list;
 }
 
+Json tasks_json(const ShapeResult& result) {
+  Json tasks = Json::array();
+  for (const TaskSpan& each : result.tasks)
+    tasks.push_back({{"rank", each.rank}, {"start_s", each.start_s}, {"end_s", each.end_s}});
+  return tasks;
+}
+
+std::size_t count_probes(const wt::Table& stretches) {
+  std::size_t count = 0;
+  for (const wt::TableEntry& each : stretches.entries()) count += each.probes.size();
+  return count;
+}
+
+Json range_json(const ShapeResult& result) {
+  Json stretches = Json::array();
+  for (const wt::TableEntry& each : result.stretches.entries()) {
+    stretches.push_back({{"key", to_json(each.key)},
+                         {"implementation", each.implementation},
+                         {"config", to_json(each.config)},
+                         {"time_us", each.time_us},
+                         {"checked", to_string(each.checked)},
+                         {"contended", each.contended},
+                         {"probes", each.probes.size()}});
+  }
+  return {{"kernel", result.kernel},
+          {"device_name", result.device_name},
+          {"shape", to_json(result.shape)},
+          {"tasks", tasks_json(result)},
+          {"origin", to_string(result.origin)},
+          {"compiled", result.compiled},
+          {"measured", result.measured},
+          {"probes", count_probes(result.stretches)},
+          {"stretches", std::move(stretches)}};
+}
+
 Json to_json(const ShapeResult& result) {
+  if (!result.stretches.entries().empty()) return range_json(result);
   Json candidates = Json::array();
   for (const wt::Measurement& each : result.candidates) {
     candidates.push_back(
@@ -33,14 +72,11 @@ Json to_json(const ShapeResult& result) {
         with({{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}},
              each.resources));
   }
-  Json tasks = Json::array();
-  for (const TaskSpan& each : result.tasks)
-    tasks.push_back({{"rank", each.rank}, {"start_s", each.start_s}, {"end_s", each.end_s}});
   return {{"kernel", result.kernel},
           {"device_name", result.device_name},
           {"shape", to_json(result.shape)},
           {"calls", result.calls},
-          {"tasks", std::move(tasks)},
+          {"tasks", tasks_json(result)},
           {"key", to_json(result.key)},
           {"implementation", result.implementation},
           {"config", to_json(result.config)},
@@ -64,6 +100,40 @@ void add_rows(const std::vector<wt::Parameter>& parameters, std::size_t base, st
                         each.declaration());
     if (each.kind == wt::Parameter::Kind::record) add_rows(each.fields, base + each.offset, depth + 1, text);
   }
+}
+
+std::string rejection_line(const wt::Rejection& rejection) {
+  return fmt::format("  rejected {} ({}): {}\n", rejection.config.to_string(), to_string(rejection.reason),
+                     gist_of(rejection.detail));
+}
+
+std::string winner_lines(const ShapeResult& result) {
+  std::string text;
+  if (result.calls != 0) text += fmt::format("  calls    {}\n", result.calls);
+  text += fmt::format("  winner   {}{}\n",
+                      result.config.empty() ? "the only configuration" : result.config.to_string(),
+                      result.implementation.empty() ? "" : " (" + result.implementation + ")");
+  if (result.time_us > 0)
+    text += fmt::format("  time     {} +- {}\n", time_text(result.time_us), time_text(result.spread_us));
+  if (!result.candidates.empty() && result.candidates.front().resources.registers != 0)
+    text += fmt::format("  uses     {}\n", result.candidates.front().resources.to_string());
+  text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
+                      to_string(result.origin), result.compiled, result.measured);
+  if (result.made_up_indices) text += "  data     made-up indices\n";
+  for (const wt::Rejection& each : result.rejected) text += rejection_line(each);
+  return text;
+}
+
+std::string range_lines(const ShapeResult& result) {
+  std::string text =
+      fmt::format("  origin   {} ({} compiled, {} measured); the range has {}\n", to_string(result.origin),
+                  result.compiled, result.measured, counted(count_probes(result.stretches), "probe"));
+  std::set<std::string> rejections;
+  for (const wt::TableEntry& entry : result.stretches.entries()) {
+    for (const wt::Rejection& each : entry.rejected) rejections.insert(rejection_line(each));
+  }
+  for (const std::string& line : rejections) text += line;
+  return text + text_listing(result.stretches.entries(), false);
 }
 
 }  // namespace
@@ -124,21 +194,7 @@ void ResultPrinter::add(std::size_t place, ShapeResult result) {
   }
   std::string text = fmt::format("{}{}{} on {} ({})\n", result.kernel, result.shape.empty() ? "" : " ",
                                  result.shape.to_string(), result.device, result.device_name);
-  if (result.calls != 0) text += fmt::format("  calls    {}\n", result.calls);
-  text += fmt::format("  winner   {}{}\n",
-                      result.config.empty() ? "the only configuration" : result.config.to_string(),
-                      result.implementation.empty() ? "" : " (" + result.implementation + ")");
-  if (result.time_us > 0)
-    text += fmt::format("  time     {} +- {}\n", time_text(result.time_us), time_text(result.spread_us));
-  if (!result.candidates.empty() && result.candidates.front().resources.registers != 0)
-    text += fmt::format("  uses     {}\n", result.candidates.front().resources.to_string());
-  text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
-                      to_string(result.origin), result.compiled, result.measured);
-  if (result.made_up_indices) text += "  data     made-up indices\n";
-  for (const wt::Rejection& each : result.rejected) {
-    text += fmt::format("  rejected {} ({}): {}\n", each.config.to_string(), to_string(each.reason),
-                        gist_of(each.detail));
-  }
+  text += result.stretches.entries().empty() ? winner_lines(result) : range_lines(result);
   print(stdout, text);
   static_cast<void>(std::fflush(stdout));
 }

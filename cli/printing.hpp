@@ -46,6 +46,8 @@ struct ShapeResult : warptune::Result {
   /// Of a captured program; otherwise 0.
   std::uint64_t calls = 0;
   std::vector<TaskSpan> tasks{};
+  /// For a range, these stand in place of the one winner.
+  warptune::Table stretches{};
 };
 
 /// Results, printed for people as they come, or as one JSON object at the end.

@@ -8,6 +8,7 @@
 #include "files.hpp"
 #include "inputs.hpp"
 #include "printing.hpp"
+#include "ranges.hpp"
 
 namespace cli {
 namespace {
@@ -119,16 +120,25 @@ std::vector<Case> choose_shapes(const KernelChoices& choices, const wt::Spec& sp
   return cases;
 }
 
-void add_cases(Subject& subject, const KernelChoices& choices, wt::Spec given, wt::Device device) {
+void add_cases(Subject& subject, const KernelChoices& choices, wt::Spec given, wt::Device device,
+               bool for_tune) {
   const auto signature = std::make_shared<const wt::Signature>(subject.kernel.signature(device));
   subject.name = signature->name;
   subject.cases = choose_shapes(choices, given, *signature);
+  if (for_tune) subject.cases = over_ranges(std::move(subject.cases), choices, given);
+  for (Case& each : subject.cases)
+    each.shape = within_ranges(std::move(each.shape), each.range ? std::vector<wt::Range>() : given.ranges);
   given.shapes.clear();
   for (const Case& each : subject.cases) given.shapes.push_back(each.shape);
   const wt::Config scalars = apply_settings(choices.settings, *signature, given);
   given.shapes.clear();
   const auto spec = std::make_shared<const wt::Spec>(std::move(given));
   for (Case& each : subject.cases) {
+    if (each.range) {
+      each.range->shape = within_ranges(each.range->shape.update(scalars), spec->ranges);
+      each.range->arguments = spec->arguments;
+      continue;
+    }
     each.make_workload = [=, shape = each.shape.update(scalars)] {
       return wt::Workload(*spec, *signature, device, shape);
     };
@@ -146,7 +156,8 @@ Subject from_source(const KernelChoices& choices, wt::Spec& spec, bool takes_bud
   options.retune |= choices.retune;
   options.worker = !choices.in_process && options.worker.value_or(true);
   return {.kernel = spec.kernel(),
-          .tunes_on_miss = options.on_miss.value_or(wt::OnMiss::tune) == wt::OnMiss::tune,
+          .tunes_on_miss =
+              options.on_miss.value_or(wt::default_on_miss().value_or(wt::OnMiss::tune)) == wt::OnMiss::tune,
           .budget = options.search.budget};
 }
 
@@ -164,7 +175,7 @@ bool can_be_exported(const wt::Spec& spec, const wt::TableEntry& winner) {
 
 std::vector<Subject> from_capture(const KernelChoices& choices, wt::Device device, bool takes_budget) {
   if (!choices.shapes.empty() || !choices.shapes_file.empty() || !choices.sweeps.empty() ||
-      !choices.settings.empty())
+      !choices.settings.empty() || !choices.ranges.empty())
     throw UsageError(
         "a capture has its own shapes and arguments; to change them, name a spec and pass the capture as "
         "--shapes");
@@ -230,12 +241,14 @@ std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device devi
     subjects.push_back({.kernel = wt::Kernel::load(bundle, choices.kernel, defines),
                         .is_bundled = true,
                         .tunes_on_miss = false});
-    add_cases(subjects.back(), choices, bundle.spec(choices.kernel, defines), device);
+    add_cases(subjects.back(), choices, bundle.spec(choices.kernel, defines), device, for_tune);
   } else {
     wt::Spec spec = load_spec(choices.input).define(defines);
     if (!choices.kernel.empty()) spec.options.name = choices.kernel;
-    subjects.push_back(from_source(choices, spec, !for_tune || !is_capture(choices.shapes_file)));
-    add_cases(subjects.back(), choices, std::move(spec), device);
+    const bool shares_budget =
+        for_tune && is_capture(choices.shapes_file) && chosen_ranges(choices, spec).empty();
+    subjects.push_back(from_source(choices, spec, !shares_budget));
+    add_cases(subjects.back(), choices, std::move(spec), device, for_tune);
   }
   if (!choices.table.empty()) {
     const wt::Table table = load_table(choices.table);

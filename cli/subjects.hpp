@@ -18,6 +18,8 @@ struct Case {
   std::function<warptune::Workload()> make_workload;
   /// Set if it is replayed on zeros in place of the program's indices.
   std::optional<warptune::Config> made_up_key{};
+  /// Set if it stands for all the shapes of some ranges, and then has no workload.
+  std::optional<warptune::RangeOptions> range{};
 };
 
 /// A kernel that the command line names, ready to run on one device.
@@ -36,7 +38,7 @@ struct Subject {
 };
 
 /// A spec or a bundle gives one, and a capture may give several. `for_tune` leaves the budget for the
-/// caller to divide among captured cases, and keeps the kernels that have no case to run.
+/// caller to divide among captured cases, keeps the kernels that have no case to run, and heeds ranges.
 std::vector<Subject> open_subjects(const KernelChoices& choices, warptune::Device device,
                                    bool for_tune = false);
 

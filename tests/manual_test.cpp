@@ -50,6 +50,14 @@ TEST_P(Manual, Readme) {
   EXPECT_EQ(wt::Bundle::load("matmul.wtb").contents().at(0).keys, 1);
 }
 
+TEST_P(Manual, Ranges) {
+  const wt::Device device = Manual::device();
+#include "ranges-1.inc"
+  EXPECT_EQ(wt::ranges_of(found.table.entries().back().key).at(0).last, 96);
+  const auto a = filled<float>(room, 1), b = filled<float>(room, 2), c = filled<float>(room, 0);
+  EXPECT_EQ(kernel.prepare(stream(), a, b, c, 50, N, K).origin, wt::Origin::stored);
+}
+
 TEST_P(Manual, Tensors) {
   const wt::Stream stream = device().stream();
   const std::string source = R"(

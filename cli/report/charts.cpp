@@ -33,13 +33,12 @@ std::string small_chart(std::string_view shapes) {
   return fmt::format(R"(<svg height="16" aria-hidden="true">{}</svg>)", shapes);
 }
 
-/// To 1, 2, 4, 6 or 8 times a power of ten.
+}  // namespace
+
 double round_up(double value) {
   const double power = std::pow(10, std::floor(std::log10(value)));
   return value <= power ? power : 2 * power * std::ceil(value / power / 2);
 }
-
-}  // namespace
 
 std::string bar(double share, std::optional<double> mark) {
   return small_chart(fmt::format(R"(<rect class="main" y="3" width="{:.1f}%" height="10" rx="2"/>{})",

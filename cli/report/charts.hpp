@@ -8,6 +8,9 @@
 // Widths are percentages, so a chart fills any screen and its text keeps its size.
 namespace cli::report {
 
+/// For the top of an axis: to 1, 2, 4, 6 or 8 times a power of ten.
+double round_up(double value);
+
 /// A bar of `share` of the full width, with a mark at another.
 std::string bar(double share, std::optional<double> mark = {});
 

@@ -89,6 +89,11 @@ td.code { min-width: 5em; }
 svg { display: block; width: 100%; overflow: visible; }
 svg text { fill: var(--faint); font-size: 11px; font-weight: 400; }
 .main { fill: var(--main); }
+.w0 { fill: #2f7ed8; } .w1 { fill: #e8892b; } .w2 { fill: #3aa35c; } .w3 { fill: #d6455d; } .w4 { fill: #8e63ce; }
+.w5 { fill: #1fb0b8; } .w6 { fill: #b59a1a; } .w7 { fill: #d873b6; } .w8 { fill: #8a6240; } .w9 { fill: #8b93a1; }
+.wash { opacity: .16; }
+.legend { display: flex; flex-wrap: wrap; gap: 2px 20px; margin: 6px 0 16px; }
+.legend svg { display: inline; width: 12px; margin-right: 6px; }
 .soft { fill: var(--soft); }
 .dot { fill: var(--main); opacity: .5; }
 .mark { stroke: var(--mark); stroke-width: 3; }

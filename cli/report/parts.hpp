@@ -23,7 +23,7 @@ class Metric {
   [[nodiscard]] bool is_time() const { return work_ == nullptr; }
   [[nodiscard]] std::string_view unit() const;
   /// 0 for a time of 0.
-  [[nodiscard]] double of(const warptune::TableEntry& entry, double time_us) const;
+  [[nodiscard]] double of(const warptune::Outcome& entry, double time_us) const;
   /// The highest rate or the shortest time, with its unit.
   [[nodiscard]] std::string best_text(Entries entries) const;
 
@@ -37,6 +37,8 @@ std::string ratio_text(std::optional<double> ratio);
 /// Over the default, for the entries where that is known.
 std::vector<double> gains_of(Entries entries);
 
+/// A plot for each range that was tuned. Empty if there is none.
+std::string ranges_part(Entries entries, std::size_t most_plots);
 std::string speed_part(Entries entries, const Sample& sample);
 std::string gain_part(Entries entries);
 std::string spread_part(Entries entries, const Sample& sample);

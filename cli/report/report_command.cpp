@@ -46,6 +46,12 @@ std::size_t rejections_in(Entries entries) {
   return total(entries, [](const wt::TableEntry& entry) { return entry.rejected.size(); });
 }
 
+std::size_t measurements_in(const wt::TableEntry& entry) {
+  std::size_t count = wt::ranges_of(entry.key).empty() ? entry.candidates.size() : 0;
+  for (const wt::Probe& probe : entry.probes) count += probe.candidates.size();
+  return count;
+}
+
 std::string alert(std::string_view html) { return fmt::format("<p class=\"alert\">{}</p>\n", html); }
 
 /// A section's keys may have been tuned at different times, with different tools.
@@ -66,9 +72,8 @@ std::string tiles(Entries entries) {
   return "<div class=\"tiles\">" + tile(entries.size(), entries.size() == 1 ? "key" : "keys") +
          tile(metric.best_text(entries), metric.is_time() ? "shortest time" : "highest speed") +
          tile(ratio_text(geometric_mean(gains_of(entries))), "gain over the default") +
-         tile(total(entries, [](const wt::TableEntry& entry) { return entry.candidates.size(); }),
-              "measured") +
-         tile(rejections_in(entries), "rejected") + "</div>\n";
+         tile(total(entries, measurements_in), "measured") + tile(rejections_in(entries), "rejected") +
+         "</div>\n";
 }
 
 std::string cautions(Entries entries) {
@@ -100,8 +105,9 @@ std::string section(Entries entries, std::size_t number, std::size_t most_keys) 
                           "<code>warptune table show --candidates</code> lists everything.",
                           entries.size(), sample.size()));
   }
-  return html + speed_part(entries, sample) + gain_part(entries) + spread_part(entries, sample) +
-         effects_part(entries) + rejections_part(entries) + candidates_part(sample) + "</section>\n";
+  return html + ranges_part(entries, std::max<std::size_t>(most_keys / 2, 1)) + speed_part(entries, sample) +
+         gain_part(entries) + spread_part(entries, sample) + effects_part(entries) +
+         rejections_part(entries) + candidates_part(sample) + "</section>\n";
 }
 
 std::string overview(const std::vector<Entries>& subjects) {

@@ -57,7 +57,7 @@ std::string_view Metric::unit() const {
   return work_ == &wt::Outcome::flops ? "TFLOP/s" : "GB/s";
 }
 
-double Metric::of(const wt::TableEntry& entry, double time_us) const {
+double Metric::of(const wt::Outcome& entry, double time_us) const {
   if (is_time()) return std::max(time_us, 0.0);
   return (work_ == &wt::Outcome::flops ? tflops : gigabytes_per_second)(entry.*work_, time_us).value_or(0);
 }

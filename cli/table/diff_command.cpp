@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "files.hpp"
 #include "printing.hpp"
+#include "table/alignment.hpp"
 #include "table/comparison.hpp"
 #include "table/documents.hpp"
 #include "table/terminal.hpp"
@@ -53,7 +54,8 @@ std::string comparison_text(const Comparison& comparison) {
     for (const Change& change : comparison.changes) {
       if (kind != (change.slower ? "slower" : change.faster ? "faster" : "changed")) continue;
       rows.push_back({std::string(kind), subject_text(*change.after), key_text(change.after->key),
-                      time_text(change.before->time_us), time_text(change.after->time_us),
+                      change.ratio ? time_text(change.before->time_us) : "",
+                      change.ratio ? time_text(change.after->time_us) : "",
                       change.ratio ? percent_text(*change.ratio) : "", notes_of(change)});
     }
   }
@@ -81,8 +83,9 @@ bool DiffCommand::run() const {
     throw UsageError(fmt::format(
         "--threshold takes a share of the time, such as 0.02 for 2%, but was given {}", threshold));
   }
-  const wt::Table old_table = load_table(before);
-  const wt::Table new_table = load_table(after);
+  wt::Table old_table = load_table(before);
+  wt::Table new_table = load_table(after);
+  align_stretches(old_table, new_table);
   const Comparison comparison = compare_entries(old_table.entries(), new_table.entries(), threshold);
   print_warnings(comparison.warnings);
   const bool passed = !fail_on_slowdown || comparison.count(&Change::slower) == 0;

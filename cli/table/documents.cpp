@@ -73,6 +73,7 @@ Json entry_json(const wt::TableEntry& entry, bool with_candidates) {
   object["gb_per_s"] = or_null(gigabytes_per_second(entry.bytes, entry.time_us));
   object["default_time_us"] = or_null(outcome.time_us);
   object["gain"] = or_null(outcome.gain);
+  if (!wt::ranges_of(entry.key).empty()) object["probes"] = entry.probes.size();
   if (!with_candidates) return object;
   Json candidates = Json::array();
   for (const wt::Measurement& each : measurements_of(entry)) {

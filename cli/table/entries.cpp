@@ -27,6 +27,15 @@ std::string fingerprint(const wt::Config& config) {
   return text;
 }
 
+std::string range_fingerprint(const wt::TableEntry& entry) {
+  const std::vector<wt::Range> ranges = wt::ranges_of(entry.key);
+  if (ranges.empty()) return {};
+  wt::Config key = entry.key;
+  for (const wt::Range& range : ranges) key.set(range.name, "..");
+  return fingerprint(
+      {entry.kernel, entry.implementation, fingerprint(entry.defines), fingerprint(key), entry.arch});
+}
+
 std::vector<Entries> split_by_subject(Entries entries) {
   const auto subject = [](const wt::TableEntry& entry) {
     return std::tie(entry.kernel, entry.implementation, entry.identity, entry.device, entry.arch,
@@ -54,6 +63,10 @@ std::string key_text(const wt::Config& key) { return key.empty() ? "(no key)" : 
 
 std::string config_text(const wt::Config& config) {
   return config.empty() ? "(nothing tuned)" : config.to_string();
+}
+
+bool is_estimated(const wt::TableEntry& entry) {
+  return entry.probes.empty() && entry.spread_us == 0 && !wt::ranges_of(entry.key).empty();
 }
 
 std::vector<wt::Measurement> measurements_of(const wt::TableEntry& entry) {

@@ -19,6 +19,9 @@ std::string fingerprint(std::initializer_list<std::string_view> parts);
 /// The same for configurations, whose order does not matter.
 std::string fingerprint(const warptune::Config& config);
 
+/// Equal for the stretches that could overlap, on any device of one architecture. Empty for other entries.
+std::string range_fingerprint(const warptune::TableEntry& entry);
+
 /// A table's entries, split into runs that differ only in their keys.
 std::vector<Entries> split_by_subject(Entries entries);
 
@@ -28,6 +31,9 @@ std::string kernel_text(const warptune::TableEntry& entry);
 std::string subject_text(const warptune::TableEntry& entry);
 std::string key_text(const warptune::Config& key);
 std::string config_text(const warptune::Config& config);
+
+/// Whether it is a stretch of a range in which no shape was measured.
+bool is_estimated(const warptune::TableEntry& entry);
 
 /// The candidates, or the winner alone if the entry lists none.
 std::vector<warptune::Measurement> measurements_of(const warptune::TableEntry& entry);

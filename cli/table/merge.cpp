@@ -30,6 +30,15 @@ bool is_better(const wt::TableEntry& entry, const wt::TableEntry& rival) {
   return wt::Table(std::vector{entry}).to_json() < wt::Table(std::vector{rival}).to_json();
 }
 
+/// Of two stretches that overlap, the later in this order keeps the shapes that they share. The narrower is
+/// the better informed.
+auto precedence(const wt::TableEntry& entry) {
+  double shapes = 1;
+  for (const wt::Range& range : wt::ranges_of(entry.key))
+    shapes *= static_cast<double>(range.last - range.first + 1);
+  return std::tuple(!entry.contended, entry.checked, !entry.probes.empty(), -shapes, fingerprint(entry.key));
+}
+
 /// What the inputs so far say of one kernel, device and key.
 struct Slot {
   struct Sighting {
@@ -79,6 +88,9 @@ Merged merge_tables(const std::vector<std::string>& paths) {
   std::vector<wt::TableEntry> entries;
   entries.reserve(slots.size());
   for (Slot& slot : slots) entries.push_back(std::move(slot.best));
+  std::ranges::sort(std::ranges::stable_partition(
+                        entries, [](const wt::TableEntry& each) { return wt::ranges_of(each.key).empty(); }),
+                    {}, precedence);
   merged.table = wt::Table(std::move(entries));
   for (std::string& warning : find_mixed_sources(merged.table.entries()))
     merged.warnings.push_back(std::move(warning));

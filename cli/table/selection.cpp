@@ -55,6 +55,10 @@ wt::Config parse_conditions(const std::string& text) {
 
 bool is_spelled(const wt::Value& value, const std::string& spelling) {
   if (without_spaces(value.to_string()) == spelling) return true;
+  if (const std::optional<wt::Range> range = wt::Range::parse({}, value.text())) {
+    const wt::Value inside = wt::Value::parse(spelling);
+    return inside.is_integer() && range->contains(inside);
+  }
   if (value.is_text()) {
     const std::optional<wt::dtype> type = wt::parse_dtype(spelling);
     return type && value == wt::Value(*type);

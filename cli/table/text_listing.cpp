@@ -11,7 +11,7 @@ namespace wt = warptune;
 
 std::string check_text(const wt::TableEntry& entry) {
   return std::string(to_string(entry.checked)) + (entry.contended ? ", contended" : "") +
-         (entry.made_up_indices ? ", made-up indices" : "");
+         (entry.made_up_indices ? ", made-up indices" : "") + (is_estimated(entry) ? ", time estimated" : "");
 }
 
 std::string speed_text(const wt::TableEntry& entry) {

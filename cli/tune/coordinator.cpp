@@ -32,14 +32,14 @@ Coordinator::Coordinator(const TuneCommand& command, const Rank& own, std::vecto
       results_(command.output, entries_to_resume(command, jobs_)),
       printer_(command.json) {
   constexpr std::size_t usual_budget = 128;
-  std::vector<std::uint64_t> calls;
+  std::vector<Schedule::Order> orders;
   std::size_t total_budget = 0;
   for (const Subject& subject : own.subjects()) {
     for (const wt::TableEntry& winner : subject.kept_winners) results_.keep(winner);
     left_out_ += subject.left_out;
   }
   for (const Rank::Job& job : jobs_) {
-    calls.push_back(job.shape->calls);
+    orders.push_back({.calls = job.shape->calls, .is_divisible = !job.shape->range});
     total_budget += job.subject->budget != 0 ? job.subject->budget : usual_budget;
   }
   for (const Greeting& each : greetings_) {
@@ -48,7 +48,7 @@ Coordinator::Coordinator(const TuneCommand& command, const Rank& own, std::vecto
     if (each.hash != greetings_.front().hash)
       throw wt::Error(rank + " has other kernels or shapes than rank 0; give all the same files");
     idle_.push_back(static_cast<int>(idle_.size()));
-    schedules_.try_emplace(each.device_name, calls, command.budget != 0 ? command.budget : total_budget,
+    schedules_.try_emplace(each.device_name, orders, command.budget != 0 ? command.budget : total_budget,
                            std::ranges::count(greetings_, each.device_name, &Greeting::device_name));
   }
 }
@@ -86,7 +86,8 @@ void Coordinator::accept(int rank, Reply reply) {
   // Thrown from here, an error would leave the other ranks waiting.
   try {
     if (!reply.error.empty()) throw wt::Error(reply.error);
-    if (const auto finished = schedule.take(task, span, std::move(reply.findings))) record(rank, *finished);
+    if (const auto finished = schedule.take(task, span, std::move(reply.findings)))
+      record(rank, *finished, std::move(reply.stretches));
     failures_in_a_row_ = 0;
   } catch (const std::exception& error) {
     // A job that failed only to be saved has ended already, and so has one whose other part failed.
@@ -96,13 +97,15 @@ void Coordinator::accept(int rank, Reply reply) {
   }
 }
 
-void Coordinator::record(int rank, const Schedule::Finished& finished) {
+void Coordinator::record(int rank, const Schedule::Finished& finished, wt::Table stretches) {
   const wt::Findings& found = finished.findings;
   const Rank::Job& job = jobs_[finished.job];
   const wt::Result result{results_.add(found.entry), found.origin, found.compiled, found.measured};
+  results_.add_range(stretches);
   results_.save(false);
-  printer_.add(finished.job, {result, job.subject->name, job.shape->shape, greetings_[rank].device,
-                              greetings_[rank].device_name, job.shape->calls, finished.tasks});
+  printer_.add(finished.job,
+               {result, job.subject->name, job.shape->shape, greetings_[rank].device,
+                greetings_[rank].device_name, job.shape->calls, finished.tasks, std::move(stretches)});
 }
 
 void Coordinator::finish() {

@@ -27,7 +27,7 @@ class Coordinator {
   void finish();
 
  private:
-  void record(int rank, const Schedule::Finished& finished);
+  void record(int rank, const Schedule::Finished& finished, warptune::Table stretches);
 
   const std::vector<Rank::Job>& jobs_;
   std::vector<Greeting> greetings_;

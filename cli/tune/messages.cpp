@@ -74,7 +74,8 @@ Task decode_task(const std::string& bytes) {
 std::string encode(const Reply& reply) {
   const wt::Findings& found = reply.findings;
   return (Writer() << found.entry << static_cast<std::size_t>(found.origin) << found.compiled
-                   << found.measured << found.valid << reply.start_us << reply.end_us << reply.error)
+                   << found.measured << found.valid << reply.start_us << reply.end_us << reply.error
+                   << reply.stretches.to_json())
       .bytes;
 }
 
@@ -87,7 +88,8 @@ Reply decode_reply(const std::string& bytes) {
                        .valid = in.number()},
           .start_us = in.number(),
           .end_us = in.number(),
-          .error = in.text()};
+          .error = in.text(),
+          .stretches = wt::Table::from_json(in.text())};
 }
 
 }  // namespace cli

@@ -33,6 +33,8 @@ struct Reply {
   std::size_t start_us = 0;
   std::size_t end_us = 0;
   std::string error{};
+  /// What came of a range.
+  warptune::Table stretches{};
 };
 
 std::string encode(const Greeting& greeting);

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "inputs.hpp"
+#include "ranges.hpp"
 
 namespace cli {
 namespace {
@@ -22,23 +23,29 @@ std::size_t now_us() {
 
 }  // namespace
 
-Rank::Rank(const KernelChoices& choices, const Communicator* communicator) {
-  const wt::Device device = pick_device(choices.device, communicator);
-  subjects_ = open_subjects(choices, device, true);
+Rank::Rank(const KernelChoices& choices, const Communicator* communicator)
+    : device_(pick_device(choices.device, communicator)), subjects_(open_subjects(choices, device_, true)) {
   std::string listing;
   for (Subject& subject : subjects_) {
     if (subject.is_bundled)
       throw UsageError("a bundle has no source to tune; name its spec, or use run or bench");
     subject.kernel.on_progress([this](const wt::Progress& progress) { bar_.show(progress); });
+    const std::size_t ranks = communicator != nullptr ? communicator->size : 1;
+    std::vector<Case> divided;
+    for (const Case& each : subject.cases) {
+      std::ranges::move(divide_range(each, (ranks + subject.cases.size() - 1) / subject.cases.size()),
+                        std::back_inserter(divided));
+    }
+    subject.cases = std::move(divided);
     for (const Case& each : subject.cases) {
       jobs_.push_back({.subject = &subject, .shape = &each});
       listing += subject.name + each.shape.to_string() + "\n";
     }
   }
   greeting_ = {
-      .device = device.to_string(),
-      .device_name = device.info().name,
-      .place = std::to_string(communicator != nullptr ? communicator->host : 0) + " " + device.info().uuid,
+      .device = device_.to_string(),
+      .device_name = device_.info().name,
+      .place = std::to_string(communicator != nullptr ? communicator->host : 0) + " " + device_.info().uuid,
       .hash = std::hash<std::string>()(listing)};
 }
 
@@ -49,8 +56,17 @@ Reply Rank::carry_out(const Task& task) {
       for (Subject& subject : subjects_) subject.kernel.use(task.news);
     }
     const Job& job = jobs_.at(task.job);
-    const wt::Workload workload = job.shape->make_workload();
-    reply.findings = job.subject->kernel.carry_out(task.assignment, workload.call());
+    if (job.shape->range) {
+      wt::RangeResult found = job.subject->kernel.tune_range(device_, *job.shape->range);
+      reply.findings = {.entry = {},
+                        .origin = found.probes != 0 ? wt::Origin::tuned : wt::Origin::stored,
+                        .compiled = found.compiled,
+                        .measured = found.measured};
+      reply.stretches = std::move(found.table);
+    } else {
+      const wt::Workload workload = job.shape->make_workload();
+      reply.findings = job.subject->kernel.carry_out(task.assignment, workload.call());
+    }
   } catch (const std::bad_alloc&) {
     reply.error = "out of memory";
   } catch (const std::exception& error) {

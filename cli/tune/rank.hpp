@@ -29,6 +29,7 @@ class Rank {
 
  private:
   ProgressBar bar_;
+  warptune::Device device_;
   std::vector<Subject> subjects_;
   std::vector<Job> jobs_;
   Greeting greeting_;

@@ -35,13 +35,24 @@ wt::TableEntry Results::add(const wt::TableEntry& entry) {
   if (entry.candidates.empty()) return entry;
   const wt::TableEntry* same = own_.find(entry);
   if (same != nullptr && same->candidates.size() >= entry.candidates.size()) return *same;
-  const wt::TableEntry* known = earlier_.find(entry);
-  if (same == nullptr && known != nullptr && wt::Table({*known}).to_json() == wt::Table({entry}).to_json())
-    return entry;
+  if (same == nullptr && is_in_file(entry)) return entry;
   own_.add(entry);
   history_.push_back(entry);
   is_saved_ = false;
   return entry;
+}
+
+bool Results::is_in_file(const wt::TableEntry& entry) const {
+  const wt::TableEntry* known = earlier_.find(entry);
+  return known != nullptr && wt::Table({*known}).to_json() == wt::Table({entry}).to_json();
+}
+
+void Results::add_range(const wt::Table& stretches) {
+  if (std::ranges::all_of(stretches.entries(), [&](const wt::TableEntry& each) { return is_in_file(each); }))
+    return;
+  own_.update(stretches);
+  history_.insert(history_.end(), stretches.entries().begin(), stretches.entries().end());
+  is_saved_ = false;
 }
 
 void Results::save(bool must) {

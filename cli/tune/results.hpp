@@ -20,6 +20,7 @@ class Results {
 
   /// Returns the winner that stands: that of an earlier shape of this run, if it had the same key.
   warptune::TableEntry add(const warptune::TableEntry& entry);
+  void add_range(const warptune::Table& stretches);
   /// Unless nothing is new. Without `must`, not so often that saving takes a tenth of the time.
   void save(bool must);
 
@@ -27,6 +28,8 @@ class Results {
   [[nodiscard]] const std::vector<warptune::TableEntry>& history() const { return history_; }
 
  private:
+  [[nodiscard]] bool is_in_file(const warptune::TableEntry& entry) const;
+
   std::string file_;
   warptune::Table earlier_;
   /// Only what differs from the file's, which other processes may be adding to.

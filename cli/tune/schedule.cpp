@@ -16,15 +16,15 @@ double default_time(const wt::Outcome& outcome) {
 
 }  // namespace
 
-Schedule::Schedule(const std::vector<std::uint64_t>& calls, std::size_t total_budget, std::size_t ranks)
+Schedule::Schedule(const std::vector<Order>& orders, std::size_t total_budget, std::size_t ranks)
     : total_budget_(total_budget), ranks_(ranks) {
-  for (const std::uint64_t count : calls) {
-    if (count == 0) {
+  for (const Order& order : orders) {
+    if (order.calls == 0) {
       waiting_.push_back(jobs_.size());
     } else {
       ready_.push_back({.job = jobs_.size(), .assignment = {.budget = 1}});
     }
-    jobs_.push_back({.calls = count});
+    jobs_.push_back({order});
   }
   probes_left_ = ready_.size();
 }
@@ -34,8 +34,8 @@ std::optional<Task> Schedule::next() {
   if (ready_.empty() && !waiting_.empty()) {
     const std::size_t job = waiting_.front();
     const std::size_t budget = jobs_[job].budget;
-    const std::size_t parts =
-        std::min((ranks_ + waiting_.size() - 1) / waiting_.size(), budget != 0 ? budget : ranks_);
+    const std::size_t most_parts = !jobs_[job].is_divisible ? 1 : budget != 0 ? budget : ranks_;
+    const std::size_t parts = std::min((ranks_ + waiting_.size() - 1) / waiting_.size(), most_parts);
     waiting_.pop_front();
     for (std::size_t part = 0; part < parts; ++part)
       ready_.push_back({.job = job, .assignment = {.budget = budget, .part = part, .parts = parts}});

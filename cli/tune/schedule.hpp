@@ -19,9 +19,15 @@ class Schedule {
     std::vector<TaskSpan> tasks;
   };
 
-  /// `calls` has a count for each job. If they are not 0, each job's default is timed first, and
+  struct Order {
+    std::uint64_t calls = 0;
+    /// A range has been divided already.
+    bool is_divisible = true;
+  };
+
+  /// There is an order for each job. If their calls are not 0, each job's default is timed first, and
   /// `total_budget` is shared by where the time goes.
-  Schedule(const std::vector<std::uint64_t>& calls, std::size_t total_budget, std::size_t ranks);
+  Schedule(const std::vector<Order>& orders, std::size_t total_budget, std::size_t ranks);
 
   /// None if all that is left waits for a reply.
   std::optional<Task> next();
@@ -31,8 +37,7 @@ class Schedule {
   [[nodiscard]] std::size_t unfinished() const;
 
  private:
-  struct Job {
-    std::uint64_t calls = 0;
+  struct Job : Order {
     std::size_t budget = 0;
     /// What timing the default gave.
     warptune::Findings probe{};

@@ -17,6 +17,12 @@ namespace {
 using namespace nb::literals;
 using Self = nb::pointer_and_handle<BoundKernel>;
 
+struct BoundPlan {
+  /// Outlives the plan, so that the kernel's last handle is dropped without the GIL.
+  BoundKernel kernel;
+  Plan plan;
+};
+
 /// A slot of its own, since a bound `__call__` would pack the arguments a second time.
 PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) {
   try {
@@ -76,8 +82,14 @@ void bind_calls(nb::class_<BoundKernel>& type) {
     Plan plan;
     make_call(self.h, positional, keywords, Effect::none,
               [&](const Call& call) { plan = self.p->kernel().prepare(call); });
-    return to_record(plan);
+    nb::object record = to_record(plan);
+    return nb::make_tuple(std::move(record), BoundPlan{BoundKernel(self.p->kernel()), std::move(plan)});
   });
+  type.def("_launch_plan",
+           [](Self self, const BoundPlan& bound, const nb::args& positional, const nb::kwargs& keywords) {
+             return make_call(self.h, positional, keywords, Effect::writes,
+                              [&](const Call& call) { bound.plan(call); });
+           });
   type.def("launch",
            [](Self self, nb::handle values, const nb::args& positional, const nb::kwargs& keywords) {
              const Config config = to_config(values, "launch");
@@ -171,6 +183,8 @@ void bind_kernel(nb::module_& module) {
   bind_calls(type);
   bind_tensors(type);
   bind_winners(type);
+  bind_ranges(type);
+  const nb::class_<BoundPlan> plan(module, "Launches");
 
   type.def_rw("strided", &BoundKernel::strided);
   module.def("current_call", current_call);

@@ -3,6 +3,7 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "interpreter.hpp"
+#include "options.hpp"
 #include "records.hpp"
 #include "values.hpp"
 
@@ -17,6 +18,17 @@ NB_MODULE(_core, module) {
   bind_shipped(module);
 
   module.attr("version") = to_text(version());
+  module.def(
+      "set_default_on_miss",
+      [](nb::handle policy) {
+        const std::optional<OnMiss> chosen =
+            policy.is_none() ? std::nullopt : std::optional(to_on_miss(policy));
+        in_library([&] { set_default_on_miss(chosen); });
+      },
+      nb::arg("policy").none());
+  module.def(
+      "set_reproducible", [](bool is_on) { in_library([&] { set_reproducible(is_on); }); },
+      nb::arg("is_on") = true);
   module.def("describe", describe_tensor, nb::arg().none());
   module.def("spelling_of",
              [](nb::handle value) { return to_text(to_value(value, "a template argument").to_string()); });

@@ -148,6 +148,8 @@ nb::object to_record(const Plan& plan) {
   return make("Plan", {{"workspace_bytes", nb::cast(plan.workspace_bytes)}}, fields_of(plan));
 }
 
+nb::object to_record(const Probe& probe) { return make("Outcome", {}, fields_of(probe)); }
+
 nb::object to_record(const Progress& progress) {
   return make("Progress", {{"kernel", to_text(progress.kernel)},
                            {"done", nb::cast(progress.done)},
@@ -177,7 +179,8 @@ nb::object to_record(const TableEntry& entry) {
                {"arch", to_text(entry.arch)},
                {"driver", to_text(entry.driver)},
                {"compiler", to_text(entry.compiler)},
-               {"method", to_python(entry.method)}},
+               {"method", to_python(entry.method)},
+               {"probes", to_record(entry.probes)}},
               fields_of(entry));
 }
 

@@ -24,6 +24,7 @@ nb::object to_record(const Parameter& parameter);
 nb::object to_record(const Plan& plan);
 /// A dict of `TensorSpec`s.
 nb::object to_record(const TensorSpecs& tensors);
+nb::object to_record(const Probe& probe);
 nb::object to_record(const Progress& progress);
 nb::object to_record(const Rejection& rejection);
 nb::object to_record(const Result& result);

@@ -1,7 +1,7 @@
 """GPU kernels that tune themselves."""
 
 from ._arguments import Hint, InPlace, Launch, Pointer, TensorMap, Workspace, cdiv
-from ._core import Bundle, Table
+from ._core import Bundle, Table, set_default_on_miss, set_reproducible
 from ._core import version as __version__
 from ._errors import (
     ArgumentError,
@@ -19,6 +19,7 @@ from ._errors import (
 from ._installation import device_info, prefix
 from ._kernel import Kernel
 from ._options import Config, Implementation, Reference, Search, Stage, TensorSpec, Tolerance
+from ._ranges import RangeResult
 from ._records import (
     Binary,
     BundleItem,
@@ -76,6 +77,7 @@ __all__ = [
     "Plan",
     "Pointer",
     "Progress",
+    "RangeResult",
     "Reference",
     "Rejection",
     "Resources",
@@ -101,6 +103,8 @@ __all__ = [
     "layer_norm",
     "prefix",
     "rms_norm",
+    "set_default_on_miss",
+    "set_reproducible",
     "shipped_in_use",
     "softmax",
     "use_for_shipped",

@@ -27,6 +27,7 @@ from ._options import (
     TensorSpec,
     Tolerance,
 )
+from ._ranges import Bounds, RangeResult, ends_of, fields_of
 from ._records import Plan, Progress, Signature
 from ._reference import run_reference
 from ._tensors import is_compiling
@@ -78,6 +79,7 @@ class Kernel(_core.Kernel):
     """What PyTorch's autocast makes of tensors that share a type."""
 
     _folds = False
+    _has_python_reference = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -129,6 +131,9 @@ class Kernel(_core.Kernel):
         flops: Expression | None = None,
         bytes: Expression | None = None,
         retune: bool = False,
+        rounds: Expression | None = None,
+        reproducible: bool = False,
+        same_bits: Expression | None = None,
         strided: bool = False,
         backward: "Kernel | None" = None,
         autocast: Literal["lower", "widest"] | None = "lower",
@@ -145,6 +150,9 @@ class Kernel(_core.Kernel):
         functions: list[object] = []
         self._adopt(_core.make_kernel(options, functions), functions)
         self.strided, self.backward, self.autocast = strided, backward, autocast
+        self._has_python_reference = isinstance(
+            getattr(options.reference, "function", None), functools.partial
+        )
 
     def _adopt(self, native: _core.Kernel, functions: list[object]) -> "Kernel":
         _core.Kernel.__init__(self, native)
@@ -170,9 +178,41 @@ class Kernel(_core.Kernel):
 
     def prepare(self, /, *arguments: Any, **keywords: Any) -> Plan:
         """Does all that the same call would, short of launching: for use before graph capture."""
-        plan = self._prepare(*arguments, **keywords)
-        vars(plan)["_kernel"] = self
+        plan, native = self._prepare(*arguments, **keywords)
+        vars(plan)["_launch"] = functools.partial(self._launch_plan, native)
         return plan
+
+    def tune_range(
+        self,
+        ranges: Mapping[str, Bounds] | None = None,
+        shape: Config | None = None,
+        *,
+        defines: Config | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        grid: Callable[[Config], Grid | Launch] | None = None,
+        calls: Iterable[tuple[Config, int]] = (),
+        probes: int = 0,
+        seconds: float = 0,
+        device: object = None,
+    ) -> RangeResult:
+        """Finds the winners for every shape of one or two ranges, such as {"M": (1, 8192)}.
+
+        It makes the data itself. `shape` has the other sizes, and `grid` sees them beside the configuration.
+        """
+        if self._has_python_reference:
+            raise OptionError("a Python reference needs a call's tensors, so it cannot check a range")
+        options = SimpleNamespace(
+            ranges={name: ends_of(name, each) for name, each in (ranges or {}).items()},
+            shape=shape or {},
+            defines=defines or {},
+            arguments={name: fields_of(name, each) for name, each in (arguments or {}).items()},
+            grid=grid,
+            calls=[(each, count) for each, count in calls],
+            probes=probes,
+            seconds=seconds,
+            device=current_place()[0] if device is None else str(device),
+        )
+        return RangeResult(*self._tune_range(options, []))
 
     @classmethod
     def load(

@@ -69,6 +69,8 @@ class Implementation:
     tensor_maps: Mapping[str, TensorMap] | None = None
     workspaces: Mapping[str, Workspace] | None = None
     stages: Sequence[Stage] = ()
+    rounds: Expression | None = None
+    same_bits: Expression | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -71,13 +71,13 @@ class Plan(Result):
     workspace_bytes: int
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        if (kernel := vars(self).get("_kernel")) is None:
+        if (launch := vars(self).get("_launch")) is None:
             raise OptionError("only a Plan from Kernel.prepare can be launched")
-        return kernel.launch(self.config, *arguments, **keywords)
+        return launch(*arguments, **keywords)
 
     def __getstate__(self) -> dict[str, Any]:
         """A Kernel cannot be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "_kernel"}
+        return {name: value for name, value in vars(self).items() if name != "_launch"}
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,8 @@ class TableEntry(Outcome):
     driver: str = field(repr=False)
     compiler: str = field(repr=False)
     method: dict[str, Any] = field(default_factory=dict, repr=False)
+    probes: list[Outcome] = field(default_factory=list, repr=False)
+    """For a stretch of a range, the shapes within it that were measured."""
 
 
 @dataclass(frozen=True)

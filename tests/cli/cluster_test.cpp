@@ -32,6 +32,24 @@ class Cluster : public support::CommandTest {
   }
 };
 
+TEST_P(Cluster, TwoRanksShareARange) {
+  const support::Finished job =
+      run_job({"tune", "axpy.toml", "--range", "n=1..4096", "--probes", "8", "-o", "t.json", "--json"});
+  ASSERT_EQ(job.status, 0) << job.err;
+  const json results = json::parse(job.out)["results"];
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_NE(results[0]["tasks"][0]["rank"], results[1]["tasks"][0]["rank"]);
+  std::int64_t next = 1;
+  for (const wt::TableEntry& entry : wt::Table::load(folder() / "t.json").entries()) {
+    const wt::Range range = wt::ranges_of(entry.key).at(0);
+    EXPECT_EQ(range.first, std::exchange(next, range.last + 1));
+  }
+  EXPECT_EQ(next, 4097);
+  EXPECT_EQ(run_json({"tune", "axpy.toml", "--range", "n=1..4096", "--probes", "8", "-o",
+                      "t.json"})["results"][0]["measured"],
+            0);
+}
+
 TEST_P(Cluster, TwoRanksShareShapesAndCandidatesAndGiveOneTable) {
   const support::Finished job =
       run_job({"tune", "axpy.toml", "--sweep", "n=100,200,300", "-o", "t.json", "--json"});

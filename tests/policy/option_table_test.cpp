@@ -53,6 +53,9 @@ const std::map<std::string, std::string> changes{
     {"flops", "flops = 'n'"},
     {"bytes", "bytes = 'n'"},
     {"retune", "retune = true"},
+    {"reproducible", "reproducible = true"},
+    {"same_bits", "same_bits = 1"},
+    {"rounds", "rounds = 'n'"},
 };
 
 class OptionRows : public support::Test {

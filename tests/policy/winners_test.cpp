@@ -50,6 +50,56 @@ TEST_P(Winners, FindsTheFastestForEachKeyAndLaunchesOnce) {
   EXPECT_EQ(kernel.table().entries().size(), 2);
 }
 
+TEST_P(Winners, ASearchIsToldAllThatOtherShapesMeasured) {
+  std::vector<std::map<wt::Point, std::optional<double>>> sources;
+  wt::Options options = bump_options();
+  options.search.custom = [&](const wt::SearchProblem& problem) {
+    sources = problem.sources;
+    return wt::strategy("exhaustive")(problem);
+  };
+  const wt::Buffer<float> x = zeroes();
+  make(options).tune(stream(), x, 10, fastest(1));
+  EXPECT_TRUE(sources.empty());
+  // The first is in the cache, and the second in memory.
+  const wt::Kernel kernel = make(options);
+  kernel.tune(stream(), x, 500, fastest(3));
+  kernel.tune(stream(), x, 1000, fastest(2));
+  using Times = std::map<wt::Point, std::optional<double>>;
+  EXPECT_THAT(sources, testing::ElementsAre(Times{{{0}, 300}, {{1}, 200}, {{2}, 100}},
+                                            Times{{{0}, 100}, {{1}, 200}, {{2}, 300}}));
+}
+
+TEST_P(Winners, AReproducibleKernelLaunchesOnlyWhatRoundsAlike) {
+  const wt::Buffer<float> x = zeroes();
+  wt::Options options = bump_options({1, 2, 3, 4});
+  options.same_bits = "DELAY % 2 == 0";
+  EXPECT_EQ(make(options).prepare(stream(), x, 1000, fastest(1)).config["DELAY"], 1);
+  options.reproducible = true;
+  const wt::Kernel kernel = make(options);
+  EXPECT_EQ(kernel.prepare(stream(), x, 1000, fastest(1)).config["DELAY"], 2)
+      << "from the same stored result";
+  EXPECT_EQ(kernel.prepare(stream(), x, 1000, fastest(5)).config["DELAY"], 4);
+  EXPECT_EQ(kernel.misses().calls, 0);
+  const wt::Kernel served = wt::Kernel::load(kernel.bundle());
+  EXPECT_EQ(served.prepare(stream(), x, 1000, 1).config["DELAY"] % 2, 0);
+}
+
+TEST_P(Winners, WithoutSameBitsAReproducibleKernelTakesTheFirstValid) {
+  const wt::Buffer<float> x = zeroes();
+  wt::Options options = bump_options();
+  options.space.where("DELAY > 1 or n % 2 == 0");
+  make(options).tune(stream(), x, 1000, fastest(3));
+  options.reproducible = true;
+  const wt::Kernel kernel = make(options);
+  script.runs.clear();
+  for (const int n : {999, 1000, 999, 10}) {
+    kernel(stream(), x, n, 3);
+    EXPECT_EQ(kernel.tune(stream(), x, n, 3).config["DELAY"], n % 2 == 0 ? 1 : 2);
+  }
+  EXPECT_EQ(script.runs.size(), 0);
+  EXPECT_EQ(kernel.misses().calls, 0);
+}
+
 TEST_P(Winners, AnotherKernelObjectCompilesAndMeasuresNothing) {
   const wt::Buffer<float> x = zeroes();
   const wt::Result first = make().tune(stream(), x, 1000, fastest(2));

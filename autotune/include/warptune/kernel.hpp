@@ -13,7 +13,9 @@
 #include <warptune/compile.hpp>
 #include <warptune/export.hpp>
 #include <warptune/options.hpp>
+#include <warptune/range_tuning.hpp>
 #include <warptune/result.hpp>
+#include <warptune/settings.hpp>
 #include <warptune/source.hpp>
 #include <warptune/table.hpp>
 
@@ -86,6 +88,10 @@ class WARPTUNE_API Kernel {
   /// Tunes as far as the assignment says. A stored winner counts only if this device and space gave it.
   [[nodiscard]] Findings carry_out(const Assignment& assignment, const Call& call) const;
 
+  /// Finds the winners for every shape of one or two ranges, on data that it makes, and stores them. It goes
+  /// on from what the cache and the used tables have measured.
+  RangeResult tune_range(Device device, const RangeOptions& options = {}) const;
+
   /// Sets a `__constant__` or `__device__` variable in every variant, also those compiled later.
   /// An array takes a range of host values. Waits for the devices that the kernel has run on.
   template <class T>
@@ -132,6 +138,7 @@ class WARPTUNE_API Kernel {
  private:
   friend detail::KernelAccess;
   friend Plan;
+  friend Spec;
   struct State;
   explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
 

@@ -58,6 +58,8 @@ struct Implementation {
   std::map<std::string, TensorMap> tensor_maps{};
   std::map<std::string, Workspace> workspaces{};
   std::vector<Stage> stages{};
+  Expression rounds{};
+  Expression same_bits{};
 };
 
 /// Outputs agree if |value - expected| <= absolute + relative * |expected|.
@@ -108,7 +110,8 @@ struct Options {
   Space space{};
   /// Calls whose key values agree share a winner. With no key, all calls do.
   std::vector<Expression> key{};
-  /// Left out, `tune` for a source and `nearest` for a bundle. `Kernel::tune` tunes a source in any case.
+  /// Left out, the process's default, or else `tune` for a source and `nearest` for a bundle. `Kernel::tune`
+  /// tunes a source in any case.
   std::optional<OnMiss> on_miss{};
   /// This many keys stay in memory for good, and as many more while in use. The rest are read from the cache.
   std::size_t keys_kept = 4096;
@@ -173,6 +176,16 @@ struct Options {
 
   /// Tunes each key again, and replaces its winner in the cache. WARPTUNE_RETUNE=1 does so for all kernels.
   bool retune = false;
+
+  /// How many times a launch fills the device with work, which its time is taken to grow with. Left out, the
+  /// grid's blocks over the multiprocessors, rounded up. That is wrong for blocks that loop over tiles.
+  Expression rounds{};
+
+  /// Launches only configurations that meet `same_bits`, or without that, always the first valid one. No time
+  /// can then change a result.
+  bool reproducible = false;
+  /// Over a configuration. All for which it holds give each other's results to the last bit.
+  Expression same_bits{};
 };
 
 }  // namespace warptune

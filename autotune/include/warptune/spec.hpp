@@ -17,6 +17,8 @@ struct WARPTUNE_API Spec {
   /// By parameter name, or by a path such as "p.out" for a struct's field.
   std::map<std::string, ArgumentSpec> arguments;
   std::vector<Config> shapes;
+  /// Each shape is tuned over these.
+  std::vector<Range> ranges{};
 
   /// Reads a TOML file, or a T1 file named .json. The paths in it are relative to the file.
   static Spec load(const std::filesystem::path& path);
@@ -24,7 +26,7 @@ struct WARPTUNE_API Spec {
   /// Adds or replaces defines. A name that the space tunes is narrowed to the one value.
   Spec& define(const Config& defines);
 
-  [[nodiscard]] Kernel kernel() const { return Kernel(source, options); }
+  [[nodiscard]] Kernel kernel() const;
 };
 
 }  // namespace warptune

@@ -7,6 +7,7 @@
 #include <vector>
 #include <warptune/config.hpp>
 #include <warptune/export.hpp>
+#include <warptune/range.hpp>
 #include <warptune/resources.hpp>
 
 namespace warptune {
@@ -29,6 +30,8 @@ struct Measurement {
   Resources resources{};
   /// It passed an earlier check, and only the winner has been held to the present one.
   bool unchecked = false;
+  /// How many times the call's blocks filled the device. 0 if that is not known.
+  double rounds = 0;
 };
 
 struct Rejection {
@@ -69,6 +72,12 @@ struct Outcome {
   bool made_up_indices = false;
 };
 
+/// One shape at which a range was measured. Its `key` holds the ranged names.
+struct Probe : Outcome {
+  /// The whole space was searched, and not only a few likely winners timed.
+  bool searched = false;
+};
+
 /// An outcome, with what it holds for.
 struct TableEntry : Outcome {
   std::string kernel;
@@ -84,13 +93,18 @@ struct TableEntry : Outcome {
   /// The options under which it was checked and timed, such as `check` and `tolerance.relative`. Empty if the
   /// table does not say.
   Config method{};
+  /// For a stretch of a range: the shapes within it that were measured. With none, its time is an estimate.
+  std::vector<Probe> probes{};
+  /// For a bucket: the numbers behind its key, such as M for pow2(M), in the call that was timed.
+  Config shape{};
 };
 
 /// Winners, for review and for use elsewhere.
 class WARPTUNE_API Table {
  public:
   Table() = default;
-  /// Of two entries for the same kernel, device and key, the later stays.
+  /// Of two entries for the same kernel, device and key, the later stays. A stretch loses the shapes that a
+  /// later one covers.
   explicit Table(std::vector<TableEntry> entries);
 
   static Table load(const std::filesystem::path& path);
@@ -105,7 +119,7 @@ class WARPTUNE_API Table {
 
   /// Replaces the entry for the same kernel, device and key, if there is one.
   void add(TableEntry entry);
-  /// Adds all of another table's entries in that way, in linear time.
+  /// Adds all of another table's entries in that way, in linear time unless some are stretches.
   void update(Table other);
   /// The entry for the same kernel, device and key as `like`, or null.
   [[nodiscard]] const TableEntry* find(const TableEntry& like) const;

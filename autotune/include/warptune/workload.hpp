@@ -9,6 +9,9 @@
 
 namespace warptune {
 
+namespace detail {
+class WorkloadSeries;
+}
 struct CapturedCall;
 
 /// A call's arguments, made on a device from a spec or a capture. The same input always gives the same data.
@@ -32,9 +35,12 @@ class WARPTUNE_API Workload {
   [[nodiscard]] HostArray read(const std::string& buffer) const;
 
  private:
+  friend detail::WorkloadSeries;
   class State;
   class FromSpec;
   class FromCapture;
+  explicit Workload(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

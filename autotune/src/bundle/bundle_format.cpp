@@ -12,6 +12,7 @@
 #include "binary/binary_json.hpp"
 #include "bundle/bundled_kernel.hpp"
 #include "options/option_json.hpp"
+#include "store/overlaps.hpp"
 #include "store/variable_json.hpp"
 
 namespace warptune {
@@ -43,15 +44,15 @@ void from_json(const json& in, ArgumentSpec& spec) {
 
 namespace {
 
-/// What a runtime must know of a binary in order to launch it. All came with version 2.
-constexpr std::array<const char*, 3> binary_features{"binaries.shared_bytes", "binaries.tile_maps",
-                                                     "binaries.deferred_writes"};
+/// What a runtime must know of a bundle's binaries and winners. All came with version 2.
+constexpr std::array<const char*, 4> content_features{"binaries.shared_bytes", "binaries.tile_maps",
+                                                      "binaries.deferred_writes", "ranges"};
 
 void add_features(const Binary& binary, std::set<std::string>& features) {
-  if (binary.dynamic_shared_bytes != 0) features.insert(binary_features[0]);
+  if (binary.dynamic_shared_bytes != 0) features.insert(content_features[0]);
   if (std::ranges::any_of(binary.signature.parameters, &Parameter::box_rows))
-    features.insert(binary_features[1]);
-  if (binary.defers_writes) features.insert(binary_features[2]);
+    features.insert(content_features[1]);
+  if (binary.defers_writes) features.insert(content_features[2]);
 }
 
 std::string deflated(std::string_view text) {
@@ -183,6 +184,7 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
     archs.insert(variant.arch);
   }
   for (const NeededFeature& feature : needed_features(kernel.options)) features.insert(feature.name);
+  if (std::ranges::any_of(table.entries(), is_stretch)) features.insert(content_features[3]);
   const json record{{"options", kernel.options},
                     {"interface", kernel.interface},
                     {"variables", kernel.variables},
@@ -223,7 +225,7 @@ std::string encode_bundle(std::vector<BundledKernel> kernels) {
   for (const BundledKernel& kernel : kernels) {
     const BundleListing listing = write_kernel(kernel, writer);
     listings.push_back(listing);
-    if (std::ranges::find_first_of(listing.features, binary_features) != listing.features.end())
+    if (std::ranges::find_first_of(listing.features, content_features) != listing.features.end())
       version = std::max(version, 2);
     for (const NeededFeature& feature : needed_features(kernel.options, version + 1))
       version = std::max(version, feature.since);
@@ -239,7 +241,7 @@ std::vector<BundleListing> list_bundle(const Container& bundle) {
 
 BundledKernel decode_kernel(const std::shared_ptr<const Container>& bundle, const BundleListing& listing) {
   std::set<std::string> known = known_features();
-  known.insert(binary_features.begin(), binary_features.end());
+  known.insert(content_features.begin(), content_features.end());
   for (const std::string& feature : listing.features) {
     if (known.contains(feature)) continue;
     throw FileError(fmt::format("{}: {} needs the feature '{}', which this release lacks; use a later one",

@@ -169,8 +169,8 @@ class Exporter {
     throw TuningError("its first configurations were all rejected");
   }
 
-  /// An implementation gets its default if a call's arguments can rule out its winners. With no binary for
-  /// the architecture, it also gets the winners of the others.
+  /// An implementation gets its default if a call's arguments or reproducibility can rule out its winners.
+  /// With no binary for the architecture, it also gets the winners of the others.
   void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
     for (const TableEntry& entry : entries) {
@@ -188,7 +188,9 @@ class Exporter {
       for (const Config& fixed : specialised) {
         try {
           const ValidSpace space(each, scope, nullptr, fixed);
-          if (has_own && !space.leaves_constraints_out()) continue;
+          if (has_own && !space.leaves_constraints_out() && each.same_bits.empty() &&
+              !definition_.options.reproducible)
+            continue;
           keep(each, arch, sound_default(space, each.name, entries));
           if (has_own) continue;
           std::vector<Config> configs;

@@ -141,6 +141,7 @@ Dependence::Dependence(const Recipe& recipe) : masks(recipe.context().interface-
 
   scope.constants = &recipe.variant().values;
   for (const Space::Constraint& constraint : own.space.constraints()) tracer.add(constraint.expression);
+  tracer.add(own.rounds);
   for (const auto& item : own.workspaces) tracer.add(item.second.bytes);
   for (const auto& [name, map] : own.tensor_maps) {
     for (const TensorMap::Axes* axes : {&map.shape, &map.strides, &map.box}) tracer.add_all(*axes);
@@ -151,6 +152,14 @@ Dependence::Dependence(const Recipe& recipe) : masks(recipe.context().interface-
     tracer.add_all(stage.grid);
     tracer.add_all(stage.cluster);
   }
+}
+
+void Dependence::add(std::span<const BoundExpression> expressions, const Recipe::Context& context) {
+  const Scope scope{.constants = &context.implementation->defines,
+                    .parameters = context.interface->parameters,
+                    .device = context.device_values};
+  BitTracer tracer(scope, *this);
+  for (const BoundExpression& each : expressions) tracer.add(each.expression());
 }
 
 }  // namespace warptune

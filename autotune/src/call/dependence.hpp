@@ -19,6 +19,8 @@ struct Dependence {
   };
 
   explicit Dependence(const Recipe& recipe);
+  /// Adds what these read, which know no configuration.
+  void add(std::span<const BoundExpression> expressions, const Recipe::Context& context);
 
   /// By parameter. Of a pointer, most expressions read only the low bits.
   std::vector<std::uint64_t> masks;

@@ -14,7 +14,8 @@ namespace warptune {
 /// The values of a call's key expressions. Fixed in size, so that making one allocates nothing.
 class Key {
  public:
-  static constexpr std::size_t capacity = most_key_parts;
+  /// A stretch's key has one part more.
+  static constexpr std::size_t capacity = most_key_parts + 1;
 
   /// Each of its parts is still to be set.
   explicit Key(std::size_t size) : size_(size) {}

@@ -255,7 +255,7 @@ std::uint64_t LaunchCache::hash(const Call& call) const {
 }
 
 void LaunchCache::learn_what_to_hash(const ResolvedLaunch& launch, const Resolution& resolution) {
-  const std::vector<std::uint64_t>& masks = resolution.launcher.dependence().masks;
+  const std::vector<std::uint64_t>& masks = resolution.dependence.masks;
   std::uint64_t numbers = 0;
   for (std::size_t position = 0; position < masks.size(); ++position) {
     const std::size_t origin =

@@ -13,7 +13,11 @@ Launcher::Launcher(Device device, Recipe recipe, WorkspacePool& workspaces)
 
 void Launcher::check(const Call& call) const {
   Scratch scratch;
-  resolve_launch({.given = call, .flat = call, .launcher = *this, .own_launch = recipe_.given_launch(call)},
+  resolve_launch({.given = call,
+                  .flat = call,
+                  .launcher = *this,
+                  .dependence = dependence_,
+                  .own_launch = recipe_.given_launch(call)},
                  scratch.arena);
 }
 

@@ -57,6 +57,8 @@ struct Resolution {
   /// With every parameter.
   const Call& flat;
   const Launcher& launcher;
+  /// The launcher's, with whatever else was read in choosing it.
+  const Dependence& dependence;
   /// What the call's grid or its callback says, if a stage takes that.
   std::optional<Launch> own_launch;
   /// Null if the given arguments are the first of the flat ones.

@@ -44,7 +44,7 @@ class Resolver {
     ResolvedLaunch::Rest& rest = *(result_.rest = arena_.make<ResolvedLaunch::Rest>(1).data());
     masks_ = arena_.make<std::uint64_t>(given.size());
     for (std::size_t position = 0; position < from_.flat.arguments.size(); ++position) {
-      if (origin_of(position) >= 0) masks_[origin_of(position)] = from_.launcher.dependence().masks[position];
+      if (origin_of(position) >= 0) masks_[origin_of(position)] = from_.dependence.masks[position];
     }
 
     find_workspaces();
@@ -123,7 +123,7 @@ class Resolver {
   }
 
   void expect_fields_and_hints() {
-    const std::vector<Dependence::Field>& fields = from_.launcher.dependence().fields;
+    const std::vector<Dependence::Field>& fields = from_.dependence.fields;
     result_.rest->fields = arena_.make<ResolvedLaunch::ExpectedField>(fields.size());
     std::size_t count = 0;
     for (Dependence::Field field : fields) {

@@ -177,9 +177,10 @@ class Reader {
     read_options(in, kernel.options);
     for (std::size_t index = 0; index < kernel.options.implementations.size(); ++index) {
       for_each_option<Implementation>([&]<class Row>(const Row& row) {
-        if constexpr (Row::stored == Stored::captures)
-          read(in.at(row.name + std::string("s")).at(index),
-               kernel.options.implementations[index].*row.member);
+        if constexpr (Row::stored == Stored::captures) {
+          if (const auto list = in.find(row.name + std::string("s")); list != in.end())
+            read(list->at(index), kernel.options.implementations[index].*row.member);
+        }
       });
     }
     for (const auto& header : in.at("headers").items())

@@ -65,12 +65,14 @@ void Kernel::State::resolve_and_launch(const Call& call, const Config* config, L
     const Chooser::ToLaunch chosen = config != nullptr
                                          ? Chooser::ToLaunch{.launcher = &chooser.force(*config, routed.flat)}
                                          : chooser.choose_to_launch(routed.flat);
-    const Resolution resolution{.given = call,
-                                .flat = routed.flat,
-                                .launcher = *chosen.launcher,
-                                .own_launch = chosen.launcher->recipe().given_launch(call),
-                                .tensors = routed.tensors,
-                                .misses = chosen.misses};
+    const Resolution resolution{
+        .given = call,
+        .flat = routed.flat,
+        .launcher = *chosen.launcher,
+        .dependence = chosen.dependence ? *chosen.dependence : chosen.launcher->dependence(),
+        .own_launch = chosen.launcher->recipe().given_launch(call),
+        .tensors = routed.tensors,
+        .misses = chosen.misses};
     (cache != nullptr ? *cache : launches)
         .resolve_and_launch(resolution, cache != nullptr && chosen.lasts ? &version : nullptr, resolved_at);
   });

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "call/argument_parts.hpp"
+#include "policy/bucket.hpp"
 #include "search/none_agrees.hpp"
 #include "system/environment.hpp"
 #include "system/log.hpp"
 #include "system/suggest.hpp"
-#include "tuning/background.hpp"
-#include "tuning/detached_call.hpp"
 #include "tuning/head_start.hpp"
 #include "tuning/tuning_lock.hpp"
 
@@ -24,7 +24,9 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
       core_(&core),
       launchers_(&launchers),
       archive_(core.results, context, launchers.variants()),
-      tuner_(core, context_, launchers, archive_),
+      stretches_(context_, key_, archive_),
+      tilings_(context_),
+      tuner_(core, context_, launchers, archive_, tilings_),
       fallback_(context_, call, launchers, archive_, core.version),
       misses_(core.definition.options.keys_kept) {
   if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
@@ -32,23 +34,40 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
 
 Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {
   extents_.check(call);
-  const Key key = key_.read(call);
+  const std::shared_ptr<const StretchIndex> index = stretches_.index(call);
+  const Key key = key_of(call, index.get());
+  if (core_->on_miss() == OnMiss::background && !known_.find(key)) compile_in_background(call, key);
   const Choice of_key = choose_for_key(call, key, Request::launch);
   const Choice choice = suit(call, key, Request::launch, of_key);
   const Launcher& launcher = *choice.launcher;
-  if (capture_) capture_->record(call, key, launcher, choice.entry.get());
+  if (capture_) {
+    const Key own = key_.read(call);
+    capture_->record(call, own, launcher, own == key ? choice.entry.get() : nullptr);
+  }
   if (log_enabled()) {
     log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
-  return {.launcher = &launcher,
-          .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
-          .lasts = !capture_ && !log_enabled() && known_.lasts(key, of_key)};
+  ToLaunch chosen{
+      .launcher = &launcher,
+      .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
+      .lasts = !capture_ && !log_enabled() && (fallback_.takes_only_first() || known_.lasts(key, of_key))};
+  if (index) chosen.dependence.emplace(launcher.dependence()).add(index->expressions(), context_);
+  return chosen;
+}
+
+Key Chooser::key_of(const Call& call, const StretchIndex* index) const {
+  const Key own = key_.read(call);
+  const StretchIndex::Found* stretch = index != nullptr ? index->find(call) : nullptr;
+  if (stretch == nullptr || (stretch->is_cached && archive_.given_entry(key_.named(own)))) return own;
+  return stretch->key;
 }
 
 KeyedCall Chooser::keyed_call(const Call& call, const Key& key, Request request) const {
   return {.call = call,
           .key = key_.named(key),
+          .place = shape_of(call, *context_.interface).update(key_.named(key_.read(call))),
+          .shape = key_.bucketed(call),
           .space = ValidSpace(*context_.implementation, context_.scope(call), &call, key_.specialised(key)),
           .request = request};
 }
@@ -65,7 +84,7 @@ Footprint Chooser::footprint_of(const Call& call) const {
 
 Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {
   extents_.check(call);
-  const Key key = key_.read(call);
+  const Key key = key_of(call, stretches_.index(call).get());
   Choice choice = suit(call, key, request, choose_for_key(call, key, request));
   if (choice.entry) outcome = *choice.entry;
   tuner_.describe(keyed_call(call, key, request), outcome);
@@ -73,6 +92,8 @@ Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {
 }
 
 Choice Chooser::choose_for_key(const Call& call, const Key& key, Request request) {
+  // For each call anew, or its result would depend on the calls before it.
+  if (fallback_.takes_only_first()) return fallback_.first_valid(keyed_call(call, key, request), nullptr);
   std::optional<Choice> choice = known_.find(key);
   if (!choice || (request == Request::tune && !choice->is_final) ||
       (choice->retry && choice->retry->is_due())) {
@@ -84,8 +105,22 @@ Choice Chooser::choose_for_key(const Call& call, const Key& key, Request request
 }
 
 Choice Chooser::suit(const Call& call, const Key& key, Request request, const Choice& choice) {
-  if (choice.launcher->recipe().suits(call)) return choice;
-  return fallback_.substitute(call, key, choice, [&] { return keyed_call(call, key, request); });
+  const Recipe& recipe = choice.launcher->recipe();
+  const bool suits = recipe.suits(call);
+  if (!suits || !fallback_.allows(recipe.variant().config)) {
+    Choice other = fallback_.substitute(call, key, choice, [&] { return keyed_call(call, key, request); });
+    // No further tuning would help a call whose winner is passed over for its rounding alone.
+    if (suits) other.is_miss = choice.is_miss;
+    return other;
+  }
+  if (!choice.follows_shape || !key_.differs_from(choice.entry->shape, call)) return choice;
+  const Measurement* rival = best_for_shape(*choice.entry, [&](const Config& config) {
+    return fallback_.allows(config) ? tilings_.filling(config, call).rounds : 0;
+  });
+  Choice suited = choice;
+  if (const Launcher* launcher = rival != nullptr ? fallback_.load(rival->config, call) : nullptr)
+    suited.launcher = launcher;
+  return suited;
 }
 
 Choice Chooser::choose_anew(const Pending& pending) {
@@ -144,49 +179,11 @@ Choice Chooser::leave_unsettled(const Pending& pending, const Decision& decision
   return choice;
 }
 
-Choice Chooser::settle_in_background(const Pending& pending, const Decision& decision) {
-  const KeyedCall& keyed = pending.keyed;
-  Choice meanwhile = stand_in(pending, decision);
-  const std::scoped_lock lock(starting_);
-  // With no room or no work nothing is remembered, so a later call tries again.
-  if ((!pending.retry && known_.find(pending.key)) || !background_has_room() || !tuner_.has_work(keyed))
-    return meanwhile;
-  std::shared_ptr<const DetachedCall> detached;
-  try {
-    detached = std::make_shared<const DetachedCall>(keyed.call, context_, extents_, keyed.space);
-  } catch (const OutOfMemoryError& error) {
-    return postpone(pending, decision, error.what());
-  } catch (const Uncopyable&) {
-    if (!decision.stored) throw;
-    return leave_unsettled(pending, decision);
-  }
-  meanwhile.retry = pending.retry ? pending.retry : std::make_shared<Retry>();
-  meanwhile.retry->suspend();
-  remember(pending, meanwhile);
-  run_in_background(
-      core_, [this, key = pending.key, retry = meanwhile.retry, detached](const std::stop_token& stop) {
-        try {
-          const TuningLock tuning(tuning_, key);
-          if (const std::optional<Choice> known = known_.find(key); known && known->is_final) return;
-          const Call call = detached->call();
-          const KeyedCall own = keyed_call(call, key, Request::launch);
-          const Pending job{.key = key, .keyed = own, .epoch = epoch()};
-          adopt(job, tuner_.settle(own, detached->footprint(), stop));
-        } catch (const Postponed& cause) {
-          warn_of_postponing(cause.what());
-          retry->postpone();
-        } catch (const std::exception& error) {
-          if (!stop.stop_requested())
-            warn(fmt::format("background tuning of {{{}}} failed: {}", key_.named(key).to_string(),
-                             error.what()));
-        }
-      });
-  return meanwhile;
-}
-
 Choice Chooser::stand_in(const Pending& pending, const Decision& decision) {
-  return decision.stored ? choice_of(*decision.stored, pending.keyed.call)
-                         : fallback_.borrow(pending.keyed, nullptr);
+  if (decision.stored) return choice_of(*decision.stored, pending.keyed.call);
+  const std::optional<Choice> at_hand =
+      decision.in_background ? fallback_.borrow_at_hand(pending.keyed, nullptr) : std::nullopt;
+  return at_hand ? *at_hand : fallback_.borrow(pending.keyed, nullptr);
 }
 
 Choice Chooser::postpone(const Pending& pending, const Decision& decision, const std::string& cause) {
@@ -207,11 +204,12 @@ void Chooser::warn_of_postponing(const std::string& cause) const {
 }
 
 Choice Chooser::choice_of(const StoredResult& stored, const Call& call) const {
-  return {
-      .launcher = &launchers_->get(stored.entry.config, call.hints),
-      .origin = Origin::stored,
-      .entry = std::make_shared<const TableEntry>(stored.entry),
-      .is_final = stored.is_settled && std::ranges::none_of(stored.entry.rejected, &Rejection::transient)};
+  return {.launcher = &launchers_->get(stored.entry.config, call.hints),
+          .origin = Origin::stored,
+          .entry = std::make_shared<const TableEntry>(stored.entry),
+          .is_final = stored.is_settled && std::ranges::none_of(stored.entry.rejected, &Rejection::transient),
+          // A program follows a table as it is, so that all that load it choose alike.
+          .follows_shape = stored.shelf == Shelf::cache && stored.is_settled};
 }
 
 Choice Chooser::adopt(const Pending& pending, const Settled& settled) {
@@ -239,7 +237,7 @@ void Chooser::remember(const Pending& pending, const Choice& choice, const Store
 
 Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
   extents_.check(call);
-  const Key key = key_.read(call);
+  const Key key = key_of(call, stretches_.index(call).get());
   KeyedCall keyed = keyed_call(call, key, Request::assignment);
   keyed.assignment = assignment;
   Findings findings{.valid = keyed.space.list(Findings::most_counted).size()};
@@ -267,7 +265,17 @@ Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
   return findings;
 }
 
+Probe Chooser::probe(const Call& call, std::span<const Config> shortlist, std::vector<Outcome> earlier) {
+  extents_.check(call);
+  const KeyedCall keyed = keyed_call(call);
+  const TuningLock lock(tuning_, key_.read(call));
+  const HeadStart head_start(context_, launchers_->variants(), keyed.space, !shortlist.empty());
+  if (!tuner_.has_work(keyed)) throw TuningError(kernel() + ": the call has no work, so it has no winner");
+  return tuner_.probe(keyed, footprint_of(call), shortlist, std::move(earlier));
+}
+
 void Chooser::forget() {
+  stretches_.forget();
   known_.forget();
   fallback_.forget();
 }

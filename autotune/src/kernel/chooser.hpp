@@ -9,13 +9,15 @@
 #include "kernel/fallback.hpp"
 #include "kernel/known_keys.hpp"
 #include "kernel/miss_counts.hpp"
+#include "kernel/stretches.hpp"
+#include "range/workbench.hpp"
 #include "tuning/key_tuner.hpp"
 
 namespace warptune {
 
 /// Picks one implementation's configuration for each call on one device. It remembers each key's choice, and
 /// for a new key does what the policy decides.
-class Chooser {
+class Chooser final : public Workbench {
  public:
   /// `call` is the first. It tells which names are hints.
   Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
@@ -25,8 +27,10 @@ class Chooser {
     MissCounters misses{};
     /// The same call gets the same until the core's version changes, and need not be seen here again.
     bool lasts = true;
+    /// Set if the choice read more of the call than the launcher does.
+    std::optional<Dependence> dependence{};
   };
-  /// For a known key, takes no lock and allocates nothing.
+  /// For a known key of a kernel without ranges, takes no lock and allocates nothing.
   ToLaunch choose_to_launch(const Call& call);
   /// Also fills in what the call alone tells: its key, its default configuration and its work.
   Choice choose(const Call& call, Request request, Outcome& outcome);
@@ -34,6 +38,14 @@ class Chooser {
   Findings carry_out(const Assignment& assignment, const Call& call);
   /// Checks `config` against the space's names and constraints.
   const Launcher& force(const Config& config, const Call& call);
+
+  [[nodiscard]] KeyedCall keyed_call(const Call& call) const override {
+    return keyed_call(call, key_.read(call), Request::assignment);
+  }
+  Probe probe(const Call& call, std::span<const Config> shortlist, std::vector<Outcome> earlier) override;
+  KeyTuner& tuner() override { return tuner_; }
+  Archive& archive() override { return archive_; }
+  Tilings& tilings() override { return tilings_; }
 
   void list_misses(const std::string& device, Misses& misses) const;
   /// Makes every key be looked up again.
@@ -57,10 +69,15 @@ class Chooser {
   [[nodiscard]] std::uint64_t epoch() const;
   [[nodiscard]] Footprint footprint_of(const Call& call) const;
 
+  /// The key of the stretch that the call lies in, or else its own. `index` may be null.
+  [[nodiscard]] Key key_of(const Call& call, const StretchIndex* index) const;
   Choice choose_for_key(const Call& call, const Key& key, Request request);
-  /// The key's choice, or another if the call breaks its constraints.
+  /// The key's choice, or another if the call breaks its constraints or has a shape that suits another
+  /// better.
   Choice suit(const Call& call, const Key& key, Request request, const Choice& choice);
   Choice choose_anew(const Pending& pending);
+  /// For a launch of a new key. Has a variant at hand serve while a table's winner is compiled.
+  void compile_in_background(const Call& call, const Key& key);
   Choice settle_now(const Pending& pending, const Decision& decision);
   Choice settle_in_background(const Pending& pending, const Decision& decision);
   /// What serves the key while it is not settled.
@@ -82,6 +99,8 @@ class Chooser {
   KernelCore* core_;
   Launchers* launchers_;
   Archive archive_;
+  Stretches stretches_;
+  Tilings tilings_;
   KeyTuner tuner_;
   Fallback fallback_;
   MissCounts misses_;

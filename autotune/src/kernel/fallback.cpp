@@ -10,6 +10,8 @@ namespace {
 
 /// How far to look for a borrowed or a default configuration that compiles.
 constexpr std::size_t defaults_tried = 16;
+/// Most may fail `same_bits`.
+constexpr std::size_t reproducible_defaults_tried = 4096;
 constexpr std::uint64_t widest_alignment = 4096;
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
@@ -22,6 +24,7 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
 Fallback::Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive,
                    std::atomic<std::uint64_t>& version)
     : context_(&context),
+      is_reproducible_(context.definition->options.reproducible || is_reproducible()),
       launchers_(&launchers),
       archive_(&archive),
       substitutes_(context.definition->options.keys_kept, version) {
@@ -62,54 +65,89 @@ Choice Fallback::substitute(const Call& call, const Key& key, const Choice& know
   return choice;
 }
 
-Choice Fallback::borrow(const KeyedCall& keyed, const TableEntry* entry) {
-  const ValidSpace& space = keyed.space;
-  std::exception_ptr first_failure;
-  const auto try_out = [&](const Config& config) -> const Launcher* {
-    const auto rules_out = [&](const Rejection& each) {
-      return each.config == config && (!each.transient || each.reason == Reason::wrong);
-    };
-    if (space.violated_by(config) || (entry != nullptr && std::ranges::any_of(entry->rejected, rules_out)))
-      return nullptr;
-    try {
-      const Launcher& launcher = launchers_->get(config, keyed.call.hints);
-      launcher.check(keyed.call);
-      return &launcher;
-    } catch (const Error&) {
-      if (!first_failure) first_failure = std::current_exception();
-      return nullptr;
-    }
-  };
+bool Fallback::allows(const Config& config) const {
+  return !is_reproducible_ || takes_only_first() ||
+         has_same_bits(*context_->implementation, config, context_->interface->name);
+}
 
+bool Fallback::may_serve(const Config& config, const KeyedCall& keyed, const TableEntry* entry) const {
+  const auto rules_out = [&](const Rejection& each) {
+    return each.config == config && (!each.transient || each.reason == Reason::wrong);
+  };
+  return !keyed.space.violated_by(config) && allows(config) &&
+         (entry == nullptr || std::ranges::none_of(entry->rejected, rules_out));
+}
+
+const Launcher& Fallback::load_checked(const Config& config, const Call& call) {
+  const Launcher& launcher = launchers_->get(config, call.hints);
+  launcher.check(call);
+  return launcher;
+}
+
+const Launcher* Fallback::load(const Config& config, const Call& call) {
+  try {
+    return &load_checked(config, call);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+Choice Fallback::borrow(const KeyedCall& keyed, const TableEntry* entry) {
   std::vector<Config> known;
   for (const Measurement& each :
        entry != nullptr ? std::span(entry->candidates) : std::span<const Measurement>()) {
     if (!each.unchecked) known.push_back(each.config);
   }
-  if (known.empty()) known = archive_->neighbours(keyed.key, defaults_tried);
+  if (known.empty()) known = archive_->neighbours(keyed.place, defaults_tried);
   for (const Config& config : known) {
-    if (const Launcher* launcher = try_out(config))
+    if (const Launcher* launcher = may_serve(config, keyed, entry) ? load(config, keyed.call) : nullptr)
       return {.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
   }
+  return first_valid(keyed, entry);
+}
 
-  first_failure = nullptr;
+std::optional<Choice> Fallback::borrow_at_hand(const KeyedCall& keyed, const TableEntry* entry) {
+  const auto find = [&](const Config& config) {
+    return launchers_->find(config) != nullptr && may_serve(config, keyed, entry) ? load(config, keyed.call)
+                                                                                  : nullptr;
+  };
+  for (const Config& config : archive_->neighbours(keyed.place, defaults_tried)) {
+    if (const Launcher* launcher = find(config))
+      return Choice{.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
+  }
+  const Launcher* first = find(keyed.space.default_config());
+  return first != nullptr ? std::optional(Choice{.launcher = first, .is_miss = true}) : std::nullopt;
+}
+
+Choice Fallback::first_valid(const KeyedCall& keyed, const TableEntry* entry) {
+  const ValidSpace& space = keyed.space;
   const bool is_bundled = context_->definition->bundled.has_value();
   std::vector<Point> points;
   try {
     points = space.list(is_bundled ? ValidSpace::most_listed
-                                   : defaults_tried + (entry != nullptr ? entry->rejected.size() : 0));
+                        : is_reproducible_ && !takes_only_first()
+                            ? reproducible_defaults_tried
+                            : defaults_tried + (entry != nullptr ? entry->rejected.size() : 0));
   } catch (const OptionError& error) {
     if (!is_bundled) throw;
     throw OptionError(error.what() +
                       std::string(", of those in the bundle; tune such a call, and export again"));
   }
+  std::exception_ptr first_failure;
   for (const Point& point : points) {
-    if (const Launcher* launcher = try_out(space.config(point)))
-      return {.launcher = launcher, .is_miss = !context_->implementation->space.names().empty()};
+    const Config config = space.config(point);
+    try {
+      if (!may_serve(config, keyed, entry)) continue;
+      return {.launcher = &load_checked(config, keyed.call),
+              .is_miss = !context_->implementation->space.names().empty() && !takes_only_first()};
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
   }
   if (first_failure) std::rethrow_exception(first_failure);
   throw TuningError(context_->interface->name +
-                    ": every configuration that is valid for these arguments was rejected in tuning");
+                    ": every configuration that is valid for these arguments was rejected in tuning" +
+                    (is_reproducible_ ? ", or fails same_bits" : ""));
 }
 
 }  // namespace warptune

@@ -16,9 +16,23 @@ class Fallback {
   /// first valid configuration.
   Choice borrow(const KeyedCall& keyed, const TableEntry* entry);
 
+  /// The nearest winner, or else the default, that is loaded and that `entry`, if any, has not rejected.
+  std::optional<Choice> borrow_at_hand(const KeyedCall& keyed, const TableEntry* entry);
+  /// The first valid configuration that works. `entry` may be null, and rules out what it has rejected.
+  Choice first_valid(const KeyedCall& keyed, const TableEntry* entry);
+
+  /// Whether results must not depend on times, and no two configurations are known to give the same.
+  [[nodiscard]] bool takes_only_first() const {
+    return is_reproducible_ && context_->implementation->same_bits.empty();
+  }
+  /// False if results must not depend on times, and this one's would.
+  [[nodiscard]] bool allows(const Config& config) const;
+
   /// As `borrow`, in place of the key's `known` choice. It searches once for each set of the values that the
   /// constraints read, and only then asks for the `KeyedCall`.
   Choice substitute(const Call& call, const Key& key, const Choice& known, FunctionRef<KeyedCall()> keyed);
+  /// Null if it cannot launch the call.
+  const Launcher* load(const Config& config, const Call& call);
   void forget() { substitutes_.forget(); }
 
  private:
@@ -28,7 +42,12 @@ class Fallback {
     bool is_address;
   };
 
+  [[nodiscard]] bool may_serve(const Config& config, const KeyedCall& keyed, const TableEntry* entry) const;
+  /// Throws unless it can launch the call.
+  const Launcher& load_checked(const Config& config, const Call& call);
+
   const Recipe::Context* context_;
+  bool is_reproducible_;
   Launchers* launchers_;
   Archive* archive_;
   /// The arguments and hints that the constraints read.

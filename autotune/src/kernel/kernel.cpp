@@ -90,6 +90,13 @@ Kernel::Kernel(const Source& source, Options options)
   };
 }
 
+Kernel Spec::kernel() const {
+  Kernel made(source, options);
+  made.state_->arguments = arguments;
+  made.state_->ranges = ranges;
+  return made;
+}
+
 Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, const Config& defines) {
   std::string bytes = read_file(path, bundle_format.largest);
   if (bundle_format.matches(bytes) || path.extension() == ".wtb")
@@ -210,7 +217,7 @@ Bundle Kernel::State::bundle(const BundleOptions& options) {
   kernel.arguments = options.arguments;
   kernel.shapes = options.shapes;
   settle(kernel, definition);
-  kernel.options.on_miss = core.on_miss;
+  kernel.options.on_miss = core.own_on_miss;
   return {encode_bundle({std::move(kernel)}), "bundle"};
 }
 
@@ -226,7 +233,7 @@ Misses Kernel::misses() const {
 void Kernel::on_miss(OnMiss policy) {
   const std::scoped_lock lock(state_->siblings.mutex);
   state_->siblings.on_miss = policy;
-  state_->for_each([&](State& state) { state.change_choices([&] { state.core.on_miss = policy; }); });
+  state_->for_each([&](State& state) { state.change_choices([&] { state.core.own_on_miss = policy; }); });
 }
 
 void Kernel::use(const Table& table) {

@@ -19,6 +19,7 @@ std::optional<Choice> KnownKeys::find(const Key& key) const {
                   .entry = {std::shared_ptr<void>(), choice->entry.get()},
                   .is_miss = choice->is_miss,
                   .is_final = choice->is_final,
+                  .follows_shape = choice->follows_shape,
                   .retry = {std::shared_ptr<void>(), choice->retry.get()}};
   }
   if (!is_full_) return std::nullopt;

@@ -28,6 +28,8 @@ struct Choice {
   bool is_miss = false;
   /// `Kernel::tune` has nothing to add to it.
   bool is_final = false;
+  /// Another of the entry's candidates may take its place for a shape that suits that one better.
+  bool follows_shape = false;
   /// Set if it serves only until the key has been checked or tuned.
   std::shared_ptr<Retry> retry{};
 };

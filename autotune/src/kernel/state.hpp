@@ -42,6 +42,9 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
   Siblings siblings{};
   /// How this kernel's tensors meet the parameters of each dispatcher that they have been sent to.
   GrowingMap<const Dispatcher*, TensorInterface> interfaces{};
+  /// Of the spec that it was made from, if any.
+  std::map<std::string, ArgumentSpec> arguments{};
+  std::vector<Range> ranges{};
 
   ~State();
 

@@ -67,7 +67,9 @@ ImplementationDefinition define_implementation(const Implementation& own, const 
                                   .space = own_or(own.space, options.space),
                                   .tensor_maps = own.tensor_maps,
                                   .workspaces = own.workspaces,
-                                  .stages = {}};
+                                  .stages = {},
+                                  .rounds = own_or(own.rounds, options.rounds),
+                                  .same_bits = own_or(own.same_bits, options.same_bits)};
   result.tensor_maps.insert(options.tensor_maps.begin(), options.tensor_maps.end());
   result.workspaces.insert(options.workspaces.begin(), options.workspaces.end());
   const StageDefinition main = main_stage(own, options);
@@ -206,6 +208,14 @@ Config complete(const ImplementationDefinition& implementation, const Config& tu
                     stage.num_warps.empty()
                         ? cdiv(block_of(stage, values, kernel).count(), warp_size)
                         : Scope{.kernel = kernel, .constants = &values}.integer(stage.num_warps, {}));
+}
+
+bool has_same_bits(const ImplementationDefinition& implementation, const Config& tuned,
+                   const std::string& kernel) {
+  const Config values = complete(implementation, tuned, kernel);
+  return BoundExpression(implementation.same_bits, {.kernel = kernel, .constants = &values})
+      .evaluate({})
+      .is_true();
 }
 
 Grid block_of(const StageDefinition& stage, const Config& values, const std::string& kernel) {

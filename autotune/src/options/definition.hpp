@@ -32,6 +32,8 @@ struct ImplementationDefinition {
   std::map<std::string, TensorMap> tensor_maps;
   std::map<std::string, Workspace> workspaces;
   std::vector<StageDefinition> stages;
+  Expression rounds;
+  Expression same_bits;
 };
 
 /// One for each stage.
@@ -83,6 +85,10 @@ bool has_tuned_names(const Definition& definition, const ImplementationDefinitio
 /// What expressions and callbacks see: the tuned values, then the defines, then `num_warps`.
 Config complete(const ImplementationDefinition& implementation, const Config& tuned,
                 const std::string& kernel);
+
+/// Whether the implementation's `same_bits` holds for a configuration.
+bool has_same_bits(const ImplementationDefinition& implementation, const Config& tuned,
+                   const std::string& kernel);
 
 /// A stage's block, for a completed configuration.
 Grid block_of(const StageDefinition& stage, const Config& values, const std::string& kernel);

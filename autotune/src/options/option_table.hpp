@@ -93,7 +93,10 @@ struct OptionTable<Options> {
         option<captures, timeouts>("timeout", &Options::timeout),
         option<bundles, nothing>("flops", &Options::flops),
         option<bundles, nothing>("bytes", &Options::bytes),
-        option<nowhere, nothing>("retune", &Options::retune));
+        option<nowhere, nothing>("retune", &Options::retune),
+        option<captures, nothing>("rounds", &Options::rounds),
+        option<bundles, nothing>("reproducible", &Options::reproducible, 2),
+        option<bundles, nothing>("same_bits", &Options::same_bits, 2));
   }
 };
 
@@ -117,7 +120,9 @@ struct OptionTable<Implementation> {
                option<bundles, identity>("pdl", &Implementation::pdl),
                option<bundles, identity>("tensor_maps", &Implementation::tensor_maps),
                option<bundles, identity>("workspaces", &Implementation::workspaces),
-               option<bundles, identity>("stages", &Implementation::stages));
+               option<bundles, identity>("stages", &Implementation::stages),
+               option<captures, nothing>("rounds", &Implementation::rounds),
+               option<bundles, nothing>("same_bits", &Implementation::same_bits, 2));
   }
 };
 

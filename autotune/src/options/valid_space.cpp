@@ -101,23 +101,27 @@ Config ValidSpace::config(const Point& point) const {
 }
 
 std::optional<Point> ValidSpace::point(const Config& config) const {
+  const std::optional<Point> found = locate(config);
+  return found && !violated_by(config) ? found : std::nullopt;
+}
+
+std::optional<Point> ValidSpace::locate(const Config& config) const {
   const Space& space = implementation_->space;
   Point point;
-  const auto locate = [&](const auto& items, const auto& matches) {
+  const auto find = [&](const auto& items, const auto& matches) {
     point.push_back(std::ranges::find_if(items, matches) - items.begin());
     return point.back() < items.size();
   };
-  if (!space.configs().empty() && !locate(space.configs(), [&](const Config& listed) {
-        return Config(config).update(listed) == config;
-      })) {
+  if (!space.configs().empty() &&
+      !find(space.configs(), [&](const Config& listed) { return Config(config).update(listed) == config; })) {
     return std::nullopt;
   }
   for (const Space::Axis& axis : space.axes()) {
     const Value* wanted = config.find(axis.name);
-    if (wanted == nullptr || !locate(axis.values, [&](const Value& value) { return value == *wanted; }))
+    if (wanted == nullptr || !find(axis.values, [&](const Value& value) { return value == *wanted; }))
       return std::nullopt;
   }
-  return violated_by(config) ? std::nullopt : std::optional(point);
+  return point;
 }
 
 SearchProblem ValidSpace::problem() const {

@@ -32,6 +32,8 @@ class ValidSpace {
   [[nodiscard]] Config config(const Point& point) const;
   /// Empty unless the configuration is a valid one of this space.
   [[nodiscard]] std::optional<Point> point(const Config& config) const;
+  /// The same, whatever the constraints say.
+  [[nodiscard]] std::optional<Point> locate(const Config& config) const;
   /// For a strategy. It borrows this space.
   [[nodiscard]] SearchProblem problem() const;
   /// The first constraint that a configuration fails, which need not be one of the space's.

@@ -39,6 +39,23 @@ StrategyFactory strategy_for(const Search& search, const SearchProblem& problem)
   return strategy(is_large ? "model" : search.strategy);
 }
 
+/// A passing failure, such as a full GPU, says nothing about a configuration.
+std::vector<std::map<Point, std::optional<double>>> as_points(const std::vector<Outcome>& outcomes,
+                                                              const ValidSpace& space) {
+  std::vector<std::map<Point, std::optional<double>>> sources;
+  for (const Outcome& outcome : outcomes) {
+    auto& times = sources.emplace_back();
+    for (const Measurement& each : outcome.candidates) {
+      if (const std::optional<Point> point = space.locate(each.config)) times.emplace(*point, each.time_us);
+    }
+    for (const Rejection& each : outcome.rejected) {
+      const std::optional<Point> point = space.locate(each.config);
+      if (point && !each.transient) times.emplace(*point, std::nullopt);
+    }
+  }
+  return sources;
+}
+
 class Tuner {
  public:
   explicit Tuner(const TuningJob& job)
@@ -58,7 +75,7 @@ class Tuner {
   }
 
   Result run() {
-    search();
+    job_.shortlist.empty() ? search() : try_shortlist();
     if (job_.assignment.parts > 1 && ledger_.contenders().empty()) {
       Result none;
       none.rejected = ledger_.rejected();
@@ -120,10 +137,20 @@ class Tuner {
     }
     if (const char* other = runner_->rival()) {
       result.contended = true;
-      warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
-                       job_.kernel, other));
+      if (job_.warns_of_rival)
+        warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
+                         job_.kernel, other));
     }
     return result;
+  }
+
+  void try_shortlist() {
+    std::vector<Point> points;
+    for (const Config& config : job_.shortlist) {
+      if (const std::optional<Point> point = job_.space->point(config)) points.push_back(*point);
+    }
+    total_ = points.size();
+    measure(points);
   }
 
   void search() {
@@ -156,6 +183,8 @@ class Tuner {
         if (job_.assignment.budget != 0 && ledger_.contenders().empty())
           problem.budget = std::max(problem.budget, budget_after_failure);
       }
+      if (job_.sources && !tries_all(options, *job_.space))
+        problem.sources = as_points(job_.sources(), *job_.space);
       run_search(problem, strategy_for(options, problem), known,
                  [this](std::span<const Point> points) { return measure(points); });
     } catch (...) {

@@ -33,6 +33,11 @@ struct TuningJob {
   std::function<Trial(const std::shared_ptr<const Variant>&)> make_trial{};
   /// The winners of nearby keys and other devices.
   std::vector<Config> starts{};
+  /// All that was measured there, the nearest first. Asked only by a search that cannot try everything.
+  std::function<std::vector<Outcome>()> sources{};
+  /// If it has any, these are tried in place of a search.
+  std::span<const Config> shortlist{};
+  bool warns_of_rival = true;
   /// For the same key and code, but unfinished or for another space. Only what it lacks is measured, beside
   /// its winner.
   const Outcome* earlier = nullptr;

@@ -24,8 +24,7 @@ class BufferMaker {
   HostArray make() {
     if (!spec_.file.empty()) return from_file();
     if (spec_.size.empty()) refuse("needs a size, as in { size = \"M * N\" }, or a file");
-    array_.type = element_type().value_or(dtype::u8);
-    array_.bytes.resize(find_shape() * size_of(array_.type));
+    array_.bytes.resize(measure().second);
     if (!spec_.value.empty()) {
       fill_by_index();
     } else if (!spec_.range.empty()) {
@@ -41,6 +40,11 @@ class BufferMaker {
           "file");
     }
     return std::move(array_);
+  }
+
+  std::pair<dtype, std::size_t> measure() {
+    array_.type = element_type().value_or(dtype::u8);
+    return {array_.type, find_shape() * size_of(array_.type)};
   }
 
  private:
@@ -149,6 +153,11 @@ class BufferMaker {
 HostArray make_buffer_data(const ArgumentSpec& spec, const Parameter& pointer, const std::string& path,
                            const Scope& scope) {
   return BufferMaker(spec, pointer, path, scope).make();
+}
+
+std::pair<dtype, std::size_t> measure_buffer(const ArgumentSpec& spec, const Parameter& pointer,
+                                             const std::string& path, const Scope& scope) {
+  return BufferMaker(spec, pointer, path, scope).measure();
 }
 
 }  // namespace warptune

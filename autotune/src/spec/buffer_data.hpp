@@ -12,4 +12,8 @@ namespace warptune {
 HostArray make_buffer_data(const ArgumentSpec& spec, const Parameter& pointer, const std::string& path,
                            const Scope& scope);
 
+/// The type and the bytes that it would have. The spec must give a size.
+std::pair<dtype, std::size_t> measure_buffer(const ArgumentSpec& spec, const Parameter& pointer,
+                                             const std::string& path, const Scope& scope);
+
 }  // namespace warptune

@@ -242,6 +242,16 @@ void read_argument(const Item& item, Spec& spec) {
   spec.arguments[item.name()] = std::move(argument);
 }
 
+/// Such as M = "1..8192", or M = [1, 8192].
+void read_range(const Item& item, std::vector<Range>& ranges) {
+  std::string text;
+  for (const Item& end : item.elements()) text += (text.empty() ? "" : "..") + end.as<Value>().to_string();
+  const std::optional<Range> range = Range::parse(item.name(), text);
+  if (!range) item.fail(item.name() + " needs a range of whole numbers from 1 up, such as [1, 8192]");
+  std::erase_if(ranges, [&](const Range& each) { return each.name == range->name; });
+  ranges.push_back(*range);
+}
+
 toml::table parse(const fs::path& path) {
   const std::string text = read_toml_text(path);
   try {
@@ -269,7 +279,10 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
   fields.take_options(spec.options).take("kernel", spec.options.name);
   fields.take("shapes", spec.shapes).take("source", spec.source);
   const Item* arguments = fields.find("arguments");
+  const Item* ranges = fields.find("ranges");
   fields.finish();
+  for (const Item& range : ranges != nullptr ? ranges->members() : std::vector<Item>())
+    read_range(range, spec.ranges);
   for (const Item& argument : arguments != nullptr ? arguments->members() : std::vector<Item>())
     read_argument(argument, spec);
 }

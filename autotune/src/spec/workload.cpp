@@ -5,9 +5,11 @@
 #include <warptune/error.hpp>
 #include <warptune/workload.hpp>
 
+#include <functional>
 #include "device/packing.hpp"
 #include "options/tensor_layout.hpp"
 #include "spec/buffer_data.hpp"
+#include "spec/workload_series.hpp"
 #include "spec/workload_state.hpp"
 #include "system/suggest.hpp"
 
@@ -15,8 +17,12 @@ namespace warptune {
 
 class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
  public:
-  FromSpec(Spec spec, const Signature& signature, Device on, const Config& shape)
-      : State(signature.name, on), device_values_(device_values(on.info())) {
+  using BufferLender =
+      std::function<Memory(const ArgumentSpec&, const Parameter&, const std::string& path, const Scope&)>;
+
+  /// With no lender, it makes and owns its buffers.
+  FromSpec(Spec spec, const Signature& signature, Device on, const Config& shape, BufferLender lend = {})
+      : State(signature.name, on), lend_(std::move(lend)), device_values_(device_values(on.info())) {
     check_names(spec, signature);
     complete_tensors(spec.options, kernel);
     const std::vector<TensorLayout> tensors = lay_out(spec.options.tensors, spec.options.defines, signature);
@@ -121,6 +127,15 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
     }
   }
 
+  Memory make_buffer(const ArgumentSpec& argument, const Parameter& pointer, const std::string& path) {
+    HostArray data = make_buffer_data(argument, pointer, path, scope());
+    buffers.push_back({.path = path,
+                       .type = data.type,
+                       .shape = std::move(data.shape),
+                       .memory = Allocation(device, data.bytes.size(), 1, data.bytes.data())});
+    return Memory(buffers.back().memory).as(data.type);
+  }
+
   Argument make(const Spec& spec, const Parameter& part, const std::string& path) {
     const auto given = spec.arguments.find(path);
     const bool is_given = given != spec.arguments.end();
@@ -133,15 +148,14 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
             "{}: the spec's [arguments] must say what {} points to, as in {} = {{ size = \"n\" }}", kernel,
             path, path));
       }
-      HostArray data = make_buffer_data(given->second, part, path, scope());
-      buffers.push_back({.path = path,
-                         .type = data.type,
-                         .shape = std::move(data.shape),
-                         .memory = Allocation(device, data.bytes.size(), 1, data.bytes.data())});
+      Memory memory =
+          lend_ ? lend_(given->second, part, path, scope()) : make_buffer(given->second, part, path);
       const bool points_to_structs = part.scalar == dtype::opaque && part.target_size != 0;
-      const Memory memory =
-          points_to_structs ? Memory(buffers.back().memory) : Memory(buffers.back().memory).as(data.type);
-      if (path != part.name) hints_.push_back({.name = buffers.back().path, .value = memory});
+      if (points_to_structs) {
+        memory.type = dtype::opaque;
+        memory.element_bytes = 0;
+      }
+      if (path != part.name) hints_.push_back({.name = paths_.emplace_back(path), .value = memory});
       return memory;
     }
     const Value* value = values_.contains(path) ? values_.find(path) : values_.find(part.name);
@@ -171,20 +185,28 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
     return Argument::object(bytes);
   }
 
+  BufferLender lend_;
   Config device_values_;
   /// Defines, the shape and the scalars.
   Config values_;
   // Arguments and hints point into these, and a deque does not move its elements.
   std::deque<std::vector<std::byte>> structs_;
+  std::deque<std::string> paths_;
   std::vector<Argument> arguments_;
   std::vector<Hint> hints_;
 };
 
 Workload::Workload(const Spec& spec, const Signature& signature, Device device, const Config& shape)
     : state_(std::make_unique<FromSpec>(spec, signature, device, shape)) {}
+Workload::Workload(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Workload::Workload(Workload&&) noexcept = default;
 Workload& Workload::operator=(Workload&&) noexcept = default;
 Workload::~Workload() = default;
+
+Workload detail::WorkloadSeries::make(const Config& shape, bool with_data) {
+  const auto lend = [this, with_data](const auto&... buffer) { return find_buffer(buffer..., with_data); };
+  return Workload(std::make_unique<Workload::FromSpec>(spec_, signature_, device_, shape, lend));
+}
 
 Call Workload::call() const { return state_->call(); }
 

@@ -7,6 +7,7 @@
 #include "options/identity.hpp"
 #include "options/method.hpp"
 #include "store/nearest.hpp"
+#include "store/overlaps.hpp"
 #include "system/log.hpp"
 #include "variants/interface.hpp"
 
@@ -15,6 +16,12 @@ namespace {
 
 /// Another device's winner counts as a key this much further away: about four times the size.
 constexpr double other_device_distance = 1.5;
+
+double count_shapes(const Config& key) {
+  double count = 1;
+  for (const Range& range : ranges_of(key)) count *= static_cast<double>(range.last - range.first + 1);
+  return count;
+}
 
 std::string default_source_text(const Recipe::Context& context) {
   const ImplementationDefinition& implementation = *context.implementation;
@@ -59,29 +66,96 @@ std::vector<StoredResult> Archive::find(const TableEntry& wanted) {
   return found;
 }
 
-std::vector<Config> Archive::neighbours(const Config& key, std::size_t most) {
-  const std::scoped_lock lock(known_->mutex);
+bool Archive::is_of_subject(const TableEntry& entry) const {
+  return entry.identity == subject_.identity && entry.kernel == subject_.kernel;
+}
+
+std::vector<const TableEntry*> Archive::by_distance(const Config& place) {
   if (!cached_)
     cached_ = cache_ ? cache_->sample(context_.definition->options.keys_kept) : std::vector<TableEntry>();
-  std::vector<std::pair<double, const Config*>> ranked;
+  std::vector<std::pair<double, const TableEntry*>> ranked;
   const auto rank = [&](const TableEntry& entry) {
-    if (entry.identity != subject_.identity || entry.kernel != subject_.kernel) return;
-    if (const std::optional<double> distance = key_distance(key, entry.key, exact_))
-      ranked.emplace_back(*distance + (entry.device != subject_.device ? other_device_distance : 0),
-                          &entry.config);
+    if (!is_of_subject(entry)) return;
+    if (const std::optional<double> distance = key_distance(place, entry.key, exact_))
+      ranked.emplace_back(*distance + (entry.device != subject_.device ? other_device_distance : 0), &entry);
   };
   known_->for_each(rank);
   std::ranges::for_each(*cached_, rank);
   std::ranges::stable_sort(ranked, {}, [](const auto& each) { return each.first; });
+  std::vector<const TableEntry*> entries;
+  entries.reserve(ranked.size());
+  for (const auto& each : ranked) entries.push_back(each.second);
+  return entries;
+}
+
+std::vector<Config> Archive::neighbours(const Config& place, std::size_t most) {
+  const std::scoped_lock lock(known_->mutex);
   std::vector<Config> configs;
-  for (const auto& [distance, config] : ranked) {
+  for (const TableEntry* entry : by_distance(place)) {
     if (configs.size() == most) break;
-    if (std::ranges::count(configs, *config) == 0 &&
-        has_tuned_names(*context_.definition, *context_.implementation, *config) &&
-        variants_->is_available(*config))
-      configs.push_back(*config);
+    if (std::ranges::count(configs, entry->config) == 0 &&
+        has_tuned_names(*context_.definition, *context_.implementation, entry->config) &&
+        variants_->is_available(entry->config))
+      configs.push_back(entry->config);
   }
   return configs;
+}
+
+std::vector<Outcome> Archive::nearest_outcomes(const Config& place, std::size_t most) {
+  std::vector<TableEntry> nearest;
+  std::unique_lock lock(known_->mutex);
+  for (const TableEntry* entry : by_distance(place)) {
+    if (nearest.size() == most) break;
+    const auto is_same = [&](const TableEntry& each) {
+      return each.device == entry->device && each.key == entry->key;
+    };
+    if (std::ranges::none_of(nearest, is_same)) nearest.push_back(*entry);
+  }
+  lock.unlock();
+  std::vector<Outcome> outcomes;
+  for (TableEntry& entry : nearest) {
+    if (entry.candidates.empty() && cache_) entry = cache_->whole(entry).value_or(entry);
+    if (!entry.candidates.empty()) outcomes.push_back(std::move(entry));
+  }
+  return outcomes;
+}
+
+std::vector<StretchKey> Archive::stretches() {
+  const std::scoped_lock lock(known_->mutex);
+  std::vector<StretchKey> keys;
+  known_->for_each_stretch([&](const TableEntry& entry, Shelf shelf) {
+    if (is_of_subject(entry) && entry.arch == subject_.arch)
+      keys.push_back({.key = entry.key,
+                      .is_cached = shelf == Shelf::cache,
+                      .is_foreign = entry.device != subject_.device});
+  });
+  if (!cached_stretches_) {
+    cached_stretches_ = cache_ ? cache_->stretch_keys() : std::vector<Config>();
+    // The cache's entries have no age. Where two tunings overlap, the narrower stretch is the better
+    // informed.
+    std::ranges::stable_sort(*cached_stretches_, {}, count_shapes);
+  }
+  for (const Config& key : *cached_stretches_) keys.push_back({.key = key, .is_cached = true});
+  // A further part of a key narrows a stretch to its aligned shapes.
+  std::ranges::stable_sort(keys, {}, [](const StretchKey& each) {
+    return std::tuple(each.is_cached, each.is_foreign, -std::ssize(each.key));
+  });
+  return keys;
+}
+
+std::optional<TableEntry> Archive::given_entry(const Config& key) const {
+  TableEntry like = subject_;
+  like.key = key;
+  const std::scoped_lock lock(known_->mutex);
+  const TableEntry* given = known_->find_given(like);
+  return given != nullptr ? std::optional(*given) : std::nullopt;
+}
+
+void Archive::store_range(const Config& range, std::span<const TableEntry> stretches) {
+  if (cache_) cache_->store_range(range, stretches);
+  const std::scoped_lock lock(known_->mutex);
+  cached_stretches_.reset();
+  cached_.reset();
 }
 
 void Archive::list_stored(Table& table) const {
@@ -89,7 +163,7 @@ void Archive::list_stored(Table& table) const {
   cache_->for_each([&](TableEntry& entry) {
     const bool is_ours =
         entry.device == subject_.device && entry.arch == subject_.arch && entry.space == subject_.space;
-    if (is_ours && table.find(entry) == nullptr) table.add(std::move(entry));
+    if (is_ours && !is_stretch(entry) && table.find(entry) == nullptr) table.add(std::move(entry));
     return true;
   });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "call/recipe.hpp"
+#include "call/stretch_index.hpp"
 #include "store/known_results.hpp"
 #include "store/winner_store.hpp"
 
@@ -22,8 +23,15 @@ class Archive {
   /// All that is kept for the key of `wanted`: first what memory holds, the newest first, and then the
   /// cache's.
   std::vector<StoredResult> find(const TableEntry& wanted);
-  /// The winners of other keys, and of this key on other devices, the nearest first.
-  std::vector<Config> neighbours(const Config& key, std::size_t most);
+  /// The winners of other keys, and of this key on other devices, the nearest first. `place` has the call's
+  /// key and its shape.
+  std::vector<Config> neighbours(const Config& place, std::size_t most);
+  /// All that was measured for the nearest of those.
+  std::vector<Outcome> nearest_outcomes(const Config& place, std::size_t most);
+  /// In the order in which they apply: a table's before the cache's, and this device's before another's.
+  std::vector<StretchKey> stretches();
+  /// A table's or a bundle's, not yet judged.
+  [[nodiscard]] std::optional<TableEntry> given_entry(const Config& key) const;
   /// Adds the cache's finished winners for this device, unless the table has their keys.
   void list_stored(Table& table) const;
 
@@ -31,8 +39,14 @@ class Archive {
   [[nodiscard]] TableEntry complete(TableEntry wanted, const Outcome& outcome) const;
   /// An entry with no `space` is only a point to resume from.
   void store(const TableEntry& entry) const;
+  /// `range` is the key of all the stretches together.
+  void store_range(const Config& range, std::span<const TableEntry> stretches);
 
  private:
+  [[nodiscard]] bool is_of_subject(const TableEntry& entry) const;
+  /// With the known results' mutex held.
+  std::vector<const TableEntry*> by_distance(const Config& place);
+
   KnownResults* known_;
   Recipe::Context context_;
   Variants* variants_;
@@ -43,6 +57,8 @@ class Archive {
   /// Some of the cache's winners, read when a neighbour is first asked for. Guarded by the known results'
   /// mutex.
   std::optional<std::vector<TableEntry>> cached_;
+  /// Likewise, the keys of its stretches.
+  std::optional<std::vector<Config>> cached_stretches_;
 };
 
 }  // namespace warptune

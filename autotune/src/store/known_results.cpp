@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "store/overlaps.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
@@ -25,10 +26,14 @@ void KnownResults::give(std::vector<TableEntry> entries, Shelf shelf) {
     for (TableEntry& entry : entries) put(std::move(entry), {.shelf = shelf});
     return;
   }
-  for (TableEntry& entry : batches_.emplace_back(std::move(entries))) {
-    places_.emplace(hash_of(entry), labels_.size());
-    labels_.push_back({.entry = &entry, .shelf = shelf, .serial = ++serial_});
-  }
+  for (TableEntry& entry : batches_.emplace_back(std::move(entries)))
+    add({.entry = &entry, .shelf = shelf, .serial = ++serial_}, hash_of(entry));
+}
+
+void KnownResults::add(const Label& label, std::size_t hash) {
+  if (!label.is_used && is_stretch(*label.entry)) stretches_.push_back(labels_.size());
+  places_.emplace(hash, labels_.size());
+  labels_.push_back(label);
 }
 
 void KnownResults::use(const StoredResult& result) {
@@ -53,8 +58,21 @@ void KnownResults::put(TableEntry entry, Label label) {
     return;
   }
   label.entry = &batches_.emplace_back().emplace_back(std::move(entry));
-  places_.emplace(hash, labels_.size());
-  labels_.push_back(label);
+  add(label, hash);
+}
+
+const TableEntry* KnownResults::find_given(const TableEntry& like) const {
+  for (auto [place, last] = places_.equal_range(hash_of(like)); place != last; ++place) {
+    const Label& label = labels_[place->second];
+    if (label.shelf != Shelf::cache && is_for_same_key(*label.entry, like)) return label.entry;
+  }
+  return nullptr;
+}
+
+void KnownResults::for_each_stretch(FunctionRef<void(const TableEntry&, Shelf)> visit) const {
+  std::vector<std::size_t> places = stretches_;
+  std::ranges::sort(places, std::greater(), [&](std::size_t place) { return labels_[place].serial; });
+  for (const std::size_t place : places) visit(*labels_[place].entry, labels_[place].shelf);
 }
 
 std::vector<StoredResult> KnownResults::find(const TableEntry& like) const {

@@ -5,6 +5,7 @@
 #include <vector>
 #include <warptune/table.hpp>
 
+#include <warptune/function_ref.hpp>
 #include "system/mutex.hpp"
 
 namespace warptune {
@@ -37,10 +38,15 @@ class KnownResults {
   /// Those that it has used, and with `given_too` the others. Of two for one key, the newer stays.
   [[nodiscard]] Table table(bool given_too) const;
 
+  /// A table's or a bundle's entry for the same kernel, options, architecture and key, or null.
+  [[nodiscard]] const TableEntry* find_given(const TableEntry& like) const;
+
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Label& label : labels_) visit(*label.entry);
   }
+  /// Calls `visit(entry, shelf)` for the stretches that it was given, the newest first.
+  void for_each_stretch(FunctionRef<void(const TableEntry&, Shelf)> visit) const;
 
  private:
   /// A `StoredResult` whose entry lies in a batch, and how it came here.
@@ -54,12 +60,15 @@ class KnownResults {
   };
 
   void put(TableEntry entry, Label label);
+  void add(const Label& label, std::size_t hash);
 
   /// A bundle's thousands of entries stay where they lie. Later ones come in batches of one.
   std::vector<std::vector<TableEntry>> batches_;
   std::vector<Label> labels_;
   /// By a hash of the identity and the key.
   std::unordered_multimap<std::size_t, std::size_t> places_;
+  /// The places of the given stretches.
+  std::vector<std::size_t> stretches_;
   std::uint64_t serial_ = 0;
   std::uint64_t epoch_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <warptune/range.hpp>
 #include "expression/syntax.hpp"
 
 namespace warptune {
@@ -27,15 +28,18 @@ std::vector<std::string> exact_parts(const Options& options) {
   return names;
 }
 
-std::optional<double> key_distance(const Config& one, const Config& other,
+std::optional<double> key_distance(const Config& place, const Config& key,
                                    const std::vector<std::string>& exact) {
   double sum = 0;
-  for (const auto& [name, value] : one) {
-    const Value* counterpart = other.find(name);
-    if (counterpart != nullptr && *counterpart == value) continue;
-    if (counterpart == nullptr || counterpart->is_text() || std::ranges::count(exact, name) != 0)
-      return std::nullopt;
-    sum += std::pow(scaled(value) - scaled(*counterpart), 2);
+  for (const auto& [name, value] : key) {
+    const Value* own = place.find(name);
+    if (own == nullptr || *own == value) continue;
+    if (own->is_text() || std::ranges::count(exact, name) != 0) return std::nullopt;
+    const std::optional<Range> range = Range::parse({}, value.text());
+    if (value.is_text() && !range) return std::nullopt;
+    const double nearest =
+        range ? std::clamp(scaled(*own), scaled(range->first), scaled(range->last)) : scaled(value);
+    sum += std::pow(scaled(*own) - nearest, 2);
   }
   return std::isfinite(sum) ? std::optional(std::sqrt(sum)) : std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <warptune/result.hpp>
 #include <warptune/table.hpp>
 
+#include "store/overlaps.hpp"
 #include "system/file_lock.hpp"
 #include "system/files.hpp"
 
@@ -18,7 +19,8 @@ bool key_less(const Config& left, const Config& right) {
       left, right, [](const Config::Item& one, const Config::Item& other) {
         const auto rank = [](const Config::Item& item) {
           const Value& value = item.second;
-          return std::tuple(std::string_view(item.first), value.text(),
+          const std::optional<Range> range = value.is_text() ? Range::parse({}, value.text()) : std::nullopt;
+          return std::tuple(std::string_view(item.first), range ? range->first : 0, value.text(),
                             value.is_text() ? 0 : value.as<double>(),
                             value.is_integer() ? value.as<std::int64_t>() : 0);
         };
@@ -36,6 +38,7 @@ bool entry_less(const TableEntry& left, const TableEntry& right) {
 }  // namespace
 
 Table::Table(std::vector<TableEntry> entries) : entries_(std::move(entries)) {
+  remove_overlaps(entries_);
   if (!std::ranges::is_sorted(entries_, entry_less)) std::ranges::stable_sort(entries_, entry_less);
   const auto is_same = [](const TableEntry& later, const TableEntry& earlier) {
     return !entry_less(earlier, later);
@@ -45,6 +48,12 @@ Table::Table(std::vector<TableEntry> entries) : entries_(std::move(entries)) {
 
 void Table::update(Table other) {
   std::vector<TableEntry> all;
+  if (std::ranges::any_of(other.entries_, is_stretch)) {
+    all = entries_;
+    std::ranges::move(other.entries_, std::back_inserter(all));
+    *this = Table(std::move(all));
+    return;
+  }
   all.reserve(entries_.size() + other.entries_.size());
   std::set_union(std::move_iterator(other.entries_.begin()), std::move_iterator(other.entries_.end()),
                  std::move_iterator(entries_.begin()), std::move_iterator(entries_.end()),
@@ -70,6 +79,7 @@ void Table::add_to(const std::filesystem::path& path) const {
 }
 
 void Table::add(TableEntry entry) {
+  if (is_stretch(entry)) return update(Table({std::move(entry)}));
   const auto place = std::ranges::lower_bound(entries_, entry, entry_less);
   if (place != entries_.end() && !entry_less(entry, *place)) {
     *place = std::move(entry);

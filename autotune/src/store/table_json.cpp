@@ -84,23 +84,45 @@ std::string checksum_of(const Json& entry) {
   return digest(text).substr(0, 16);
 }
 
-Json write_entry(const TableEntry& entry) {
+Json write_candidates(const Outcome& outcome) {
   Json candidates = Json::array();
-  for (const Measurement& each : entry.candidates) {
+  for (const Measurement& each : outcome.candidates) {
     candidates.push_back({{"config", write_config(each.config)},
                           {"time_us", rounded(each.time_us)},
                           {"spread_us", rounded(each.spread_us)}});
     add_resources(candidates.back(), each.resources);
     if (each.unchecked) candidates.back()["unchecked"] = true;
+    if (each.rounds != 0) candidates.back()["rounds"] = each.rounds;
   }
+  return candidates;
+}
+
+Json write_rejections(const Outcome& outcome) {
   Json rejected = Json::array();
-  for (const Rejection& each : entry.rejected) {
+  for (const Rejection& each : outcome.rejected) {
     rejected.push_back(
         {{"config", write_config(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
     add_resources(rejected.back(), each.resources);
     if (!each.code.empty()) rejected.back()["code"] = each.code;
     if (each.transient) rejected.back()["transient"] = true;
   }
+  return rejected;
+}
+
+/// Its winner is its first candidate.
+Json write_probe(const Probe& probe) {
+  return {{"key", write_config(probe.key)},
+          {"searched", probe.searched},
+          {"checked", to_string(probe.checked)},
+          {"contended", probe.contended},
+          {"inconclusive", probe.inconclusive},
+          {"flops", probe.flops},
+          {"bytes", probe.bytes},
+          {"candidates", write_candidates(probe)},
+          {"rejected", write_rejections(probe)}};
+}
+
+Json write_entry(const TableEntry& entry) {
   Json written{{"kernel", entry.kernel},
                {"implementation", entry.implementation},
                {"defines", write_config(entry.defines)},
@@ -121,10 +143,12 @@ Json write_entry(const TableEntry& entry) {
                {"flops", entry.flops},
                {"bytes", entry.bytes}};
   if (!entry.method.empty()) written["method"] = write_config(entry.method);
+  if (!entry.shape.empty()) written["shape"] = write_config(entry.shape);
   if (entry.inconclusive) written["inconclusive"] = true;
   if (entry.made_up_indices) written["made_up_indices"] = true;
-  written["candidates"] = std::move(candidates);
-  written["rejected"] = std::move(rejected);
+  written["candidates"] = write_candidates(entry);
+  written["rejected"] = write_rejections(entry);
+  for (const Probe& probe : entry.probes) written["probes"].push_back(write_probe(probe));
   written["checksum"] = checksum_of(written);
   return written;
 }
@@ -205,6 +229,48 @@ Enum read_choice(const Json& object, const char* name, Enum last) {
   throw FileError(fmt::format("\"{}\" cannot be \"{}\"", name, text));
 }
 
+/// What an entry and a probe have in common.
+void read_findings(const Json& object, Outcome& outcome) {
+  for (const auto& [name, value] : read_config(object, "key")) {
+    // As in a call's key, a whole number is the same however it is spelled.
+    const bool is_whole =
+        value.is_real() && value == std::trunc(value.as<double>()) && std::fabs(value.as<double>()) < 0x1p63;
+    outcome.key.set(name, is_whole ? Value(value.as<std::int64_t>()) : value);
+  }
+  outcome.checked = read_choice(object, "checked", Check::reference);
+  outcome.contended = read_flag(object, "contended");
+  outcome.inconclusive = read_flag(object, "inconclusive");
+  if (object.contains("flops")) outcome.flops = read_number(object, "flops");
+  if (object.contains("bytes")) outcome.bytes = read_number(object, "bytes");
+  for (const Json& each : read_list(object, "candidates")) {
+    outcome.candidates.push_back({.config = read_config(each, "config"),
+                                  .time_us = read_number(each, "time_us"),
+                                  .spread_us = read_number(each, "spread_us"),
+                                  .resources = read_resources(each),
+                                  .unchecked = read_flag(each, "unchecked"),
+                                  .rounds = each.contains("rounds") ? read_number(each, "rounds") : 0});
+  }
+  for (const Json& each : read_list(object, "rejected")) {
+    outcome.rejected.push_back({.config = read_config(each, "config"),
+                                .reason = read_choice(each, "reason", Reason::timeout),
+                                .detail = read_text(each, "detail"),
+                                .resources = read_resources(each),
+                                .code = each.contains("code") ? read_text(each, "code") : "",
+                                .transient = read_flag(each, "transient")});
+  }
+}
+
+Probe read_probe(const Json& object) {
+  Probe probe;
+  read_findings(object, probe);
+  if (probe.candidates.empty()) throw FileError("a probe must have a candidate");
+  probe.config = probe.candidates.front().config;
+  probe.time_us = probe.candidates.front().time_us;
+  probe.spread_us = probe.candidates.front().spread_us;
+  probe.searched = read_flag(object, "searched");
+  return probe;
+}
+
 TableEntry read_entry(const Json& object) {
   TableEntry entry;
   for (const auto& [name, member] : {std::pair{"kernel", &entry.kernel},
@@ -219,37 +285,16 @@ TableEntry read_entry(const Json& object) {
     *member = read_text(object, name);
   }
   entry.defines = read_config(object, "defines");
-  for (const auto& [name, value] : read_config(object, "key")) {
-    // As in a call's key, a whole number is the same however it is spelled.
-    const bool is_whole =
-        value.is_real() && value == std::trunc(value.as<double>()) && std::fabs(value.as<double>()) < 0x1p63;
-    entry.key.set(name, is_whole ? Value(value.as<std::int64_t>()) : value);
-  }
+  read_findings(object, entry);
   entry.config = read_config(object, "config");
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
-  entry.checked = read_choice(object, "checked", Check::reference);
-  entry.contended = read_flag(object, "contended");
-  entry.inconclusive = read_flag(object, "inconclusive");
   entry.made_up_indices = read_flag(object, "made_up_indices");
   if (object.contains("method")) entry.method = read_config(object, "method");
+  if (object.contains("shape")) entry.shape = read_config(object, "shape");
   if (object.contains("default_config")) entry.default_config = read_config(object, "default_config");
-  if (object.contains("flops")) entry.flops = read_number(object, "flops");
-  if (object.contains("bytes")) entry.bytes = read_number(object, "bytes");
-  for (const Json& each : read_list(object, "candidates")) {
-    entry.candidates.push_back({.config = read_config(each, "config"),
-                                .time_us = read_number(each, "time_us"),
-                                .spread_us = read_number(each, "spread_us"),
-                                .resources = read_resources(each),
-                                .unchecked = read_flag(each, "unchecked")});
-  }
-  for (const Json& each : read_list(object, "rejected")) {
-    entry.rejected.push_back({.config = read_config(each, "config"),
-                              .reason = read_choice(each, "reason", Reason::timeout),
-                              .detail = read_text(each, "detail"),
-                              .resources = read_resources(each),
-                              .code = each.contains("code") ? read_text(each, "code") : "",
-                              .transient = read_flag(each, "transient")});
+  if (object.contains("probes")) {
+    for (const Json& each : read_list(object, "probes")) entry.probes.push_back(read_probe(each));
   }
   if (object.contains("checksum") && read_text(object, "checksum") != checksum_of(object))
     throw FileError("it was altered after it was written; if that was meant, remove its \"checksum\"");

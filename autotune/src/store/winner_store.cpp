@@ -2,7 +2,10 @@
 
 #include <warptune/error.hpp>
 
+#include <algorithm>
+#include "binary/binary_json.hpp"
 #include "cache/cache.hpp"
+#include "options/option_json.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
@@ -12,6 +15,17 @@ namespace {
 constexpr const char* provisional = "-provisional";
 constexpr const char* made_up = "-made-up";
 
+std::string device_of(const TableEntry& entry) { return entry.device + " " + entry.arch; }
+
+/// A range's entry holds only the keys of its stretches, so that starting reads little.
+std::vector<Config> load_keys(const std::string& name) {
+  try {
+    return nlohmann::json::from_msgpack(Cache::standard().load(name).value_or("")).get<std::vector<Config>>();
+  } catch (const std::exception&) {
+    return {};  // What a newer release wrote is a miss.
+  }
+}
+
 }  // namespace
 
 // An entry is "winners/<kernel>/<device and key>-<source text>". It holds the hash of the source's path, and
@@ -19,12 +33,48 @@ constexpr const char* made_up = "-made-up";
 WinnerStore::WinnerStore(const TableEntry& subject, const std::string& source_text,
                          const std::string& source_path)
     : folder_("winners/" + Digester().add(subject.kernel).add(subject.identity).finish()),
-      device_(subject.device + " " + subject.arch),
+      device_(device_of(subject)),
       text_digest_(digest(source_text)),
       path_digest_(digest(source_path)) {}
 
-std::string WinnerStore::prefix(const Config& key) const {
-  return folder_ + "/" + Digester().add(device_).add(key.to_string()).finish() + "-";
+std::string WinnerStore::prefix(const Config& key, const std::string& device) const {
+  return folder_ + "/" + Digester().add(device).add(key.to_string()).finish() + "-";
+}
+
+std::string WinnerStore::folder_of_ranges() const {
+  return "winners/" + Digester().add(folder_).add(device_).add(text_digest_).finish();
+}
+
+std::vector<Config> WinnerStore::stretch_keys() const {
+  std::vector<Config> keys;
+  for (const std::string& name : Cache::standard().list(folder_of_ranges()))
+    std::ranges::move(load_keys(name), std::back_inserter(keys));
+  return keys;
+}
+
+void WinnerStore::store_range(const Config& range, std::span<const TableEntry> stretches) const {
+  std::vector<Config> keys;
+  for (const TableEntry& entry : stretches) {
+    store(entry);
+    keys.push_back(entry.key);
+  }
+  const auto lies_within = [&](const Config& key) { return overlap(key, range) == key; };
+  const std::string own = folder_of_ranges() + "/" + digest(range.to_string());
+  for (const std::string& name : Cache::standard().list(folder_of_ranges())) {
+    const std::vector<Config> earlier = load_keys(name);
+    if (earlier.empty() || !std::ranges::all_of(earlier, lies_within)) continue;
+    if (name != own) Cache::standard().remove(name);
+    for (const Config& key : earlier) {
+      if (std::ranges::count(keys, key) != 0) continue;
+      for (const char* suffix : {"", provisional})
+        Cache::standard().remove(prefix(key) + text_digest_ + suffix);
+    }
+  }
+  Cache::standard().store(own, to_bytes(keys));
+}
+
+std::optional<TableEntry> WinnerStore::whole(const TableEntry& sampled) const {
+  return decode(Cache::standard().load(prefix(sampled.key, device_of(sampled)) + text_digest_).value_or(""));
 }
 
 std::optional<TableEntry> WinnerStore::decode(std::string_view bytes) const {
@@ -65,6 +115,7 @@ std::vector<TableEntry> WinnerStore::sample(std::size_t most) const {
   for_each([&](TableEntry& entry) {
     entry.candidates = std::vector<Measurement>();
     entry.rejected = std::vector<Rejection>();
+    entry.probes = std::vector<Probe>();
     entries.push_back(std::move(entry));
     return entries.size() < most;
   });

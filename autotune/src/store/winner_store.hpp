@@ -7,6 +7,7 @@
 #include <warptune/function_ref.hpp>
 #include <warptune/table.hpp>
 
+#include <span>
 #include "system/mutex.hpp"
 
 namespace warptune {
@@ -27,11 +28,21 @@ class WinnerStore {
   [[nodiscard]] std::vector<TableEntry> sample(std::size_t most) const;
   void store(const TableEntry& entry) const;
 
+  /// What `sample` left out of one.
+  [[nodiscard]] std::optional<TableEntry> whole(const TableEntry& sampled) const;
+
+  /// The keys of all the stored stretches.
+  [[nodiscard]] std::vector<Config> stretch_keys() const;
+  /// Replaces the stretches of earlier tunings that lay within `range`, the key of all of these together.
+  void store_range(const Config& range, std::span<const TableEntry> stretches) const;
+
   /// Removes the winners that an earlier text of the same file had for this key. True if there were any.
   [[nodiscard]] bool remove_outdated(const Config& key);
 
  private:
-  [[nodiscard]] std::string prefix(const Config& key) const;
+  [[nodiscard]] std::string prefix(const Config& key) const { return prefix(key, device_); }
+  [[nodiscard]] std::string prefix(const Config& key, const std::string& device) const;
+  [[nodiscard]] std::string folder_of_ranges() const;
   [[nodiscard]] std::optional<TableEntry> decode(std::string_view bytes) const;
 
   std::string folder_;

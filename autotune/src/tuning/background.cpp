@@ -40,40 +40,57 @@ struct Queue {
       changed.notify_all();
     }
   }
+
+  void add(Job job) {
+    const std::scoped_lock lock(mutex);
+    if (!std::exchange(has_thread, true)) {
+      std::thread([this] { serve(); }).detach();
+      // Registered after the driver's own handler, so it runs while the driver still works.
+      static_cast<void>(std::atexit([] { cancel_background(nullptr); }));
+    }
+    jobs.push_back(std::move(job));
+    changed.notify_all();
+  }
+
+  void cancel(const void* owner) {
+    const auto is_owned = [owner](const Job& job) { return owner == nullptr || job.owner == owner; };
+    std::list<Job> dropped;
+    std::unique_lock lock(mutex);
+    if (jobs.empty()) return;
+    for (auto job = std::next(jobs.begin()); job != jobs.end();) {
+      const auto each = job++;
+      if (is_owned(*each)) dropped.splice(dropped.end(), jobs, each);
+    }
+    if (is_owned(jobs.front())) jobs.front().stop.request_stop();
+    changed.wait(lock, [&] { return jobs.empty() || !is_owned(jobs.front()); });
+  }
+};
+
+struct Queues {
+  Queue tuning;
+  Queue compiling;
 };
 
 }  // namespace
 
 bool background_has_room() {
-  Queue& queue = per_process<Queue>();
+  Queue& queue = per_process<Queues>().tuning;
   const std::scoped_lock lock(queue.mutex);
   return queue.jobs.size() < most_jobs;
 }
 
 void run_in_background(const void* owner, std::function<void(std::stop_token)> job) {
-  Queue& queue = per_process<Queue>();
-  const std::scoped_lock lock(queue.mutex);
-  if (!std::exchange(queue.has_thread, true)) {
-    std::thread([&queue] { queue.serve(); }).detach();
-    // Registered after the driver's own handler, so it runs while the driver still works.
-    static_cast<void>(std::atexit([] { cancel_background(nullptr); }));
-  }
-  queue.jobs.push_back({.owner = owner, .run = std::move(job)});
-  queue.changed.notify_all();
+  per_process<Queues>().tuning.add({.owner = owner, .run = std::move(job)});
+}
+
+void compile_ahead(const void* owner, std::function<void()> job) {
+  per_process<Queues>().compiling.add(
+      {.owner = owner, .run = [run = std::move(job)](const std::stop_token&) { run(); }});
 }
 
 void cancel_background(const void* owner) {
-  Queue& queue = per_process<Queue>();
-  const auto is_owned = [owner](const Queue::Job& job) { return owner == nullptr || job.owner == owner; };
-  std::list<Queue::Job> dropped;
-  std::unique_lock lock(queue.mutex);
-  if (queue.jobs.empty()) return;
-  for (auto job = std::next(queue.jobs.begin()); job != queue.jobs.end();) {
-    const auto each = job++;
-    if (is_owned(*each)) dropped.splice(dropped.end(), queue.jobs, each);
-  }
-  if (is_owned(queue.jobs.front())) queue.jobs.front().stop.request_stop();
-  queue.changed.wait(lock, [&] { return queue.jobs.empty() || !is_owned(queue.jobs.front()); });
+  per_process<Queues>().tuning.cancel(owner);
+  per_process<Queues>().compiling.cancel(owner);
 }
 
 }  // namespace warptune

@@ -13,6 +13,10 @@ bool background_has_room();
 /// The job should end soon after its token asks it to.
 void run_in_background(const void* owner, std::function<void(std::stop_token)> job);
 
+/// On a thread of its own, so that it waits behind no tuning. It holds no memory of a call, so any number may
+/// wait.
+void compile_ahead(const void* owner, std::function<void()> job);
+
 /// Drops the owner's waiting jobs, and stops and waits for its running one. Null stands for every owner.
 void cancel_background(const void* owner);
 

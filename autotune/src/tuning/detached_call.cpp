@@ -4,15 +4,11 @@
 #include "system/per_process.hpp"
 
 namespace warptune {
-namespace {
-
 /// One for good, because a program's allocator keeps a pool for each stream that it has seen.
 Stream background_stream(Device device) {
   return per_process<GrowingMap<Backend*, OwnedStream>>().find_or_add(&backend_of(device),
                                                                       [&] { return device.create_stream(); });
 }
-
-}  // namespace
 
 DetachedCall::DetachedCall(const Call& call, const Recipe::Context& context, const Extents& extents,
                            const ValidSpace& space)

@@ -6,6 +6,9 @@
 
 namespace warptune {
 
+/// What background jobs run on.
+Stream background_stream(Device device);
+
 /// All that tuning needs of a call once that has returned. Its memory is copied in the order of the caller's
 /// stream, which nothing waits for.
 class DetachedCall {

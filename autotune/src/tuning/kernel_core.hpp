@@ -15,8 +15,7 @@ namespace warptune {
 /// What a Kernel is on every device. No launch of a known key takes any of its locks.
 struct KernelCore {
   const Definition definition;
-  std::atomic<OnMiss> on_miss =
-      definition.options.on_miss.value_or(definition.bundled ? OnMiss::nearest : OnMiss::tune);
+  std::atomic<std::optional<OnMiss>> own_on_miss = definition.options.on_miss;
   /// Raised when a key's choice changes, which ends the launches that were resolved before.
   std::atomic<std::uint64_t> version = 0;
   SharedVariables variables{};
@@ -26,6 +25,14 @@ struct KernelCore {
   /// Stands between the search and each runner. Tests set it before the first call, to script what candidates
   /// do.
   std::function<std::unique_ptr<Runner>(std::unique_ptr<Runner>)> wrap_runner{};
+
+  [[nodiscard]] OnMiss on_miss() const {
+    if (const std::optional<OnMiss> own = own_on_miss) return *own;
+    const OnMiss usual = definition.bundled ? OnMiss::nearest : OnMiss::tune;
+    const OnMiss policy = default_on_miss().value_or(usual);
+    // Whoever wrote such a function did not expect it to be called once its call has returned.
+    return policy == OnMiss::background && definition.options.reference.function ? usual : policy;
+  }
 };
 
 struct detail::KernelAccess {

@@ -41,7 +41,7 @@ Situation KeyTuner::situation_of(const KeyedCall& keyed) {
   Situation situation{
       .wanted = archive_->subject(),
       .request = keyed.request,
-      .on_miss = core_->on_miss,
+      .on_miss = core_->on_miss(),
       .has_source = !definition.bundled,
       .has_one_configuration = has_one_combination(implementation.space),
       .has_advisory_reference = definition.options.reference.advisory,
@@ -116,25 +116,70 @@ Settled KeyTuner::check_and_tune(const KeyedCall& keyed, const Footprint& footpr
   }
 }
 
+TuningJob KeyTuner::timed_job(const KeyedCall& keyed, const TuningSession& session) const {
+  TuningJob job = session.job(true);
+  job.search = search_for(keyed.assignment);
+  job.assignment = keyed.assignment;
+  job.starts = archive_->neighbours(keyed.place, most_starts);
+  job.sources = [this, &keyed] { return archive_->nearest_outcomes(keyed.place, most_starts); };
+  const std::scoped_lock lock(core_->results.mutex);
+  job.on_progress = core_->on_progress;
+  return job;
+}
+
+Probe KeyTuner::probe(const KeyedCall& keyed, const Footprint& footprint, std::span<const Config> shortlist,
+                      std::vector<Outcome> earlier) {
+  const CapturePause pause;
+  const TuningSession session(*core_, *context_, *launchers_, keyed.call, keyed.space, footprint, {});
+  TuningJob job = timed_job(keyed, session);
+  job.shortlist = shortlist;
+  job.warns_of_rival = false;
+  if (!earlier.empty()) {
+    earlier.resize(std::min(earlier.size(), most_starts));
+    job.starts.clear();
+    for (const Outcome& each : earlier) {
+      if (std::ranges::count(job.starts, each.config) == 0) job.starts.push_back(each.config);
+    }
+    job.sources = [&] { return earlier; };
+  }
+  Probe probe{warptune::tune(job), shortlist.empty()};
+  add_rounds(keyed.call, probe);
+  describe(keyed, probe);
+  return probe;
+}
+
+std::vector<Probe> KeyTuner::find_probes(const KeyedCall& keyed) {
+  if (core_->definition.options.retune) return {};
+  const Situation situation = situation_of(keyed);
+  Decision decision = warptune::decide(archive_->find(situation.wanted), situation);
+  const bool holds = decision.stored && decision.action != Decision::Action::tune &&
+                     decision.warning_if_unchecked.empty() &&
+                     decision.stored->entry.space == situation.wanted.space;
+  return holds ? std::move(decision.stored->entry.probes) : std::vector<Probe>();
+}
+
+TableEntry KeyTuner::entry_of(const KeyedCall& keyed, const Outcome& outcome) {
+  const Situation situation = situation_of(keyed);
+  TableEntry wanted = situation.wanted;
+  describe(keyed, wanted);
+  wanted.method = present_method(situation);
+  return archive_->complete(std::move(wanted), outcome);
+}
+
 Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const TuningSession& session,
                        const Outcome* earlier) {
   TableEntry wanted = situation.wanted;
   describe(keyed, wanted);
   wanted.method = present_method(situation);
+  wanted.shape = keyed.shape;
   wanted.space.clear();
   const bool is_part = keyed.assignment.parts > 1;
-  TuningJob job = session.job(true);
-  job.search = search_for(keyed.assignment);
-  job.assignment = keyed.assignment;
-  job.starts = archive_->neighbours(keyed.key, most_starts);
+  TuningJob job = timed_job(keyed, session);
   job.earlier = earlier;
   if (!is_part)
     job.on_checkpoint = [&](const Outcome& so_far) { archive_->store(archive_->complete(wanted, so_far)); };
-  {
-    const std::scoped_lock lock(core_->results.mutex);
-    job.on_progress = core_->on_progress;
-  }
-  const Result result = warptune::tune(job);
+  Result result = warptune::tune(job);
+  add_rounds(keyed.call, result);
   wanted.space = situation.wanted.space;
   Settled settled{.result = {.entry = archive_->complete(wanted, result), .is_settled = true},
                   .origin = Origin::tuned,
@@ -143,8 +188,14 @@ Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const
   return settled;
 }
 
-bool KeyTuner::has_work(const KeyedCall& keyed) const {
-  const auto first = launchers_->variants().get(keyed.space.default_config());
+void KeyTuner::add_rounds(const Call& call, Outcome& outcome) const {
+  for (Measurement& each : outcome.candidates) {
+    if (each.rounds == 0) each.rounds = tilings_->filling(each.config, call).rounds;
+  }
+}
+
+bool KeyTuner::has_work(const KeyedCall& keyed, const Config& config) const {
+  const auto first = launchers_->variants().get(config);
   try {
     return !first->error.empty() ||
            !make_trial(Recipe(*context_, first, keyed.call.hints), keyed.call, launchers_->writes_for(*first))

@@ -4,6 +4,7 @@
 #include <warptune/assignment.hpp>
 
 #include "call/launchers.hpp"
+#include "call/tiling.hpp"
 #include "options/valid_space.hpp"
 #include "policy/decision.hpp"
 #include "store/archive.hpp"
@@ -17,6 +18,10 @@ struct KeyedCall {
   const Call& call;
   /// Each key expression, with its value.
   Config key;
+  /// The call's own key and its shape, to find its neighbours by.
+  Config place;
+  /// The numbers that its key does not tell.
+  Config shape;
   ValidSpace space;
   Request request = Request::launch;
   Assignment assignment{};
@@ -33,8 +38,9 @@ struct Settled {
 /// it calls for. It borrows all that it is given.
 class KeyTuner {
  public:
-  KeyTuner(KernelCore& core, const Recipe::Context& context, Launchers& launchers, Archive& archive)
-      : core_(&core), context_(&context), launchers_(&launchers), archive_(&archive) {}
+  KeyTuner(KernelCore& core, const Recipe::Context& context, Launchers& launchers, Archive& archive,
+           Tilings& tilings)
+      : core_(&core), context_(&context), launchers_(&launchers), archive_(&archive), tilings_(&tilings) {}
 
   /// Gives the decision's warnings too.
   Decision decide(const KeyedCall& keyed);
@@ -42,13 +48,29 @@ class KeyTuner {
   /// a part. Throws Postponed if it cannot be done now.
   Settled settle(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop = {});
 
+  /// Measures one shape of a range, and stores nothing. With no shortlist it searches the space, and learns
+  /// from the `earlier` shapes, the nearest first.
+  Probe probe(const KeyedCall& keyed, const Footprint& footprint, std::span<const Config> shortlist,
+              std::vector<Outcome> earlier);
+  /// The stored probes of the key's stretch, if what they measured still holds.
+  std::vector<Probe> find_probes(const KeyedCall& keyed);
+  /// The entry that stores an outcome for the key.
+  TableEntry entry_of(const KeyedCall& keyed, const Outcome& outcome);
+
   /// Checks the arguments before the whole space is compiled. A call with no work has no fastest way.
-  [[nodiscard]] bool has_work(const KeyedCall& keyed) const;
+  [[nodiscard]] bool has_work(const KeyedCall& keyed) const {
+    return has_work(keyed, keyed.space.default_config());
+  }
+  /// Asks that of a configuration that has been compiled.
+  [[nodiscard]] bool has_work(const KeyedCall& keyed, const Config& config) const;
   /// Fills in what the call alone tells: its key, its default configuration and its work.
   void describe(const KeyedCall& keyed, Outcome& outcome) const;
 
  private:
   [[nodiscard]] Search search_for(const Assignment& assignment) const;
+  /// For the candidates that were timed on this call.
+  void add_rounds(const Call& call, Outcome& outcome) const;
+  [[nodiscard]] TuningJob timed_job(const KeyedCall& keyed, const TuningSession& session) const;
   Situation situation_of(const KeyedCall& keyed);
   Settled check_and_tune(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop);
   Settled tune(const KeyedCall& keyed, const Situation& situation, const TuningSession& session,
@@ -58,6 +80,7 @@ class KeyTuner {
   const Recipe::Context* context_;
   Launchers* launchers_;
   Archive* archive_;
+  Tilings* tilings_;
   /// By default configuration, which a reference kernel is compiled with.
   GrowingMap<Config, std::string, ConfigHash> reference_contents_;
 };

@@ -75,6 +75,8 @@ const Environment& environment() {
       .line_info = is_set("WARPTUNE_LINE_INFO"),
       .log = is_set("WARPTUNE_LOG"),
       .retune = is_set("WARPTUNE_RETUNE"),
+      .reproducible = is_set("WARPTUNE_REPRODUCIBLE"),
+      .on_miss = variable("WARPTUNE_ON_MISS"),
   };
   return *values;
 }

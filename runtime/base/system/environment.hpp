@@ -22,6 +22,9 @@ struct Environment {
   bool line_info = false;
   bool log = false;
   bool retune = false;
+  bool reproducible = false;
+  /// The name of a policy.
+  std::string on_miss;
 };
 
 const Environment& environment();

@@ -1,0 +1,48 @@
+#include "spec/workload_series.hpp"
+
+#include <algorithm>
+
+#include "spec/buffer_data.hpp"
+
+namespace warptune::detail {
+namespace {
+
+/// Then a smaller buffer is the start of a larger one.
+bool is_same_for_any_shape(const ArgumentSpec& argument) {
+  const auto reads_only_index = [](const Expression& expression) {
+    return std::ranges::all_of(expression.names(), [](const std::string& name) { return name == "i"; });
+  };
+  return argument.file.empty() && reads_only_index(argument.value) &&
+         std::ranges::all_of(argument.range, reads_only_index);
+}
+
+}  // namespace
+
+WorkloadSeries::WorkloadSeries(Spec spec, Signature signature, Device device)
+    : spec_(std::move(spec)), signature_(std::move(signature)), device_(device), placeholder_(device, 1) {}
+
+Memory WorkloadSeries::find_buffer(const ArgumentSpec& argument, const warptune::Parameter& pointer,
+                                   const std::string& path, const Scope& scope, bool with_data) {
+  const auto sized = [](const Allocation& allocation, dtype type, std::size_t bytes) {
+    Memory memory = Memory(allocation).as(type);
+    memory.bytes = bytes;
+    return memory;
+  };
+  const auto kept = kept_.find(path);
+  if (argument.size.empty()) {
+    if (kept != kept_.end()) return Memory(kept->second.memory).as(kept->second.type);
+  } else {
+    const auto [type, bytes] = measure_buffer(argument, pointer, path, scope);
+    if (!with_data) return sized(placeholder_, type, bytes);
+    if (kept != kept_.end() && kept->second.memory.bytes() >= bytes && is_same_for_any_shape(argument))
+      return sized(kept->second.memory, kept->second.type, bytes);
+  }
+  kept_.erase(path);
+  const HostArray data = make_buffer_data(argument, pointer, path, scope);
+  const Kept& made =
+      kept_.emplace(path, Kept{Allocation(device_, data.bytes.size(), 1, data.bytes.data()), data.type})
+          .first->second;
+  return Memory(made.memory).as(made.type);
+}
+
+}  // namespace warptune::detail
