@@ -3,6 +3,9 @@
 #include <array>
 #include <cmath>
 
+#include <random>
+#include <set>
+#include <warptune/shipped.hpp>
 #include "cublaslt.hpp"
 #include "harness.hpp"
 
@@ -26,6 +29,15 @@ constexpr auto fp8_weights = std::to_array<wt::GemmShape>({
     {.n = 24576, .k = 1536},
     {.n = 7168, .k = 16384},
 });
+
+/// Llama-3-8B's projections: queries with keys and values, the output, gate with up, and down.
+constexpr auto llama_weights = std::to_array<wt::GemmShape>({
+    {.n = 6144, .k = 4096},
+    {.n = 4096, .k = 4096},
+    {.n = 28672, .k = 4096},
+    {.n = 4096, .k = 14336},
+});
+constexpr std::int64_t most_tokens = 8192;
 
 /// `tune` and `multiply` take C.
 template <class Tune, class Multiply>
@@ -55,6 +67,52 @@ void run_bf16(benchmark::State& state, wt::Device device, const wt::GemmShape& s
       [&](const wt::Memory& c) { wt::gemm(stream, a, b, c, shape); });
 }
 
+struct RangeBundle {
+  wt::Kernel kernel;
+  double tuning_seconds;
+};
+
+RangeBundle tune_llama_ranges(wt::Device device) {
+  wt::Spec spec = wt::shipped("gemm");
+  spec.options.retune = true;
+  const wt::Kernel source = spec.kernel();
+  const double seconds = seconds_for([&] {
+    for (const wt::GemmShape& weights : llama_weights) {
+      source.tune_range(
+          device,
+          {.ranges = {{"M", 1, most_tokens}}, .shape = {{"N", weights.n}, {"K", weights.k}}, .seconds = 25});
+    }
+  });
+  wt::Kernel served = wt::Kernel::load(source.bundle());
+  served.on_miss(wt::OnMiss::error);
+  return {served, seconds};
+}
+
+void run_tokens(benchmark::State& state, wt::Device device, const wt::GemmShape& shape) {
+  static const RangeBundle bundle = tune_llama_ranges(device);
+  Comparison comparison(device);
+  const wt::Stream stream = comparison.stream();
+  const auto a = comparison.random<wt::bfloat16>(shape.m * shape.k);
+  const auto b = comparison.random<wt::bfloat16>(shape.n * shape.k);
+  compare(
+      state, comparison, {a}, {b}, shape,
+      [&](const wt::Memory& c) { return bundle.kernel.tune(stream, a, b, c, shape.m, shape.n, shape.k); },
+      [&](const wt::Memory& c) { bundle.kernel(stream, a, b, c, shape.m, shape.n, shape.k); });
+  state.counters["tuning_s"] = bundle.tuning_seconds;
+}
+
+/// Half are spread evenly, and half over the octaves.
+std::set<std::int64_t> token_counts() {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases in every run
+  std::set<std::int64_t> counts;
+  while (counts.size() < 40) {
+    const double share = static_cast<double>(random() >> 11) * 0x1p-53;
+    const double count = counts.size() % 2 == 0 ? share * most_tokens : std::pow(most_tokens, share);
+    counts.insert(static_cast<std::int64_t>(count) + 1);
+  }
+  return counts;
+}
+
 void run_fp8(benchmark::State& state, wt::Device device, const wt::GemmShape& shape) {
   Comparison comparison(device);
   const wt::Stream stream = comparison.stream();
@@ -80,6 +138,10 @@ void add(const std::string& family, const wt::GemmShape& shape, decltype(run_bf1
 
 void add_gemm_families() {
   for (const wt::GemmShape& shape : bf16_shapes) add("gemm_bf16", shape, run_bf16);
+  for (const wt::GemmShape& weights : llama_weights) {
+    for (const std::int64_t rows : token_counts())
+      add("gemm_tokens", {rows, weights.n, weights.k}, run_tokens);
+  }
   for (const std::int64_t rows : {128, 4096}) {
     for (const wt::GemmShape& weights : fp8_weights) add("gemm_fp8", {rows, weights.n, weights.k}, run_fp8);
   }
