@@ -311,6 +311,20 @@ TEST_P(Ranges, ABucketsChoiceDoesNotDependOnItsFirstShape) {
   }
 }
 
+TEST_P(Ranges, ABucketLaunchesNoCandidateWhoseCodeHasChanged) {
+  time_by([](int tile, int n, int m) { return 10 * in_rounds(tile, n, m); });
+  source = "#include \"part.cuh\"\n" + source;
+  source.replace(source.find("1 + i"), 5, "FIRST + i");
+  wt::Options options = tiled();
+  options.include_dirs = {folder()};
+  write("part.cuh", "#define FIRST 1");
+  shape = {{"n", 2048}, {"m", 7}};
+  EXPECT_EQ(tile_for(make(options), 2048), 256);
+  EXPECT_EQ(tile_for(make(options), 1280), 160);
+  write("part.cuh", "#define FIRST (TILE == 160 ? 2 : 1)");
+  EXPECT_EQ(tile_for(make(options), 1280), 256);
+}
+
 TEST_P(Ranges, AGridCallbackHearsOfOtherCandidatesOnlyForAnotherShape) {
   time_by([](int tile, int, int) { return 1000 * tile; });
   shape = {{"n", 1000}, {"m", 7}};

@@ -32,6 +32,8 @@ struct Measurement {
   bool unchecked = false;
   /// How many times the call's blocks filled the device. 0 if that is not known.
   double rounds = 0;
+  /// In a bucket, a hash of the compiled code that was checked and timed.
+  std::string code{};
 };
 
 struct Rejection {

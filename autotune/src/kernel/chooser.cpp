@@ -117,9 +117,9 @@ Choice Chooser::suit(const Call& call, const Key& key, Request request, const Ch
   const Measurement* rival = best_for_shape(*choice.entry, [&](const Config& config) {
     return fallback_.allows(config) ? tilings_.filling(config, call).rounds : 0;
   });
+  if (rival == nullptr || launchers_->variants().get(rival->config)->code != rival->code) return choice;
   Choice suited = choice;
-  if (const Launcher* launcher = rival != nullptr ? fallback_.load(rival->config, call) : nullptr)
-    suited.launcher = launcher;
+  if (const Launcher* launcher = fallback_.load(rival->config, call)) suited.launcher = launcher;
   return suited;
 }
 

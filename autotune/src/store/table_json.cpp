@@ -93,6 +93,7 @@ Json write_candidates(const Outcome& outcome) {
     add_resources(candidates.back(), each.resources);
     if (each.unchecked) candidates.back()["unchecked"] = true;
     if (each.rounds != 0) candidates.back()["rounds"] = each.rounds;
+    if (!each.code.empty()) candidates.back()["code"] = each.code;
   }
   return candidates;
 }
@@ -248,7 +249,8 @@ void read_findings(const Json& object, Outcome& outcome) {
                                   .spread_us = read_number(each, "spread_us"),
                                   .resources = read_resources(each),
                                   .unchecked = read_flag(each, "unchecked"),
-                                  .rounds = each.contains("rounds") ? read_number(each, "rounds") : 0});
+                                  .rounds = each.contains("rounds") ? read_number(each, "rounds") : 0,
+                                  .code = each.contains("code") ? read_text(each, "code") : ""});
   }
   for (const Json& each : read_list(object, "rejected")) {
     outcome.rejected.push_back({.config = read_config(each, "config"),

@@ -179,7 +179,14 @@ Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const
   if (!is_part)
     job.on_checkpoint = [&](const Outcome& so_far) { archive_->store(archive_->complete(wanted, so_far)); };
   Result result = warptune::tune(job);
-  add_rounds(keyed.call, result);
+  if (!keyed.shape.empty()) {
+    // Any of a bucket's candidates may be launched later, but only as the code that was checked.
+    for (Measurement& each : result.candidates) {
+      if (each.code.empty() && launchers_->variants().was_asked_for(each.config))
+        each.code = launchers_->variants().get(each.config)->code;
+    }
+    add_rounds(keyed.call, result);
+  }
   wanted.space = situation.wanted.space;
   Settled settled{.result = {.entry = archive_->complete(wanted, result), .is_settled = true},
                   .origin = Origin::tuned,
