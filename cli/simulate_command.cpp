@@ -6,18 +6,17 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
-#include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 #include <warptune/simulate.hpp>
 
 #include "commands.hpp"
+#include "json.hpp"
 #include "printing.hpp"
 
 namespace cli {
 namespace {
 
 namespace wt = warptune;
-using Json = nlohmann::ordered_json;
 
 /// The parser alone would wrap a negative number round, and read a leading zero as octal.
 std::string check_count(std::string& text) {
@@ -64,8 +63,7 @@ std::string json_text(const SimulateCommand& command, const wt::RecordedSpace& s
                          {"fraction_of_optimum", simulation.fraction_of_optimum},
                          {"search_seconds", mean_seconds(simulation)},
                          {"searches", std::move(searches)}};
-  // A path need not be UTF-8.
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return dump(document);
 }
 
 std::string plain_text(const SimulateCommand& command, const wt::RecordedSpace& space,

@@ -122,12 +122,12 @@ std::optional<Choice> Fallback::borrow_at_hand(const KeyedCall& keyed, const Tab
 Choice Fallback::first_valid(const KeyedCall& keyed, const TableEntry* entry) {
   const ValidSpace& space = keyed.space;
   const bool is_bundled = context_->definition->bundled.has_value();
+  std::size_t most_tried = defaults_tried + (entry != nullptr ? entry->rejected.size() : 0);
+  if (is_reproducible_ && !takes_only_first()) most_tried = reproducible_defaults_tried;
+  if (is_bundled) most_tried = ValidSpace::most_listed;
   std::vector<Point> points;
   try {
-    points = space.list(is_bundled ? ValidSpace::most_listed
-                        : is_reproducible_ && !takes_only_first()
-                            ? reproducible_defaults_tried
-                            : defaults_tried + (entry != nullptr ? entry->rejected.size() : 0));
+    points = space.list(most_tried);
   } catch (const OptionError& error) {
     if (!is_bundled) throw;
     throw OptionError(error.what() +

@@ -1,7 +1,6 @@
 #include "range/cells.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "range/edges.hpp"
@@ -32,10 +31,8 @@ struct Lane {
 /// Divides one axis, with the other held at a round value.
 class AxisDivider {
  public:
-  AxisDivider(Survey& survey, std::size_t axis) : survey_(survey), axis_(axis), spot_(survey.box().last) {
-    const auto roundest = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(spot_[1 - axis]));
-    if (roundest >= survey.box().first[1 - axis]) spot_[1 - axis] = roundest;
-  }
+  AxisDivider(Survey& survey, std::size_t axis)
+      : survey_(survey), axis_(axis), spot_(survey.box().round_across(axis)) {}
 
   std::vector<Lane> divide(const Contenders& contenders) {
     std::vector<Lane> lanes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -16,6 +17,15 @@ struct Box {
 
   [[nodiscard]] bool contains(const Spot& spot) const {
     return first[0] <= spot[0] && spot[0] <= last[0] && first[1] <= spot[1] && spot[1] <= last[1];
+  }
+
+  /// The last spot, moved to a power of two on the other axis if the box has one. Going along `axis` from
+  /// there meets the kinds that need both aligned.
+  [[nodiscard]] Spot round_across(std::size_t axis) const {
+    Spot spot = last;
+    const auto roundest = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(last[1 - axis]));
+    if (roundest >= first[1 - axis]) spot[1 - axis] = roundest;
+    return spot;
   }
 };
 

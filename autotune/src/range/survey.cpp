@@ -120,9 +120,7 @@ std::vector<const Survey::Visit*> Survey::sample_axis(std::size_t axis) {
     for (const std::int64_t below : {0, 1, 2, 4, 8, 16})
       values.insert(std::min(top, box_.last[axis]) - below);
   }
-  Spot spot = box_.last;
-  const auto roundest = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(spot[1 - axis]));
-  if (roundest >= box_.first[1 - axis]) spot[1 - axis] = roundest;
+  Spot spot = box_.round_across(axis);
   std::vector<const Visit*> visits;
   for (const std::int64_t value : values) {
     spot[axis] = value;

@@ -116,12 +116,15 @@ Settled KeyTuner::check_and_tune(const KeyedCall& keyed, const Footprint& footpr
   }
 }
 
+void KeyTuner::start_from_neighbours(const KeyedCall& keyed, TuningJob& job) const {
+  job.starts = archive_->neighbours(keyed.place, most_starts);
+  job.sources = [this, &keyed] { return archive_->nearest_outcomes(keyed.place, most_starts); };
+}
+
 TuningJob KeyTuner::timed_job(const KeyedCall& keyed, const TuningSession& session) const {
   TuningJob job = session.job(true);
   job.search = search_for(keyed.assignment);
   job.assignment = keyed.assignment;
-  job.starts = archive_->neighbours(keyed.place, most_starts);
-  job.sources = [this, &keyed] { return archive_->nearest_outcomes(keyed.place, most_starts); };
   const std::scoped_lock lock(core_->results.mutex);
   job.on_progress = core_->on_progress;
   return job;
@@ -136,11 +139,12 @@ Probe KeyTuner::probe(const KeyedCall& keyed, const Footprint& footprint, std::s
   job.warns_of_rival = false;
   if (!earlier.empty()) {
     earlier.resize(std::min(earlier.size(), most_starts));
-    job.starts.clear();
     for (const Outcome& each : earlier) {
       if (std::ranges::count(job.starts, each.config) == 0) job.starts.push_back(each.config);
     }
     job.sources = [&] { return earlier; };
+  } else if (shortlist.empty()) {
+    start_from_neighbours(keyed, job);
   }
   Probe probe{warptune::tune(job), shortlist.empty()};
   add_rounds(keyed.call, probe);
@@ -175,6 +179,7 @@ Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const
   wanted.space.clear();
   const bool is_part = keyed.assignment.parts > 1;
   TuningJob job = timed_job(keyed, session);
+  start_from_neighbours(keyed, job);
   job.earlier = earlier;
   if (!is_part)
     job.on_checkpoint = [&](const Outcome& so_far) { archive_->store(archive_->complete(wanted, so_far)); };

@@ -71,6 +71,7 @@ class KeyTuner {
   /// For the candidates that were timed on this call.
   void add_rounds(const Call& call, Outcome& outcome) const;
   [[nodiscard]] TuningJob timed_job(const KeyedCall& keyed, const TuningSession& session) const;
+  void start_from_neighbours(const KeyedCall& keyed, TuningJob& job) const;
   Situation situation_of(const KeyedCall& keyed);
   Settled check_and_tune(const KeyedCall& keyed, const Footprint& footprint, const std::stop_token& stop);
   Settled tune(const KeyedCall& keyed, const Situation& situation, const TuningSession& session,
