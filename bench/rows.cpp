@@ -17,8 +17,18 @@ namespace {
 using Matrix = wt::Buffer<wt::bfloat16>;
 using Row = std::vector<double>;
 
-constexpr auto shapes =
-    std::to_array<wt::RowShape>({{131072, 1024}, {32768, 4096}, {8192, 16384}, {1024, 131072}});
+constexpr auto shapes = std::to_array<wt::RowShape>({{131072, 1024},
+                                                     {32768, 4096},
+                                                     {8192, 16384},
+                                                     {1024, 131072},
+                                                     // Odd widths.
+                                                     {4096, 50257},
+                                                     {4096, 32001},
+                                                     {32768, 4099},
+                                                     // Few rows.
+                                                     {8, 128256},
+                                                     {1, 151936},
+                                                     {16, 50257}});
 constexpr int rows_checked = 8;
 constexpr double epsilon = 1e-5;
 

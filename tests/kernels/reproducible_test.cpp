@@ -1,5 +1,6 @@
 // With `reproducible`, a row's bits depend neither on the winner nor on the rows around it.
 
+#include <numeric>
 #include <set>
 #include <warptune/shipped.hpp>
 
@@ -63,6 +64,25 @@ TEST_P(Reproducible, ARowIsTheSameInAnyBatch) {
     EXPECT_EQ(results.size(), 1) << name;
     EXPECT_NE(*results.begin(), std::vector<std::byte>(std::size_t{4} * width)) << name;
     EXPECT_EQ(kernel.table().entries().size(), 0) << name;
+  }
+}
+
+TEST_P(Reproducible, ARowOfOddWidthIsTheSameInAnyPlace) {
+  const wt::Kernel kernel = spec_of("softmax").define({{"TYPE", wt::dtype::f32}}).kernel();
+  for (const std::int64_t width : {1001, 20001}) {
+    const support::Numbers row = support::draw(width, 1);
+    std::set<std::vector<float>> results;
+    for (const std::int64_t rows : {1, 130}) {
+      std::vector<float> values;
+      for (std::int64_t index = 0; index < rows; ++index) values.insert(values.end(), row.begin(), row.end());
+      const wt::Buffer x(device(), values);
+      kernel(stream(), x, x, rows, width, width, width);
+      values = x.to_host();
+      for (auto first = values.begin(); first != values.end(); first += width)
+        results.emplace(first, first + width);
+    }
+    ASSERT_EQ(results.size(), 1) << width;
+    EXPECT_NEAR(std::accumulate(results.begin()->begin(), results.begin()->end(), 0.0), 1, 1e-5);
   }
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <warptune/rows.hpp>
 
@@ -17,6 +18,8 @@ struct RowCase {
   std::int64_t shift = 0;
   /// Left out, random.
   Numbers x{};
+  /// Left out, y is shifted as the others are.
+  std::optional<std::int64_t> y_shift{};
 };
 
 constexpr float epsilon = 1e-3F;
@@ -45,7 +48,7 @@ class Problem {
         y_stride_(given.shape.y_stride.value_or(width_)),
         x_(device, given.type, given.x.empty() ? support::draw(rows_ * x_stride_, 1, -3, 5) : given.x,
            given.shift),
-        y_(device, given.type, Numbers(rows_ * y_stride_, 77), given.shift),
+        y_(device, given.type, Numbers(rows_ * y_stride_, 77), given.y_shift.value_or(given.shift)),
         weight_(device, given.type, support::draw(width_, 2), given.shift),
         bias_(device, given.type, support::draw(width_, 3), given.shift),
         trace_(__FILE__, __LINE__,
@@ -181,6 +184,7 @@ class Rows : public support::DeviceTest {
                            {{9, 777}, bf16, 1},
                            {{9, 12296}, bf16},
                            {{3, 50257}, bf16},
+                           {{2, 151936}, bf16},
                            {{3, 131072}, f32},
                            {{3, 131064, 131072, 131080}, bf16}});
     return all;
@@ -212,8 +216,49 @@ TEST_P(Rows, CrossEntropyIsRight) {
   Problem(device(), {{5, 8}}).cross_entropy({-7, -1, 8, 7, 0x1p40});
 }
 
+// An odd stride gives the rows heads and tails of every length. The gaps hold NaNs, which no result may show.
+TEST_P(Rows, TakeEveryHeadAndTail) {
+  using enum wt::dtype;
+  const std::vector<RowCase> ragged{{{67, 253, 255, 263}, bf16, 3},
+                                    {.shape = {35, 509, 511, 510}, .type = f32, .shift = 1, .y_shift = 2},
+                                    {{65, 5131, 5133, 5133}, f16, 5},
+                                    {.shape = {18, 8191, 8192, 8191}, .type = bf16, .y_shift = 1},
+                                    {{17, device().is_cpu() ? 4099 : 32767}, f32}};
+  for (RowCase each : ragged) {
+    const std::int64_t stride = each.shape.x_stride.value_or(each.shape.width);
+    each.x = support::draw(each.shape.rows * stride, 6, -3, 5);
+    for (std::int64_t row = 0; row < each.shape.rows; ++row)
+      std::fill_n(each.x.begin() + (row * stride) + each.shape.width, stride - each.shape.width, NAN);
+    Problem(device(), each).softmax();
+    Problem(device(), each).layer_norm();
+    Problem(device(), each).cross_entropy();
+  }
+}
+
+TEST_P(Rows, EveryCandidateWorksInPlaceOnOddRowsWithoutAWeight) {
+  for (const std::int64_t width : {1001, 8189}) {
+    constexpr std::int64_t rows = 19;
+    Array x(device(), wt::dtype::bf16, support::draw(rows * width, 7), 1);
+    Numbers wanted = x.values();
+    for (auto first = wanted.begin(); first != wanted.end(); first += width) {
+      const double squares = std::inner_product(first, first + width, first, 0.0);
+      const double root = std::sqrt((squares / static_cast<double>(width)) + epsilon);
+      std::for_each_n(first, width, [&](double& value) { value /= root; });
+    }
+    const wt::Result tuned =
+        wt::tune_rms_norm(stream(), x.memory(), nullptr, x.memory(), {rows, width}, epsilon);
+    EXPECT_TRUE(
+        std::ranges::any_of(tuned.candidates, [](const auto& each) { return each.config["ROTATE"] == 1; }));
+    const auto launch = [&](const wt::Config& config) {
+      wt::rms_norm_kernel(wt::dtype::bf16)
+          .launch(config, stream(), x.memory(), nullptr, x.memory(), rows, width, epsilon, width, width);
+    };
+    support::expect_all_candidates(tuned, x, launch, wanted, support::rounding_of(wt::dtype::bf16) + 1e-5);
+  }
+}
+
 TEST_P(Rows, SoftmaxAndCrossEntropyTakeMaskedRowsAndExtremeValues) {
-  for (const std::int64_t width : {8, 20000}) {
+  for (const std::int64_t width : {8, 8191, 20000}) {
     Numbers x(6 * width, -INFINITY);
     x[(2 * width) - 1] = -3e38;
     x[2 * width] = x[(3 * width) - 1] = 3e38;

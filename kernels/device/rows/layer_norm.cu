@@ -41,16 +41,16 @@ struct LayerNorm {
   }
 
   template <class Summary>
-  __device__ __forceinline__ void write(const Values& x, const Summary& summary, const Parameters& given,
-                                        int64_t row, int64_t column) const {
+  __device__ __forceinline__ auto result(const Values& x, const Summary& summary,
+                                         const Parameters& given) const {
     const auto mean = tl::map([](Moments all) { return all.mean; }, summary);
     const auto factor =
         tl::map([&](Moments all) { return rsqrtf(__fdividef(all.squares, all.count) + epsilon); }, summary);
-    tl::store<tl::in_whole_runs>(y.from(row, column), ((x - mean) * factor * given.weight) + given.bias);
+    return ((x - mean) * factor * given.weight) + given.bias;
   }
 };
 
-__global__ void __launch_bounds__(32 * NUM_WARPS)
+__global__ void __launch_bounds__(32 * NUM_WARPS, least_blocks<LayerNorm>())
     layer_norm(const TYPE* x, const TYPE* weight, const TYPE* bias, TYPE* y, int64_t rows, int64_t width,
                float epsilon, int64_t x_stride, int64_t y_stride) {
   run_rows({x, rows, width, x_stride}, LayerNorm{{y, rows, width, y_stride}, weight, bias, epsilon});

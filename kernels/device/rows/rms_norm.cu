@@ -24,16 +24,16 @@ struct RmsNorm {
   }
 
   template <class Summary>
-  __device__ __forceinline__ void write(const Values& x, const Summary& summary, const Parameters& given,
-                                        int64_t row, int64_t column) const {
+  __device__ __forceinline__ auto result(const Values& x, const Summary& summary,
+                                         const Parameters& given) const {
     const auto width = static_cast<float>(y.columns);
     const auto factor =
         tl::map([&](Squares all) { return rsqrtf(__fdividef(all.sum, width) + epsilon); }, summary);
-    tl::store<tl::in_whole_runs>(y.from(row, column), x * factor * given.weight);
+    return x * factor * given.weight;
   }
 };
 
-__global__ void __launch_bounds__(32 * NUM_WARPS)
+__global__ void __launch_bounds__(32 * NUM_WARPS, least_blocks<RmsNorm>())
     rms_norm(const TYPE* x, const TYPE* weight, TYPE* y, int64_t rows, int64_t width, float epsilon,
              int64_t x_stride, int64_t y_stride) {
   run_rows({x, rows, width, x_stride}, RmsNorm{{y, rows, width, y_stride}, weight, epsilon});

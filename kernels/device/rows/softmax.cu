@@ -12,23 +12,41 @@ struct Softmax {
 
   __device__ static Exponentials nothing() { return {-INFINITY, 0}; }
 
-  __device__ __forceinline__ static auto summarise(const Values& x, int) {
+  /// A part of a row, as far as it gets without the rest.
+  struct Partial {
+    Values::Column::Of<Exponentials> summary;
+    Values::Of<float> exponentials;
+  };
+
+  __device__ __forceinline__ static Partial begin(const Values& x) {
     const auto largest = tl::row_max(x);
-    return tl::map([](float most, float sum) { return Exponentials{most, sum}; }, largest,
-                   tl::row_sum(tl::exp(x - tl::map(Exponentials::shift_for, largest))));
+    const auto exponentials = tl::exp(x - tl::map(Exponentials::shift_for, largest));
+    return {tl::map([](float most, float sum) { return Exponentials{most, sum}; }, largest,
+                    tl::row_sum(exponentials)),
+            exponentials};
   }
 
+  /// What `result` gives, without taking the exponentials again.
   template <class Summary>
-  __device__ __forceinline__ void write(const Values& x, const Summary& summary, const Parameters&,
-                                        int64_t row, int64_t column) const {
+  __device__ __forceinline__ static auto finish(const Partial& partial, const Summary& summary) {
+    const auto factor = [](Exponentials part, Exponentials all) {
+      return all.sum == 0 ? 0 : __fdividef(tl::fast_exp(part.largest - all.largest), all.sum);
+    };
+    return partial.exponentials * tl::map(factor, partial.summary, summary);
+  }
+
+  __device__ __forceinline__ static auto summarise(const Values& x, int) { return begin(x).summary; }
+
+  template <class Summary>
+  __device__ __forceinline__ auto result(const Values& x, const Summary& summary, const Parameters&) const {
     const auto shift =
         tl::map([](Exponentials all) { return Exponentials::shift_for(all.largest); }, summary);
     const auto factor = tl::map([](Exponentials all) { return all.sum == 0 ? 0 : 1 / all.sum; }, summary);
-    tl::store<tl::in_whole_runs>(y.from(row, column), tl::exp(x - shift) * factor);
+    return tl::exp(x - shift) * factor;
   }
 };
 
-__global__ void __launch_bounds__(32 * NUM_WARPS)
+__global__ void __launch_bounds__(32 * NUM_WARPS, least_blocks<Softmax>())
     softmax(const TYPE* x, TYPE* y, int64_t rows, int64_t width, int64_t x_stride, int64_t y_stride) {
   run_rows({x, rows, width, x_stride}, Softmax{{y, rows, width, y_stride}});
 }
