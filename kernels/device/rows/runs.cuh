@@ -42,7 +42,7 @@ __device__ __forceinline__ uint4 shifted(uint4 low, uint4 high, unsigned bytes) 
 template <class Held>
 __device__ __forceinline__ Held load_shifted(tl::View<const TYPE> rows, float fill) {
   const auto bytes = static_cast<unsigned>(reinterpret_cast<uintptr_t>(rows.data) % 16);
-  rows.data -= bytes / sizeof(TYPE);
+  rows.data -= bytes * Held::run / 16;
   Held tile = tl::load<Held, tl::in_whole_runs>(rows, fill);
   rows.data += Held::run;
   const Held next = tl::load<Held, tl::in_whole_runs>(rows, fill);
