@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <warptune/compile.hpp>
@@ -17,7 +19,22 @@ struct Build {
   bool source_is_at_fault = false;
 };
 
-Build build(const Source& source, CompileOptions options);
+/// Binaries that were compiled ahead of time, and go before the cache and the compiler.
+struct Precompiled {
+  enum class Use : std::uint8_t {
+    read,
+    /// What neither they nor the cache have is an error.
+    never_compile,
+    /// They are not read, and get what is built.
+    write,
+  };
+
+  /// Empty if there are none.
+  std::filesystem::path folder{};
+  Use use = Use::read;
+};
+
+Build build(const Source& source, CompileOptions options, const Precompiled& precompiled = {});
 
 /// Whether this is PTX or a cubin rather than CUDA C++.
 bool is_ready_made(std::string_view image);
@@ -26,6 +43,6 @@ bool is_ready_made(std::string_view image);
 void check_compiler(const std::string& name);
 
 /// Reads `options.signature` alone. The binary holds nothing but the signature.
-Build read_signature(const CompileOptions& options);
+Build read_signature(const CompileOptions& options, const Precompiled& precompiled = {});
 
 }  // namespace warptune

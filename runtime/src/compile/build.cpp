@@ -10,6 +10,7 @@
 #include "compile/dependencies.hpp"
 #include "compile/helper_pool.hpp"
 #include "compile/keep.hpp"
+#include "compile/precompiled.hpp"
 #include "compile/ready_made.hpp"
 #include "compile/request.hpp"
 #include "compile/toolchain.hpp"
@@ -41,7 +42,20 @@ void check_against_ptx(CompileResponse& response) {
                    ": NVRTC gives its parameters other sizes than Clang does; declare them alike for both";
 }
 
-Build find_or_compile(const CompileRequest& request, const CompileOptions& options) {
+std::optional<Build> find_ahead_of_time(const CompileRequest& request, const CompileOptions& options,
+                                        const Precompiled& precompiled) {
+  if (precompiled.folder.empty() || precompiled.use == Precompiled::Use::write) return std::nullopt;
+  std::optional<CompileResponse> response = find_precompiled(precompiled.folder, request);
+  if (!response) return std::nullopt;
+  if (log_enabled()) {
+    log(fmt::format("found {} [{}] for {} precompiled", response->binary.signature.name,
+                    options.defines.to_string(), request.arch));
+  }
+  return to_build(std::move(*response), false);
+}
+
+Build find_or_compile(const CompileRequest& request, const CompileOptions& options,
+                      const Precompiled& precompiled) {
   const std::string name = "binaries/" + digest_of(request);
   const auto start = std::chrono::steady_clock::now();
   CompileResponse response;
@@ -50,6 +64,8 @@ Build find_or_compile(const CompileRequest& request, const CompileOptions& optio
     relocate(response.dependencies, request);
     return are_current(response.dependencies);
   });
+  if (!is_cached && precompiled.use == Precompiled::Use::never_compile)
+    return {.binary = nullptr, .error = "it has not been compiled"};
   if (!is_cached) response = compile_in_helper(request, options.time_limit);
   if (!is_cached && !request.nvrtc.empty() && response.error.empty()) check_against_ptx(response);
   if (log_enabled()) {
@@ -60,6 +76,8 @@ Build find_or_compile(const CompileRequest& request, const CompileOptions& optio
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count(),
         outcome_text(response)));
   }
+  if (precompiled.use == Precompiled::Use::write && response.error.empty() && request.nvrtc.empty())
+    store_precompiled(precompiled.folder, request, response);
   if (!is_cached && (response.error.empty() || response.error_is_lasting)) {
     make_relocatable(response.dependencies, request);
     Cache::standard().store(name, encode(response));
@@ -67,8 +85,8 @@ Build find_or_compile(const CompileRequest& request, const CompileOptions& optio
   return to_build(std::move(response), !is_cached);
 }
 
-Build run(const CompileRequest& request, const CompileOptions& options) {
-  Build result = find_or_compile(request, options);
+Build run(const CompileRequest& request, const CompileOptions& options, const Precompiled& precompiled) {
+  Build result = find_or_compile(request, options, precompiled);
   if (!options.keep.empty()) keep_files(options.keep, request, result);
   return result;
 }
@@ -80,15 +98,16 @@ std::string first_error_line(const std::string& diagnostics) {
 }
 
 /// If NVRTC fails too, LLVM's errors are the ones shown, since it reads more of C++ and its headers.
-Build run_either(const CompileRequest& request, const CompileOptions& options) {
-  Build first = run(request, options);
+Build run_either(const CompileRequest& request, const CompileOptions& options,
+                 const Precompiled& precompiled) {
+  Build first = run(request, options, precompiled);
   if (first.error.empty() || !first.source_is_at_fault || !first.binary || request.arch == "cpu" ||
       toolchain().nvrtc.empty())
     return first;
   // A tuner meets many configurations that their source refuses, and NVRTC would refuse them too.
   const std::string reason = first_error_line(first.error);
   if (reason.find("static assertion failed") != std::string::npos) return first;
-  Build second = run(for_nvrtc(request), options);
+  Build second = run(for_nvrtc(request), options, precompiled);
   second.compiled_now = first.compiled_now = first.compiled_now || second.compiled_now;
   if (!second.error.empty()) return first;
   warn_once("nvrtc " + reason,
@@ -111,7 +130,7 @@ Build build_ready_made(std::string image, const CompileOptions& options) {
 
 }  // namespace
 
-Build read_signature(const CompileOptions& options) {
+Build read_signature(const CompileOptions& options, const Precompiled& precompiled) {
   const bool is_whole = options.signature.find("__global__") != std::string::npos;
   CompileRequest request = make_request(
       is_whole ? options.signature : fmt::format("__global__ void kernel({});", options.signature), {},
@@ -119,7 +138,9 @@ Build read_signature(const CompileOptions& options) {
   request.name.clear();
   request.path = "signature";
   request.signature_only = true;
-  return find_or_compile(request, options);
+  if (std::optional<Build> found = find_ahead_of_time(request, options, precompiled))
+    return std::move(*found);
+  return find_or_compile(with_toolchain(std::move(request)), options, precompiled);
 }
 
 void check_compiler(const std::string& name) {
@@ -127,7 +148,7 @@ void check_compiler(const std::string& name) {
     throw OptionError("the compiler cannot be '" + name + "'; give llvm, nvrtc or auto");
 }
 
-Build build(const Source& source, CompileOptions options) {
+Build build(const Source& source, CompileOptions options, const Precompiled& precompiled) {
   check_compiler(options.compiler);
   if (options.keep.empty()) options.keep = environment().keep;
   std::string text = source.text(options.defines);
@@ -137,8 +158,10 @@ Build build(const Source& source, CompileOptions options) {
     }
     if (is_ready_made(text)) return build_ready_made(std::move(text), options);
     const CompileRequest request = make_request(std::move(text), source.path(), options);
-    if (options.compiler == "auto") return run_either(request, options);
-    return run(options.compiler == "nvrtc" ? for_nvrtc(request) : request, options);
+    if (options.compiler == "nvrtc") return run(for_nvrtc(with_toolchain(request)), options, precompiled);
+    if (std::optional<Build> found = find_ahead_of_time(request, options, precompiled))
+      return std::move(*found);
+    return (options.compiler == "auto" ? run_either : run)(with_toolchain(request), options, precompiled);
   } catch (const CompileError& error) {
     return {.binary = nullptr, .error = error.what()};
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <warptune/error.hpp>
+#include <warptune/library.hpp>
 
 #include "cache/cache.hpp"
 #include "compile/toolchain.hpp"
@@ -84,14 +85,18 @@ CompileRequest make_request(std::string text, const std::filesystem::path& path,
                          .block_threads = options.block_threads,
                          .keep_ir = options.keep_ir || !options.keep.empty(),
                          .line_info = options.line_info,
-                         .cuda = toolchain().cuda,
-                         .resources = toolchain().resources,
-                         .cache = Cache::standard().settings(),
-                         .toolchain = toolchain().identity};
+                         .resources = data_folder()};
   add_defines(options.defines, request);
   add_headers_for_name(options.name, request);
   add_flags(options, request);
   if (request.arch == "cpu") request.line_info = false;
+  return request;
+}
+
+CompileRequest with_toolchain(CompileRequest request) {
+  request.cuda = toolchain().cuda;
+  request.cache = Cache::standard().settings();
+  request.toolchain = toolchain().identity;
   return request;
 }
 

@@ -7,11 +7,14 @@
 
 namespace warptune {
 
-/// For LLVM. `path` is empty if the source is not a file.
+/// Names no toolchain yet. `path` is empty if the source is not a file.
 CompileRequest make_request(std::string text, const std::filesystem::path& path,
                             const CompileOptions& options);
 
-/// The same for NVRTC. Throws a CompileError if that cannot be used.
+/// For LLVM. Throws if this host cannot compile.
+CompileRequest with_toolchain(CompileRequest request);
+
+/// Turns a request for LLVM into one for NVRTC. Throws a CompileError if that cannot be used.
 CompileRequest for_nvrtc(CompileRequest request);
 
 /// Leaves out the folders, since their files are checked by content.

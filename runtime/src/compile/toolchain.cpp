@@ -87,7 +87,7 @@ std::string fingerprint(const fs::path& program) {
 }
 
 Toolchain find_toolchain() {
-  Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler", .resources = data_folder()};
+  Toolchain found{.helper = prefix() / "libexec/warptune/warptune-compiler"};
   // The build writes the helper's hash beside it, which saves reading 100 MB at every start.
   const auto helper_hash = try_read_file(found.helper.string() + ".sha256");
   if (!helper_hash) {

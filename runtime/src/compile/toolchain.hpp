@@ -8,8 +8,6 @@ namespace warptune {
 /// Where the compiler's parts are on this host.
 struct Toolchain {
   std::filesystem::path helper;
-  /// Clang's resource headers, and our preludes.
-  std::filesystem::path resources;
   /// The CUDA toolkit: its headers, libdevice and ptxas.
   std::filesystem::path cuda;
   /// Empty if the toolkit has no NVRTC.
