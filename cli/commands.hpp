@@ -48,7 +48,7 @@ struct KernelChoices : CompilerChoices {
   std::vector<std::string> shapes;
   std::string shapes_file;
   std::vector<std::string> sweeps;
-  /// Only `tune` takes these three.
+  /// Only `tune` takes these three, and `pretune` the last.
   std::vector<std::string> ranges;
   std::size_t probes = 0;
   double seconds = 0;
@@ -92,6 +92,21 @@ struct ExportCommand : CompilerChoices {
   std::vector<std::string> archs;
   double max_loss = 0;
   std::string output;
+  bool json = false;
+
+  void run() const;
+};
+
+struct PretuneCommand : KernelChoices {
+  std::string output;
+
+  void run() const;
+};
+
+struct PrecompileCommand : CompilerChoices {
+  std::string input;
+  std::vector<std::string> defines;
+  double max_loss = 0;
   bool json = false;
 
   void run() const;

@@ -67,6 +67,23 @@ CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
   return command;
 }
 
+void add_shapes(CLI::App& command, cli::KernelChoices& options) {
+  command.add_option("--device", options.device, "cpu or cuda:N; by default a GPU if there is one")
+      ->type_name("DEVICE");
+  add_repeatable(command, "--shape", options.shapes, "M=512,N=512", "A shape, in place of the spec's");
+  command.add_option("--shapes", options.shapes_file, "A list of shapes, or a capture")
+      ->type_name("FILE.csv");
+  add_repeatable(command, "--sweep", options.sweeps, "M=128,256", "Each shape with each of these values");
+}
+
+void add_max_loss(CLI::App& command, double& max_loss) {
+  command
+      .add_option("--max-loss", max_loss,
+                  "Keep few configurations, losing at most this share of any shape's speed")
+      ->check(CLI::Range(0.0, 0.99))
+      ->type_name("0.05");
+}
+
 CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& help,
                      cli::KernelChoices& options) {
   CLI::App& command = add_command(app, name, help, options);
@@ -74,12 +91,7 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
             std::string("A spec file, a capture, ") + (name == "tune" ? "" : "a bundle, ") +
                 "or a shipped kernel's name such as gemm");
   command.add_option("--kernel", options.kernel, "Which kernel of a bundle or a capture")->type_name("NAME");
-  command.add_option("--device", options.device, "cpu or cuda:N; by default a GPU if there is one")
-      ->type_name("DEVICE");
-  add_repeatable(command, "--shape", options.shapes, "M=512,N=512", "A shape, in place of the spec's");
-  command.add_option("--shapes", options.shapes_file, "A list of shapes, or a capture")
-      ->type_name("FILE.csv");
-  add_repeatable(command, "--sweep", options.sweeps, "M=128,256", "Each shape with each of these values");
+  add_shapes(command, options);
   command.add_option("--flops", options.flops, "A call's operations, for TFLOP/s")->type_name("EXPRESSION");
   command.add_option("--bytes", options.bytes, "The bytes that a call moves, for GB/s")
       ->type_name("EXPRESSION");
@@ -124,11 +136,7 @@ CLI::App& add_export(CLI::App& app, cli::ExportCommand& options) {
   add_repeatable(command, "--table", options.tables, "TABLE.json", "The winners");
   add_repeatable(command, "--arch", options.archs, "ARCH",
                  "Also compile for an architecture that has no winners");
-  command
-      .add_option("--max-loss", options.max_loss,
-                  "Keep few configurations, losing at most this share of any shape's speed")
-      ->check(CLI::Range(0.0, 0.99))
-      ->type_name("0.05");
+  add_max_loss(command, options.max_loss);
   add_output(command, options.output, "BUNDLE.wtb", "The bundle").required();
   return command;
 }
@@ -235,6 +243,26 @@ CLI::App& add_tune(CLI::App& app, cli::TuneCommand& options) {
   return command;
 }
 
+CLI::App& add_pretune(CLI::App& app, cli::PretuneCommand& options) {
+  CLI::App& command =
+      add_command(app, "pretune", "Measure the times that a spec's first calls choose by", options);
+  add_input(command, "KERNEL", options.input, "A spec file, or a shipped kernel's name");
+  add_shapes(command, options);
+  command.add_option("--seconds", options.seconds, "Measure no further shape after this time")
+      ->check(CLI::PositiveNumber)
+      ->type_name("SECONDS");
+  add_output(command, options.output, "DIR", "By default, the folder that the spec names as pretuned");
+  return command;
+}
+
+CLI::App& add_precompile(CLI::App& app, cli::PrecompileCommand& options) {
+  CLI::App& command =
+      add_command(app, "precompile", "Compile a spec's pretuned winners; needs no GPU", options);
+  add_input(command, "KERNEL", options.input, "A spec file, or a shipped kernel's name");
+  add_max_loss(command, options.max_loss);
+  return command;
+}
+
 CLI::App& add_run(CLI::App& app, cli::RunCommand& options) {
   CLI::App& command =
       add_tuning(app, "run", "Launch a kernel once for each shape, tuning first if need be", options);
@@ -275,6 +303,8 @@ int run(int argc, char** argv, bool& json) {
   menu.add<cli::RunCommand>(app, add_run);
   menu.add<cli::BenchCommand>(app, add_bench);
   menu.add<cli::ExportCommand>(app, add_export);
+  menu.add<cli::PretuneCommand>(app, add_pretune);
+  menu.add<cli::PrecompileCommand>(app, add_precompile);
   menu.add<cli::ReportCommand>(app, add_report);
   CLI::App& table =
       *app.add_subcommand("table", "Show, merge or compare tuning tables")->require_subcommand(1);

@@ -66,7 +66,8 @@ std::string config_text(const wt::Config& config) {
 }
 
 bool is_estimated(const wt::TableEntry& entry) {
-  return entry.probes.empty() && entry.spread_us == 0 && !wt::ranges_of(entry.key).empty();
+  return entry.estimated ||
+         (entry.probes.empty() && entry.spread_us == 0 && !wt::ranges_of(entry.key).empty());
 }
 
 std::vector<wt::Measurement> measurements_of(const wt::TableEntry& entry) {

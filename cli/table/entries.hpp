@@ -32,7 +32,7 @@ std::string subject_text(const warptune::TableEntry& entry);
 std::string key_text(const warptune::Config& key);
 std::string config_text(const warptune::Config& config);
 
-/// Whether it is a stretch of a range in which no shape was measured.
+/// Whether it comes from pretuned times, or is a stretch of a range in which no shape was measured.
 bool is_estimated(const warptune::TableEntry& entry);
 
 /// The candidates, or the winner alone if the entry lists none.

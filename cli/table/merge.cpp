@@ -22,8 +22,8 @@ namespace wt = warptune;
 bool is_better(const wt::TableEntry& entry, const wt::TableEntry& rival) {
   const auto merit = [](const wt::TableEntry& each) {
     // A time of zero is no measurement, so it is not the fastest.
-    return std::tuple(!each.made_up_indices, !each.contended, each.checked, each.candidates.size(),
-                      each.time_us > 0, -each.time_us, -each.spread_us);
+    return std::tuple(!each.estimated, !each.made_up_indices, !each.contended, each.checked,
+                      each.candidates.size(), each.time_us > 0, -each.time_us, -each.spread_us);
   };
   if (merit(entry) != merit(rival)) return merit(entry) > merit(rival);
   // Any order will do, so long as it is not that of the inputs.

@@ -134,6 +134,7 @@ class Kernel(_core.Kernel):
         rounds: Expression | None = None,
         reproducible: bool = False,
         same_bits: Expression | None = None,
+        pretuned: Path | None = None,
         strided: bool = False,
         backward: "Kernel | None" = None,
         autocast: Literal["lower", "widest"] | None = "lower",

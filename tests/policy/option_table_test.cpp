@@ -56,6 +56,7 @@ const std::map<std::string, std::string> changes{
     {"reproducible", "reproducible = true"},
     {"same_bits", "same_bits = 1"},
     {"rounds", "rounds = 'n'"},
+    {"pretuned", "pretuned = 'times'"},
 };
 
 class OptionRows : public support::Test {

@@ -13,6 +13,7 @@
 #include <warptune/compile.hpp>
 #include <warptune/export.hpp>
 #include <warptune/options.hpp>
+#include <warptune/pretuning.hpp>
 #include <warptune/range_tuning.hpp>
 #include <warptune/result.hpp>
 #include <warptune/settings.hpp>
@@ -92,6 +93,13 @@ class WARPTUNE_API Kernel {
   /// on from what the cache and the used tables have measured.
   RangeResult tune_range(Device device, const RangeOptions& options = {}) const;
 
+  /// Times the configurations at many shapes, on data that it makes, and writes the file that
+  /// `Options::pretuned` reads on any device of this architecture. A shape that fails is a warning.
+  PretuneResult pretune(Device device, const PretuneOptions& options) const;
+  /// Compiles the winners of the pretuned times into their folder, for this kernel's defines, so that calls
+  /// need no compiler. Needs no GPU. Returns how many there are.
+  std::size_t precompile(const PrecompileOptions& options = {}) const;
+
   /// Sets a `__constant__` or `__device__` variable in every variant, also those compiled later.
   /// An array takes a range of host values. Waits for the devices that the kernel has run on.
   template <class T>
@@ -106,7 +114,7 @@ class WARPTUNE_API Kernel {
   /// The same, for an array whose type is known only at run time.
   void set_array(const std::string& variable, const Memory& host_values);
 
-  /// The winners that this kernel has tuned or used so far.
+  /// The winners that this kernel has tuned, used or estimated so far.
   [[nodiscard]] Table table() const;
   /// Those winners and the used tables', with their binaries and those of every configuration that has been
   /// launched. Needs no GPU. Throws if a table's winner was timed with other code than the source now gives.

@@ -110,8 +110,8 @@ struct Options {
   Space space{};
   /// Calls whose key values agree share a winner. With no key, all calls do.
   std::vector<Expression> key{};
-  /// Left out, the process's default, or else `tune` for a source and `nearest` for a bundle. `Kernel::tune`
-  /// tunes a source in any case.
+  /// Left out, the process's default, or else `tune` for a source and `nearest` for a bundle, but see
+  /// `pretuned`. `Kernel::tune` tunes a source in any case.
   std::optional<OnMiss> on_miss{};
   /// This many keys stay in memory for good, and as many more while in use. The rest are read from the cache.
   std::size_t keys_kept = 4096;
@@ -186,6 +186,10 @@ struct Options {
   bool reproducible = false;
   /// Over a configuration. All for which it holds give each other's results to the last bit.
   Expression same_bits{};
+
+  /// The folder that `Kernel::pretune` fills. Where it has times for a device's architecture, a call with no
+  /// winner launches the configuration that they predict to be fastest, unless a miss policy has been set.
+  std::filesystem::path pretuned{};
 };
 
 }  // namespace warptune

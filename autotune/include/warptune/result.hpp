@@ -17,9 +17,10 @@ namespace warptune {
 enum class Origin : std::uint8_t {
   /// Tuned by this call.
   tuned,
-  /// Tuned earlier for this key: by this process, another, or whoever made a table.
+  /// Tuned earlier for this key: by this process, another, or whoever made a table. Or predicted from
+  /// pretuned times that cover the key.
   stored,
-  /// Another key's winner.
+  /// Another key's winner, or an estimate that stands in.
   nearest,
   /// The first valid configuration, which was not timed.
   default_config,

@@ -99,6 +99,8 @@ struct TableEntry : Outcome {
   std::vector<Probe> probes{};
   /// For a bucket: the numbers behind its key, such as M for pow2(M), in the call that was timed.
   Config shape{};
+  /// Its winner and time were predicted from pretuned times. Nothing was run for this key.
+  bool estimated = false;
 };
 
 /// Winners, for review and for use elsewhere.

@@ -6,12 +6,14 @@
 
 namespace warptune {
 
-Tiling::Tiling(const Recipe::Context& context, const Config& config, const Call& call)
+Tiling::Tiling(const Recipe::Context& context, const Config& config, const Call& call,
+               std::span<const std::string> given)
     : values_(complete(*context.implementation, config, context.interface->name)),
       multiprocessors_(std::max(context.device->sm_count, 1)) {
   const ImplementationDefinition& implementation = *context.implementation;
   Scope scope = context.scope(call);
   scope.constants = &values_;
+  scope.tuned = given;
   for (const Space::Constraint& constraint : implementation.space.constraints()) {
     if (!constraint.predicate) constraints_.emplace_back(constraint.expression, scope);
   }
@@ -23,8 +25,8 @@ Tiling::Tiling(const Recipe::Context& context, const Config& config, const Call&
   if (!implementation.rounds.empty()) rounds_.emplace(implementation.rounds, scope);
 }
 
-double Tiling::count_blocks(const Call& call) const {
-  const Frame frame{.call = &call};
+double Tiling::count_blocks(const Frame& frame) const {
+  const Call& call = *frame.call;
   double most = 0;
   for (const BoundGrid& stage : grids_) {
     if (!stage.when.evaluate(frame).is_true()) continue;
@@ -44,7 +46,11 @@ Filling Tiling::filling(const Call& call) const {
   const Frame frame{.call = &call};
   if (!std::ranges::all_of(constraints_, [&](const auto& each) { return each.evaluate(frame).is_true(); }))
     return {};
-  const double blocks = count_blocks(call);
+  return unconstrained(frame);
+}
+
+Filling Tiling::unconstrained(const Frame& frame) const {
+  const double blocks = count_blocks(frame);
   const double rounds =
       rounds_ ? rounds_->evaluate(frame).to_value().as<double>() : std::ceil(blocks / multiprocessors_);
   return blocks > 0 && rounds > 0 && rounds < 1e30 ? Filling{.blocks = blocks, .rounds = rounds} : Filling();

@@ -20,13 +20,16 @@ struct Filling {
 /// How one configuration divides a call's work, which it tells with nothing compiled.
 class Tiling {
  public:
-  /// `call` tells which names are hints.
-  Tiling(const Recipe::Context& context, const Config& config, const Call& call);
+  /// `call` tells which names are hints. The names in `given` are read from a frame, and not from its call.
+  Tiling(const Recipe::Context& context, const Config& config, const Call& call,
+         std::span<const std::string> given = {});
   Tiling(const Tiling&) = delete;
   Tiling& operator=(const Tiling&) = delete;
 
   /// Asks the call's grid callback, if it has one.
   [[nodiscard]] Filling filling(const Call& call) const;
+  /// The same, whatever the constraints say.
+  [[nodiscard]] Filling unconstrained(const Frame& frame) const;
 
  private:
   struct BoundGrid {
@@ -35,7 +38,7 @@ class Tiling {
     bool takes_call_grid;
   };
 
-  [[nodiscard]] double count_blocks(const Call& call) const;
+  [[nodiscard]] double count_blocks(const Frame& frame) const;
 
   Config values_;
   double multiprocessors_;

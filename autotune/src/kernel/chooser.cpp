@@ -26,8 +26,10 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
       archive_(core.results, context, launchers.variants()),
       stretches_(context_, key_, archive_),
       tilings_(context_),
-      tuner_(core, context_, launchers, archive_, tilings_),
+      pretuned_(context_),
+      tuner_(core, context_, launchers, archive_, tilings_, pretuned_),
       fallback_(context_, call, launchers, archive_, core.version),
+      estimates_(core, pretuned_, launchers, tilings_, fallback_),
       misses_(core.definition.options.keys_kept) {
   if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
 }
@@ -38,7 +40,7 @@ Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {
   const Key key = key_of(call, index.get());
   if (core_->on_miss() == OnMiss::background && !known_.find(key)) compile_in_background(call, key);
   const Choice of_key = choose_for_key(call, key, Request::launch);
-  const Choice choice = suit(call, key, Request::launch, of_key);
+  const Choice choice = suit(call, key, Request::launch, of_key, false);
   const Launcher& launcher = *choice.launcher;
   if (capture_) {
     const Key own = key_.read(call);
@@ -48,11 +50,16 @@ Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {
     log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
-  ToLaunch chosen{
-      .launcher = &launcher,
-      .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
-      .lasts = !capture_ && !log_enabled() && (fallback_.takes_only_first() || known_.lasts(key, of_key))};
-  if (index) chosen.dependence.emplace(launcher.dependence()).add(index->expressions(), context_);
+  ToLaunch chosen{.launcher = &launcher,
+                  .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
+                  .lasts = !capture_ && !log_enabled() && !choice.is_provisional &&
+                           (fallback_.takes_only_first() || known_.lasts(key, of_key))};
+  const auto depend_on = [&](std::span<const BoundExpression> expressions) {
+    (chosen.dependence ? *chosen.dependence : chosen.dependence.emplace(launcher.dependence()))
+        .add(expressions, context_);
+  };
+  if (index) depend_on(index->expressions());
+  if (choice.follows_estimates) depend_on(pretuned_.estimator(call)->shape());
   return chosen;
 }
 
@@ -85,7 +92,7 @@ Footprint Chooser::footprint_of(const Call& call) const {
 Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {
   extents_.check(call);
   const Key key = key_of(call, stretches_.index(call).get());
-  Choice choice = suit(call, key, request, choose_for_key(call, key, request));
+  Choice choice = suit(call, key, request, choose_for_key(call, key, request), true);
   if (choice.entry) outcome = *choice.entry;
   tuner_.describe(keyed_call(call, key, request), outcome);
   return choice;
@@ -104,7 +111,15 @@ Choice Chooser::choose_for_key(const Call& call, const Key& key, Request request
   return *choice;
 }
 
-Choice Chooser::suit(const Call& call, const Key& key, Request request, const Choice& choice) {
+Choice Chooser::suit(const Call& call, const Key& key, Request request, const Choice& choice, bool may_wait) {
+  if (const auto pick =
+          choice.follows_estimates ? estimates_.pick(call, key_.specialised(key), may_wait) : std::nullopt) {
+    return {.launcher = pick->launcher,
+            .origin = choice.origin,
+            .is_miss = choice.is_miss || pick->stands_in,
+            .follows_estimates = true,
+            .is_provisional = pick->stands_in};
+  }
   const Recipe& recipe = choice.launcher->recipe();
   const bool suits = recipe.suits(call);
   if (!suits || !fallback_.allows(recipe.variant().config)) {
@@ -181,6 +196,8 @@ Choice Chooser::leave_unsettled(const Pending& pending, const Decision& decision
 
 Choice Chooser::stand_in(const Pending& pending, const Decision& decision) {
   if (decision.stored) return choice_of(*decision.stored, pending.keyed.call);
+  if (const auto estimated = decision.estimates_serve ? estimate(pending, decision) : std::nullopt)
+    return *estimated;
   const std::optional<Choice> at_hand =
       decision.in_background ? fallback_.borrow_at_hand(pending.keyed, nullptr) : std::nullopt;
   return at_hand ? *at_hand : fallback_.borrow(pending.keyed, nullptr);
@@ -207,7 +224,8 @@ Choice Chooser::choice_of(const StoredResult& stored, const Call& call) const {
   return {.launcher = &launchers_->get(stored.entry.config, call.hints),
           .origin = Origin::stored,
           .entry = std::make_shared<const TableEntry>(stored.entry),
-          .is_final = stored.is_settled && std::ranges::none_of(stored.entry.rejected, &Rejection::transient),
+          .is_final = stored.is_settled && !stored.entry.estimated &&
+                      std::ranges::none_of(stored.entry.rejected, &Rejection::transient),
           // A program follows a table as it is, so that all that load it choose alike.
           .follows_shape = stored.shelf == Shelf::cache && stored.is_settled};
 }

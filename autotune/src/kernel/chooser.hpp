@@ -6,6 +6,7 @@
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
 #include "capture/recorder.hpp"
+#include "kernel/estimates.hpp"
 #include "kernel/fallback.hpp"
 #include "kernel/known_keys.hpp"
 #include "kernel/miss_counts.hpp"
@@ -43,6 +44,8 @@ class Chooser final : public Workbench {
     return keyed_call(call, key_.read(call), Request::assignment);
   }
   Probe probe(const Call& call, std::span<const Config> shortlist, std::vector<Outcome> earlier) override;
+  [[nodiscard]] const Recipe::Context& context() const { return context_; }
+  [[nodiscard]] Variants& variants() const { return launchers_->variants(); }
   KeyTuner& tuner() override { return tuner_; }
   Archive& archive() override { return archive_; }
   Tilings& tilings() override { return tilings_; }
@@ -73,8 +76,8 @@ class Chooser final : public Workbench {
   [[nodiscard]] Key key_of(const Call& call, const StretchIndex* index) const;
   Choice choose_for_key(const Call& call, const Key& key, Request request);
   /// The key's choice, or another if the call breaks its constraints or has a shape that suits another
-  /// better.
-  Choice suit(const Call& call, const Key& key, Request request, const Choice& choice);
+  /// better. With `may_wait`, no variant stands in for one that has to be compiled.
+  Choice suit(const Call& call, const Key& key, Request request, const Choice& choice, bool may_wait);
   Choice choose_anew(const Pending& pending);
   /// For a launch of a new key. Has a variant at hand serve while a table's winner is compiled.
   void compile_in_background(const Call& call, const Key& key);
@@ -82,6 +85,10 @@ class Chooser final : public Workbench {
   Choice settle_in_background(const Pending& pending, const Decision& decision);
   /// What serves the key while it is not settled.
   Choice stand_in(const Pending& pending, const Decision& decision);
+  /// Empty if the pretuned times have nothing for the call.
+  std::optional<Choice> estimate(const Pending& pending, const Decision& decision);
+  /// So that a table or a bundle that is saved later serves the key.
+  void list_estimate(const Pending& pending, const Estimates::Pick& pick);
   /// Has the stand-in serve for good.
   Choice leave_unsettled(const Pending& pending, const Decision& decision);
   Choice postpone(const Pending& pending, const Decision& decision, const std::string& cause);
@@ -101,8 +108,10 @@ class Chooser final : public Workbench {
   Archive archive_;
   Stretches stretches_;
   Tilings tilings_;
+  Pretuned pretuned_;
   KeyTuner tuner_;
   Fallback fallback_;
+  Estimates estimates_;
   MissCounts misses_;
   /// Empty unless calls are being captured.
   std::optional<CaptureSite> capture_;

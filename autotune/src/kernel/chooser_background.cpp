@@ -54,6 +54,7 @@ Choice Chooser::settle_in_background(const Pending& pending, const Decision& dec
   } catch (const Uncopyable&) {
     if (decision.stored) return leave_unsettled(pending, decision);
     if (core_->own_on_miss.load()) throw;
+    if (meanwhile.follows_estimates) return leave_unsettled(pending, decision);
     // A default for all kernels must not break one whose inputs have no known sizes.
     lock.unlock();
     return settle_now(pending, decision);

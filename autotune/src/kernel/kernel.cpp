@@ -47,6 +47,10 @@ void Kernel::State::for_each(FunctionRef<void(State&)> visit) {
   for (State* each : all) visit(*each);
 }
 
+void Kernel::State::wait_for_estimates() const {
+  if (!core.definition.options.pretuned.empty()) wait_for_compiles(&core);
+}
+
 Table Kernel::State::table(bool given_too) const {
   if (core.definition.bundled) return core.definition.bundled->table();
   Table all = core.results.table(given_too);
@@ -154,6 +158,7 @@ void Kernel::set_array(const std::string& variable, const Memory& host_values) {
 Table Kernel::table() const {
   Table all;
   state_->for_each([&](State& state) {
+    state.wait_for_estimates();
     const std::scoped_lock lock(state.core.results.mutex);
     Table own = state.table(false);
     if (all.entries().empty()) {
@@ -199,6 +204,7 @@ Bundle Kernel::State::bundle(const BundleOptions& options) {
     throw OptionError(definition.label + ": max_loss is a share from 0 up to 1, such as 0.05");
   BundledKernel kernel;
   kernel.variables = core.variables.copy();
+  wait_for_estimates();
   std::unique_lock lock(core.results.mutex);
   Table winners;
   if (definition.bundled) {

@@ -20,6 +20,7 @@ std::optional<Choice> KnownKeys::find(const Key& key) const {
                   .is_miss = choice->is_miss,
                   .is_final = choice->is_final,
                   .follows_shape = choice->follows_shape,
+                  .follows_estimates = choice->follows_estimates,
                   .retry = {std::shared_ptr<void>(), choice->retry.get()}};
   }
   if (!is_full_) return std::nullopt;

@@ -30,6 +30,10 @@ struct Choice {
   bool is_final = false;
   /// Another of the entry's candidates may take its place for a shape that suits that one better.
   bool follows_shape = false;
+  /// Each shape gets what the pretuned times predict for it, and the launcher only if they cannot.
+  bool follows_estimates = false;
+  /// It serves one call, while the right variant is compiled.
+  bool is_provisional = false;
   /// Set if it serves only until the key has been checked or tuned.
   std::shared_ptr<Retry> retry{};
 };

@@ -54,18 +54,6 @@ void check_range_options(const RangeOptions& options, const Definition& definiti
   }
 }
 
-/// Only what a workload reads, since it is copied for each shape.
-Spec spec_for_data(const Options& options, std::map<std::string, ArgumentSpec> arguments) {
-  for (const auto& [path, extent] : options.extents) {
-    ArgumentSpec& argument = arguments[path];
-    if (argument.size.empty() && argument.file.empty()) argument.size = {extent};
-  }
-  return {.source = {},
-          .options = {.defines = options.defines, .tensors = options.tensors, .defaults = options.defaults},
-          .arguments = std::move(arguments),
-          .shapes = {}};
-}
-
 }  // namespace
 
 RangeResult Kernel::tune_range(Device device, const RangeOptions& options) const {
@@ -87,7 +75,7 @@ RangeResult Kernel::tune_range(Device device, const RangeOptions& options) const
   if (whole.ranges.empty()) whole.ranges = state_->ranges;
   check_range_options(whole, definition, interface);
   whole.arguments.insert(state_->arguments.begin(), state_->arguments.end());
-  detail::WorkloadSeries workloads(spec_for_data(definition.options, whole.arguments), interface, device);
+  detail::WorkloadSeries workloads(definition.options, whole.arguments, interface, device);
   Survey survey(definition.options, whole, workloads,
                 [&](const Call& call) -> Workbench& { return dispatcher.chooser_for(call); });
   RangeResult result = tune_surveyed_range(survey, whole, interface.name);

@@ -59,6 +59,8 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
 
   /// Calls `visit` with this state, and then with each sibling's.
   void for_each(FunctionRef<void(State&)> visit);
+  /// A key's estimate is listed only once its variant has been compiled.
+  void wait_for_estimates() const;
   /// With the results' mutex held.
   [[nodiscard]] Table table(bool given_too) const;
   [[nodiscard]] Bundle bundle(const BundleOptions& options);

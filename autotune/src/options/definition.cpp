@@ -158,6 +158,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   // The working directory may change before anything is compiled.
   for (auto& folder : options.include_dirs) folder = std::filesystem::absolute(folder);
   if (!options.keep.empty()) options.keep = std::filesystem::absolute(options.keep);
+  if (!options.pretuned.empty()) options.pretuned = std::filesystem::absolute(options.pretuned);
   options.line_info |= environment().line_info;
   options.retune |= environment().retune;
 

@@ -96,7 +96,8 @@ struct OptionTable<Options> {
         option<nowhere, nothing>("retune", &Options::retune),
         option<captures, nothing>("rounds", &Options::rounds),
         option<bundles, nothing>("reproducible", &Options::reproducible, 2),
-        option<bundles, nothing>("same_bits", &Options::same_bits, 2));
+        option<bundles, nothing>("same_bits", &Options::same_bits, 2),
+        option<captures, nothing>("pretuned", &Options::pretuned));
   }
 };
 

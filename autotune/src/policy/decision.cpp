@@ -58,10 +58,14 @@ Decision decide(std::span<const StoredResult> found, const Situation& situation)
   decision.is_for_this_call = situation.may_tune() && situation.is_capturing_graph;
   std::optional<Pick> best = pick_best(found, situation, decision.warnings);
   if (!best) {
+    decision.estimates_serve = is_launch && situation.is_pretuned && situation.on_miss == OnMiss::background;
+    if (decision.estimates_serve && situation.has_usual_policy && situation.is_near_pretuned())
+      return {
+          .action = Action::use_estimates, .estimates_serve = true, .warnings = std::move(decision.warnings)};
     if (can_tune) return decision;
     decision.action =
         situation.on_miss == OnMiss::error && !situation.may_tune() ? Action::refuse : Action::borrow;
-    if (decision.is_for_this_call) {
+    if (decision.is_for_this_call && !decision.estimates_serve) {
       decision.warnings.push_back(
           situation.wanted.kernel +
           ": a new key cannot be tuned during graph capture, so the graph gets the nearest or the "

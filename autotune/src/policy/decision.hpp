@@ -15,6 +15,8 @@ struct Decision {
     /// There is one configuration and nothing to check.
     launch_only_one,
     use_stored,
+    /// Launch what the pretuned times predict for each shape, and tune nothing.
+    use_estimates,
     /// Take the nearest key's winner, or the default configuration.
     borrow,
     refuse,
@@ -30,6 +32,8 @@ struct Decision {
   /// What tuning goes on from.
   std::optional<Outcome> earlier{};
   bool in_background = false;
+  /// With nothing stored, estimates serve, for good or until the key is tuned.
+  bool estimates_serve = false;
   /// The next call has to decide anew.
   bool is_for_this_call = false;
   /// Each is given once in a process.

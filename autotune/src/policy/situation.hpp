@@ -40,6 +40,10 @@ struct Situation {
   TableEntry wanted{};
   Request request = Request::launch;
   OnMiss on_miss = OnMiss::tune;
+  /// Pretuned times come with the kernel, for this architecture.
+  bool is_pretuned = false;
+  /// Nobody has set `on_miss`.
+  bool has_usual_policy = false;
   bool has_source = true;
   bool has_one_configuration = false;
   bool has_advisory_reference = false;
@@ -48,6 +52,8 @@ struct Situation {
   std::size_t enough = 0;
   std::function<CodeState(const Config&)> code_of{};
   std::function<bool(const Config&)> is_in_space = [](const Config&) { return true; };
+  /// Whether some pretuned shape has a key near this one.
+  std::function<bool()> is_near_pretuned = [] { return false; };
   /// The method's `reference.content`. Empty if there is none, or if it cannot be had.
   std::function<std::string()> reference_content = [] { return std::string(); };
 

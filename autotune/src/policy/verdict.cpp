@@ -183,7 +183,10 @@ Config present_method(const Situation& situation) {
 
 Verdict judge(const StoredResult& stored, const Situation& situation) {
   using enum CodeState::Kind;
-  if (!serves_device(stored, situation)) return {.standing = Standing::irrelevant};
+  // An estimate is remembered only to be saved, and even in a table it is no answer to a request to tune.
+  const bool is_mere_estimate =
+      stored.entry.estimated && (stored.shelf == Shelf::cache || situation.request != Request::launch);
+  if (is_mere_estimate || !serves_device(stored, situation)) return {.standing = Standing::irrelevant};
   const CodeState code = situation.code_of(stored.entry.config);
   if (code.kind == missing || (code.kind == foreign && stored.shelf == Shelf::cache))
     return {.standing = Standing::irrelevant};

@@ -23,7 +23,7 @@ struct Verdict {
     obsolete,
     /// Its winner is not the code that was timed.
     outdated,
-    /// It is for another device or other tuned names.
+    /// It is for another device or other tuned names, or only an estimate.
     irrelevant,
   };
 

@@ -16,10 +16,26 @@ bool is_same_for_any_shape(const ArgumentSpec& argument) {
          std::ranges::all_of(argument.range, reads_only_index);
 }
 
+/// Only what a workload reads, since it is copied for each shape.
+Spec spec_for_data(const Options& options, std::map<std::string, ArgumentSpec> arguments) {
+  for (const auto& [path, extent] : options.extents) {
+    ArgumentSpec& argument = arguments[path];
+    if (argument.size.empty() && argument.file.empty()) argument.size = {extent};
+  }
+  return {.source = {},
+          .options = {.defines = options.defines, .tensors = options.tensors, .defaults = options.defaults},
+          .arguments = std::move(arguments),
+          .shapes = {}};
+}
+
 }  // namespace
 
-WorkloadSeries::WorkloadSeries(Spec spec, Signature signature, Device device)
-    : spec_(std::move(spec)), signature_(std::move(signature)), device_(device), placeholder_(device, 1) {}
+WorkloadSeries::WorkloadSeries(const Options& options, std::map<std::string, ArgumentSpec> arguments,
+                               Signature signature, Device device)
+    : spec_(spec_for_data(options, std::move(arguments))),
+      signature_(std::move(signature)),
+      device_(device),
+      placeholder_(device, 1) {}
 
 Memory WorkloadSeries::find_buffer(const ArgumentSpec& argument, const warptune::Parameter& pointer,
                                    const std::string& path, const Scope& scope, bool with_data) {

@@ -11,7 +11,8 @@ namespace warptune::detail {
 /// the buffers whose values do not depend on the shape.
 class WorkloadSeries {
  public:
-  WorkloadSeries(Spec spec, Signature signature, Device device);
+  WorkloadSeries(const Options& options, std::map<std::string, ArgumentSpec> arguments, Signature signature,
+                 Device device);
 
   /// Valid until the next is made.
   Workload make(const Config& shape) { return make(shape, true); }

@@ -109,7 +109,7 @@ std::vector<Outcome> Archive::nearest_outcomes(const Config& place, std::size_t 
     const auto is_same = [&](const TableEntry& each) {
       return each.device == entry->device && each.key == entry->key;
     };
-    if (std::ranges::none_of(nearest, is_same)) nearest.push_back(*entry);
+    if (!entry->estimated && std::ranges::none_of(nearest, is_same)) nearest.push_back(*entry);
   }
   lock.unlock();
   std::vector<Outcome> outcomes;

@@ -52,6 +52,7 @@ void KnownResults::put(TableEntry entry, Label label) {
     if (labels_[place->second].is_used != label.is_used || !is_for_same_key(old, entry) ||
         old.device != entry.device || (!label.is_used && old.made_up_indices != entry.made_up_indices))
       continue;
+    if (label.is_used && entry.estimated && !old.estimated) return;
     old = std::move(entry);
     label.entry = &old;
     labels_[place->second] = label;

@@ -145,6 +145,7 @@ Json write_entry(const TableEntry& entry) {
                {"bytes", entry.bytes}};
   if (!entry.method.empty()) written["method"] = write_config(entry.method);
   if (!entry.shape.empty()) written["shape"] = write_config(entry.shape);
+  if (entry.estimated) written["estimated"] = true;
   if (entry.inconclusive) written["inconclusive"] = true;
   if (entry.made_up_indices) written["made_up_indices"] = true;
   written["candidates"] = write_candidates(entry);
@@ -292,6 +293,7 @@ TableEntry read_entry(const Json& object) {
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
   entry.made_up_indices = read_flag(object, "made_up_indices");
+  entry.estimated = read_flag(object, "estimated");
   if (object.contains("method")) entry.method = read_config(object, "method");
   if (object.contains("shape")) entry.shape = read_config(object, "shape");
   if (object.contains("default_config")) entry.default_config = read_config(object, "default_config");

@@ -1,5 +1,6 @@
 #include "tuning/background.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstdlib>
 #include <list>
@@ -86,6 +87,12 @@ void run_in_background(const void* owner, std::function<void(std::stop_token)> j
 void compile_ahead(const void* owner, std::function<void()> job) {
   per_process<Queues>().compiling.add(
       {.owner = owner, .run = [run = std::move(job)](const std::stop_token&) { run(); }});
+}
+
+void wait_for_compiles(const void* owner) {
+  Queue& queue = per_process<Queues>().compiling;
+  std::unique_lock lock(queue.mutex);
+  queue.changed.wait(lock, [&] { return std::ranges::count(queue.jobs, owner, &Queue::Job::owner) == 0; });
 }
 
 void cancel_background(const void* owner) {

@@ -17,6 +17,9 @@ void run_in_background(const void* owner, std::function<void(std::stop_token)> j
 /// wait.
 void compile_ahead(const void* owner, std::function<void()> job);
 
+/// Returns once none of the owner's compiles is waiting or running.
+void wait_for_compiles(const void* owner);
+
 /// Drops the owner's waiting jobs, and stops and waits for its running one. Null stands for every owner.
 void cancel_background(const void* owner);
 

@@ -26,10 +26,11 @@ struct KernelCore {
   /// do.
   std::function<std::unique_ptr<Runner>(std::unique_ptr<Runner>)> wrap_runner{};
 
-  [[nodiscard]] OnMiss on_miss() const {
+  [[nodiscard]] bool has_usual_policy() const { return !own_on_miss.load() && !default_on_miss(); }
+  [[nodiscard]] OnMiss on_miss(bool is_pretuned = false) const {
     if (const std::optional<OnMiss> own = own_on_miss) return *own;
     const OnMiss usual = definition.bundled ? OnMiss::nearest : OnMiss::tune;
-    const OnMiss policy = default_on_miss().value_or(usual);
+    const OnMiss policy = default_on_miss().value_or(is_pretuned ? OnMiss::background : usual);
     // Whoever wrote such a function did not expect it to be called once its call has returned.
     return policy == OnMiss::background && definition.options.reference.function ? usual : policy;
   }

@@ -41,7 +41,9 @@ Situation KeyTuner::situation_of(const KeyedCall& keyed) {
   Situation situation{
       .wanted = archive_->subject(),
       .request = keyed.request,
-      .on_miss = core_->on_miss(),
+      .on_miss = core_->on_miss(pretuned_->exists()),
+      .is_pretuned = pretuned_->exists(),
+      .has_usual_policy = core_->has_usual_policy(),
       .has_source = !definition.bundled,
       .has_one_configuration = has_one_combination(implementation.space),
       .has_advisory_reference = definition.options.reference.advisory,
@@ -51,6 +53,11 @@ Situation KeyTuner::situation_of(const KeyedCall& keyed) {
             return code_state(definition, implementation, launchers_->variants(), config);
           },
       .is_in_space = [&](const Config& config) { return keyed.space.point(config).has_value(); },
+      .is_near_pretuned =
+          [&] {
+            const Estimator* estimator = pretuned_->estimator(keyed.call);
+            return estimator != nullptr && estimator->is_near(keyed.place);
+          },
       .reference_content =
           [&] {
             const Config first = keyed.space.default_config();

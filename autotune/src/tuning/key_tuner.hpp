@@ -7,6 +7,7 @@
 #include "call/tiling.hpp"
 #include "options/valid_space.hpp"
 #include "policy/decision.hpp"
+#include "pretuned/pretuned.hpp"
 #include "store/archive.hpp"
 #include "tuning/kernel_core.hpp"
 #include "tuning/tuning_session.hpp"
@@ -39,8 +40,13 @@ struct Settled {
 class KeyTuner {
  public:
   KeyTuner(KernelCore& core, const Recipe::Context& context, Launchers& launchers, Archive& archive,
-           Tilings& tilings)
-      : core_(&core), context_(&context), launchers_(&launchers), archive_(&archive), tilings_(&tilings) {}
+           Tilings& tilings, Pretuned& pretuned)
+      : core_(&core),
+        context_(&context),
+        launchers_(&launchers),
+        archive_(&archive),
+        tilings_(&tilings),
+        pretuned_(&pretuned) {}
 
   /// Gives the decision's warnings too.
   Decision decide(const KeyedCall& keyed);
@@ -82,6 +88,7 @@ class KeyTuner {
   Launchers* launchers_;
   Archive* archive_;
   Tilings* tilings_;
+  Pretuned* pretuned_;
   /// By default configuration, which a reference kernel is compiled with.
   GrowingMap<Config, std::string, ConfigHash> reference_contents_;
 };

@@ -1,5 +1,6 @@
 #include "variants/compiled_variants.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "expression/scope.hpp"
@@ -23,7 +24,18 @@ std::string find_redefinition(const Binary& binary, const Config& tuned) {
 
 }  // namespace
 
+bool CompiledVariants::is_compiled(const Config& config) const {
+  const Config values = complete(*implementation_, config, definition_->label);
+  return std::ranges::all_of(implementation_->stages, [&](const StageDefinition& stage) {
+    return !may_run(stage, values) ||
+           build_stage(*implementation_, values, compile_options(*definition_, stage, values, arch_),
+                       precompiled_of(*definition_, arch_, Precompiled::Use::never_compile))
+               .error.empty();
+  });
+}
+
 void CompiledVariants::fill(Variant& variant) const {
+  const Precompiled precompiled = precompiled_of(*definition_, arch_, use_);
   bool compiled_now = false;
   Digester code;
   for (const StageDefinition& stage : implementation_->stages) {
@@ -31,12 +43,13 @@ void CompiledVariants::fill(Variant& variant) const {
     std::string plain_image;
     if (may_run(stage, variant.values)) {
       CompileOptions options = compile_options(*definition_, stage, variant.values, arch_);
-      built = build_stage(*implementation_, variant.values, options);
+      built = build_stage(*implementation_, variant.values, options, precompiled);
       // A profiler must see the same winner as production does.
       const bool has_lines = std::exchange(options.line_info, false) && built.error.empty();
       options.keep.clear();
-      const auto plain =
-          has_lines ? build_stage(*implementation_, variant.values, options).binary : built.binary;
+      const auto plain = has_lines
+                             ? build_stage(*implementation_, variant.values, options, precompiled).binary
+                             : built.binary;
       if (plain) plain_image = plain->image;
     }
     code.add(plain_image);
@@ -50,10 +63,15 @@ void CompiledVariants::fill(Variant& variant) const {
   if (compiled_now) ++*compiled_;
 }
 
+Precompiled precompiled_of(const Definition& definition, const std::string& arch, Precompiled::Use use) {
+  const std::filesystem::path& folder = definition.options.pretuned;
+  return {.folder = folder.empty() ? folder : folder / arch, .use = use};
+}
+
 Build build_stage(const ImplementationDefinition& implementation, const Config& values,
-                  CompileOptions options) {
+                  CompileOptions options, const Precompiled& precompiled) {
   const Source& source = implementation.source;
-  return build(source.is_generated() ? Source(source.text(values)) : source, std::move(options));
+  return build(source.is_generated() ? Source(source.text(values)) : source, std::move(options), precompiled);
 }
 
 bool may_run(const StageDefinition& stage, const Config& values) {

@@ -92,13 +92,14 @@ std::optional<Signature> merge_stages(const Definition& definition, const Varian
   return merged;
 }
 
-Signature declared_interface(const Definition& definition, const std::string& arch) {
+Signature declared_interface(const Definition& definition, const std::string& arch, Precompiled::Use use) {
   const Options& options = definition.options;
   const Build declared = read_signature({.defines = options.defines,
                                          .arch = arch,
                                          .include_dirs = options.include_dirs,
                                          .flags = options.flags,
-                                         .signature = options.signature});
+                                         .signature = options.signature},
+                                        precompiled_of(definition, arch, use));
   if (!declared.error.empty()) throw CompileError(definition.label + ": " + declared.error);
   Signature signature = declared.binary->signature;
   signature.name = definition.label;
@@ -120,12 +121,12 @@ std::vector<Config> first_configs(const Definition& definition,
 }
 
 Signature find_interface(const Definition& definition, Variants& last_implementation, const std::string& arch,
-                         const Config& device) {
+                         const Config& device, Precompiled::Use use) {
   if (definition.bundled) return definition.bundled->interface;
   const ImplementationDefinition& last = definition.implementations.back();
   const bool is_ready =
       definition.is_plain && !last.source.is_generated() && is_ready_made(last.source.text());
-  if (!definition.options.signature.empty() && !is_ready) return declared_interface(definition, arch);
+  if (!definition.options.signature.empty() && !is_ready) return declared_interface(definition, arch, use);
 
   std::string first_error;
   for (const Config& config : first_configs(definition, last, device, configurations_tried)) {

@@ -4,6 +4,7 @@
 #include <vector>
 #include <warptune/signature.hpp>
 
+#include "binary/build.hpp"
 #include "options/definition.hpp"
 #include "variants/variants.hpp"
 
@@ -13,7 +14,7 @@ namespace warptune {
 /// default configuration: those of all its stages, in order of first use, without the declared workspaces,
 /// and with each declared tensor map replaced by its memory.
 Signature find_interface(const Definition& definition, Variants& last_implementation, const std::string& arch,
-                         const Config& device);
+                         const Config& device, Precompiled::Use use = Precompiled::Use::read);
 
 /// The first configurations that are valid as far as can be told without a call. Specialised values are 1.
 std::vector<Config> first_configs(const Definition& definition,

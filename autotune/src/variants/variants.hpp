@@ -46,6 +46,8 @@ class Variants {
   bool was_asked_for(const Config& config);
   /// False only for a bundle that lacks it.
   [[nodiscard]] virtual bool is_available(const Config& config) const = 0;
+  /// Whether `get` would give its binaries without a compiler.
+  [[nodiscard]] virtual bool is_compiled(const Config& config) const { return is_available(config); }
 
  protected:
   /// Adds the binaries and their hash, or else the error.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "kernel/fallback.hpp"
+#include "pretuned/pretuned.hpp"
+
+namespace warptune {
+
+/// Finds a launcher for a call from the pretuned times. While the best configuration is being compiled, the
+/// best that needs no compiler serves.
+class Estimates {
+ public:
+  Estimates(KernelCore& core, Pretuned& pretuned, Launchers& launchers, Tilings& tilings, Fallback& fallback)
+      : core_(&core),
+        pretuned_(&pretuned),
+        launchers_(&launchers),
+        tilings_(&tilings),
+        fallback_(&fallback) {}
+
+  struct Pick {
+    const Launcher* launcher;
+    /// Its time is the estimate.
+    Measurement best;
+    /// The launcher is another configuration's.
+    bool stands_in;
+  };
+  /// Empty if none of the pretuned configurations can serve the call. It waits for the compiler only with
+  /// `may_wait`, during graph capture, or if none is compiled.
+  std::optional<Pick> pick(const Call& call, const Config& specialised, bool may_wait);
+
+ private:
+  using Ranking = std::vector<Estimator::Estimate>;
+  enum class Code : std::uint8_t { missing, compiling, compiled, broken };
+  struct Known {
+    Code code;
+    /// A forked child has none of its parent's background jobs.
+    unsigned generation;
+  };
+
+  std::shared_ptr<const Ranking> contenders(Estimator& estimator, const Call& call,
+                                            const Config& specialised);
+  /// Calls `accept` with each valid configuration, the best first, until it returns true.
+  void for_each_valid(Estimator& estimator, const Call& call, const Config& specialised,
+                      FunctionRef<bool(const Measurement&)> accept);
+  Code code_of(const Config& config);
+  void note(const Config& config, Code code);
+  /// Null if it does not compile, or cannot launch the call.
+  const Launcher* load(const Config& config, const Call& call);
+  void compile_in_background(const Config& config);
+
+  KernelCore* core_;
+  Pretuned* pretuned_;
+  Launchers* launchers_;
+  Tilings* tilings_;
+  Fallback* fallback_;
+  /// Guards the rest.
+  DataMutex mutex_;
+  /// By the shape's numbers and the specialised values. Emptied when it has `keys_kept`.
+  std::map<std::vector<double>, std::shared_ptr<const Ranking>> rankings_;
+  std::unordered_map<Config, Known, ConfigHash> codes_;
+};
+
+}  // namespace warptune
