@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
-add_executable(warptune-bench comparison.cpp compile.cpp harness.cpp launch.cpp launch_shipped.cpp main.cpp nvrtc.cpp
-                              rows.cpp start.cpp tuning.cpp ${PROJECT_SOURCE_DIR}/tests/support/allocation_count.cpp)
+add_executable(warptune-bench comparison.cpp compile.cpp harness.cpp launch.cpp launch_shipped.cpp main.cpp
+                              new_process.cpp nvrtc.cpp prefill.cpp rows.cpp start.cpp tuning.cpp
+                              ${PROJECT_SOURCE_DIR}/tests/support/allocation_count.cpp)
 target_link_libraries(warptune-bench PRIVATE warptune raw_driver benchmark::benchmark)
 target_compile_definitions(warptune-bench PRIVATE CUDA_LIBRARY_DIR="${CUDA_INCLUDE_DIR}/../lib64")
 

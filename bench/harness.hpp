@@ -34,9 +34,12 @@ void add_attention_family();
 void add_tuning_family();
 void add_compile_family();
 void add_start_family();
+void add_prefill_family();
 
 /// What a case of the `start` family runs in a process of its own. Writes its figures to the cache's folder.
 /// With a bundle in that folder, it runs that.
 int start_in_this_process();
+/// Likewise for the `prefill` family.
+int prefill_in_this_process();
 
 }  // namespace bench

@@ -1,19 +1,17 @@
 // A new process's first call of the shipped GEMM at 4096^3, with an empty cache, with a warm one, and from a
-// bundle.
+// bundle. Its pretuned times and binaries are left out, so an empty cache means a whole tuning.
 
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
 #include <fstream>
 #include <random>
+#include <sstream>
 #include <warptune/gemm.hpp>
 #include <warptune/shipped.hpp>
 #include <warptune/warptune.hpp>
 
 #include "harness.hpp"
-#include "scratch_folder.hpp"
+#include "new_process.hpp"
 
 namespace bench {
 namespace {
@@ -21,32 +19,28 @@ namespace {
 namespace wt = warptune;
 
 constexpr std::int64_t size = 4096;
-constexpr std::size_t configurations = 32;
 constexpr const char* bundle_name = "gemm.wtb";
 
 struct FirstCall {
   double seconds = 0;
   bool started_a_compiler = false;
-  std::size_t candidates = 0;
+  bool was_tuned = false;
 };
 
 FirstCall in_a_new_process(const ScratchFolder& cache) {
-  const std::string figures = cache.path() + "/figures";
-  std::array<std::string, 2> words{"/proc/self/exe", "--first-call"};
-  std::array<std::string, 2> settings{"WARPTUNE_CACHE=" + cache.path(), "WARPTUNE_CACHE_LAYERS="};
-  const std::array<char*, 3> arguments{words[0].data(), words[1].data(), nullptr};
-  std::vector<char*> variables{settings[0].data(), settings[1].data()};
-  for (char** each = environ; *each != nullptr; ++each) variables.push_back(*each);
-  variables.push_back(nullptr);
-  pid_t child = 0;
-  int status = 1;
-  if (posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), variables.data()) == 0)
-    waitpid(child, &status, 0);
   FirstCall call;
-  std::ifstream(figures) >> call.seconds >> call.started_a_compiler >> call.candidates;
-  if (status != 0 || call.candidates != configurations)
-    throw std::runtime_error("the first call did not tune every configuration");
+  std::istringstream(figures_of_new_process("--first-call", cache)) >> call.seconds >>
+      call.started_a_compiler >> call.was_tuned;
+  if (!call.was_tuned) throw std::runtime_error("the first call did not run a tuned winner");
   return call;
+}
+
+wt::Kernel untuned_gemm() {
+  wt::Spec spec = wt::shipped("gemm");
+  spec.options.pretuned.clear();
+  spec.options.on_miss = wt::OnMiss::tune;
+  spec.options.search.strategy = "exhaustive";
+  return spec.kernel();
 }
 
 std::vector<wt::bfloat16> random_values() {
@@ -76,17 +70,19 @@ int start_in_this_process() {
   device.synchronize();
   const std::filesystem::path folder = wt::cache_info().folder;
   const bool has_bundle = std::filesystem::exists(folder / bundle_name);
+  std::optional<wt::Kernel> kernel;
   const double seconds = seconds_for([&] {
     if (has_bundle) wt::use_for_shipped(wt::Bundle::load(folder / bundle_name));
-    wt::gemm(device.stream(), a, b, c, {size, size, size});
+    kernel = has_bundle ? wt::gemm_kernel(wt::dtype::bf16) : untuned_gemm();
+    (*kernel)(device.stream(), a, b, c, size, size, size);
     device.synchronize();
   });
   const bool has_children = waitpid(-1, nullptr, WNOHANG) == 0;
-  const wt::Result result = wt::tune_gemm(device.stream(), a, b, c, {size, size, size});
-  const wt::Table table = wt::gemm_kernel(wt::dtype::bf16).table();
-  const auto entry = std::ranges::find(table.entries(), result.key, &wt::TableEntry::key);
-  const std::size_t candidates = entry != table.entries().end() ? entry->candidates.size() : 0;
-  std::ofstream(folder / "figures") << seconds << ' ' << has_children << ' ' << candidates;
+  const wt::Plan plan = kernel->prepare(device.stream(), a, b, c, size, size, size);
+  const wt::Table table = kernel->table();
+  const auto entry = std::ranges::find(table.entries(), plan.key, &wt::TableEntry::key);
+  const bool was_tuned = entry != table.entries().end() && entry->checked == wt::Check::reference;
+  std::ofstream(folder / "figures") << seconds << ' ' << has_children << ' ' << was_tuned;
   return 0;
 }
 
@@ -100,7 +96,7 @@ void add_start_family() {
     time_without_compiling(state, cache);
   });
   add_gpu_case("start/bundle", 5, [](benchmark::State& state, wt::Device device) {
-    const wt::Kernel kernel = wt::shipped("gemm").kernel();
+    const wt::Kernel kernel = untuned_gemm();
     const wt::Buffer input(device, random_values());
     const wt::Buffer<wt::bfloat16> output(device, size * size);
     for (const std::int64_t m : {16, 128, 512, 4096}) {
