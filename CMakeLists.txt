@@ -6,6 +6,7 @@ option(WARPTUNE_RUNTIME_ONLY "Build only the library, which runs bundles and nee
 cmake_dependent_option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL}
                        "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 cmake_dependent_option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL} "NOT WARPTUNE_RUNTIME_ONLY" OFF)
+option(WARPTUNE_PRECOMPILE "Compile the shipped kernels' pretuned winners, if there is a toolkit" ON)
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
 set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler helper this one uses")
 
@@ -49,6 +50,9 @@ if(NOT WARPTUNE_RUNTIME_ONLY)
 
   add_subdirectory(cli)
   add_dependencies(warptune_cli warptune-worker)
+  if(WARPTUNE_PRECOMPILE AND NOT CMAKE_CROSSCOMPILING)
+    include(kernels/Precompile.cmake)
+  endif()
 endif()
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(python)

@@ -39,7 +39,7 @@ if(NOT WARPTUNE_RUNTIME_ONLY)
     install(DIRECTORY ${PROJECT_BINARY_DIR}/share/warptune/${folder} DESTINATION share/warptune COMPONENT tuning)
   endforeach()
   install(FILES README.md DESTINATION share/doc/warptune COMPONENT tuning)
-  install(DIRECTORY kernels/device DESTINATION share/doc/warptune/kernels COMPONENT tuning)
+  install(DIRECTORY kernels/device DESTINATION share/doc/warptune/kernels COMPONENT tuning PATTERN pretuned EXCLUDE)
   install(DIRECTORY docs examples DESTINATION share/doc/warptune COMPONENT tuning USE_SOURCE_PERMISSIONS
           PATTERN __pycache__ EXCLUDE REGEX "/examples/CMakeLists.txt$" EXCLUDE)
 endif()
