@@ -83,7 +83,7 @@ class LlamaLayers {
 
 /// Each request's milliseconds. Lengths are spread evenly over the octaves from 16 up.
 std::vector<double> serve_prefills(const LlamaLayers& layers) {
-  std::minstd_rand random(prefill_count);
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): both passes have the same lengths
   std::uniform_real_distribution<double> octave(4, std::log2(longest_prefill));
   std::vector<double> times;
   while (times.size() < prefill_count) {

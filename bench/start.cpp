@@ -70,10 +70,10 @@ int start_in_this_process() {
   device.synchronize();
   const std::filesystem::path folder = wt::cache_info().folder;
   const bool has_bundle = std::filesystem::exists(folder / bundle_name);
-  std::optional<wt::Kernel> kernel;
+  std::unique_ptr<wt::Kernel> kernel;
   const double seconds = seconds_for([&] {
     if (has_bundle) wt::use_for_shipped(wt::Bundle::load(folder / bundle_name));
-    kernel = has_bundle ? wt::gemm_kernel(wt::dtype::bf16) : untuned_gemm();
+    kernel = std::make_unique<wt::Kernel>(has_bundle ? wt::gemm_kernel(wt::dtype::bf16) : untuned_gemm());
     (*kernel)(device.stream(), a, b, c, size, size, size);
     device.synchronize();
   });

@@ -56,8 +56,7 @@ Estimates::Code Estimates::code_of(const Config& config) {
   Code code = Code::missing;
   try {
     if (launchers_->variants().is_compiled(config)) code = Code::compiled;
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): this host has no compiler, as compiling will report
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): compiling will report it
   }
   note(config, code);
   return code;

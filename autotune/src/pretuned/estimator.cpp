@@ -137,6 +137,7 @@ void Estimator::separate_common_errors() {
 
 std::vector<Estimator::Neighbour> Estimator::neighbours(const Row& own, const Config& specialised) const {
   std::vector<double> values;
+  values.reserve(specialised.size());
   for (const auto& item : context_.definition->options.specialize)
     values.push_back(octave_of(specialised[item.first]));
   std::vector<Neighbour> all;
@@ -162,11 +163,13 @@ std::vector<Estimator::Estimate> Estimator::rank(const Call& call, const Config&
   const Call plain = without_grid(call);
   const auto& tilings = tilings_.find_or_add(specialised, [&] {
     std::vector<std::unique_ptr<Tiling>> made;
+    made.reserve(times_.configs.size());
     for (const Config& config : times_.configs)
       made.push_back(std::make_unique<Tiling>(context_, Config(config).update(specialised), plain, names_));
     return made;
   });
   std::vector<Scalar> shape;
+  shape.reserve(shape_.size());
   for (const BoundExpression& number : shape_) shape.push_back(number.evaluate({.call = &call}));
   const Row own = row_at(std::move(shape), call);
   const std::vector<Neighbour> nearest = neighbours(own, specialised);
@@ -202,6 +205,7 @@ std::vector<Estimator::Estimate> Estimator::rank(const Call& call, const Config&
 bool Estimator::is_near(const Config& key) const {
   const Options& options = context_.definition->options;
   std::vector<double> octaves;
+  octaves.reserve(key.size());
   for (const Expression& part : options.key) octaves.push_back(octave_of(key[part.text()]));
   for (const auto& item : options.specialize) octaves.push_back(octave_of(key[item.first]));
   return std::ranges::any_of(

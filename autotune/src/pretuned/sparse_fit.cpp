@@ -36,8 +36,8 @@ std::vector<FittedTerm> fit_to_ones(std::vector<std::vector<double>> columns, st
     return slope;
   };
   while (terms.size() < most) {
-    std::vector<double> slopes;
-    for (std::size_t index = 0; index < columns.size(); ++index) slopes.push_back(slope_of(index));
+    std::vector<double> slopes(columns.size());
+    for (std::size_t index = 0; index < columns.size(); ++index) slopes[index] = slope_of(index);
     for (const FittedTerm& term : terms) slopes[term.index] = 0;
     const std::size_t next = std::ranges::max_element(slopes) - slopes.begin();
     if (slopes[next] < least_slope) break;

@@ -120,6 +120,7 @@ void TimesFile::save(const std::filesystem::path& path) const {
     std::vector<std::string> configs;
     std::ranges::transform(times.configs, std::back_inserter(configs), object_of);
     std::vector<std::string> rows;
+    rows.reserve(times.rows.size());
     for (const PretunedTimes::Row& row : times.rows) {
       rows.push_back(fmt::format(R"({{"shape": {}, "specialised": {}, "times_us": [{:.4g}]}})",
                                  object_of(row.shape), object_of(row.specialised),
