@@ -58,7 +58,8 @@ TEST_F(GpuFirstCalls, MeasureAndCompileNothing) {
   if (std::getenv("WARPTUNE_TEST_FIRST_CALLS") == nullptr) {  // NOLINT(concurrency-mt-unsafe)
     const support::Finished child =
         support::run_program({"/proc/self/exe", "--gtest_filter=GpuFirstCalls.*"}, folder(),
-                             {"WARPTUNE_TEST_FIRST_CALLS=1", "CUDA_HOME=/nonexistent"});
+                             {"WARPTUNE_TEST_FIRST_CALLS=1", "CUDA_HOME=/nonexistent",
+                              "WARPTUNE_CACHE=" + (folder() / "cache").string()});
     EXPECT_THAT(child.out, testing::HasSubstr("[  PASSED  ] 1 test"));
     return;
   }

@@ -197,6 +197,17 @@ TEST_F(PretunedKernel, HasACompiledVariantServeWhileTheBestIsCompiled) {
   EXPECT_EQ(kernel.misses().calls, 3);
 }
 
+TEST_F(PretunedKernel, KeepsTheStandInIfTheBestDoesNotCompile) {
+  pretune(spec());
+  write("nothing.cuh", "constexpr int nothing = 0; static_assert(BM < 128);");
+  const wt::Kernel kernel = spec().kernel();
+  const wt::Config first = launched(kernel, 1024, 1024, 1024);
+  EXPECT_LT(first["BM"].as<int>(), 128);
+  EXPECT_EQ(kernel.table().entries().at(0).config, first);
+  EXPECT_THAT(warnings(), testing::HasSubstr("[BM=128, BN=128] should be fastest"));
+  EXPECT_EQ(prepared(kernel, 1024, 1024, 1024).config, (wt::Config{{"BM", 64}, {"BN", 128}}));
+}
+
 TEST_F(PretunedKernel, SavesATableAndABundleThatServeItsCalls) {
   pretune(spec());
   const wt::Kernel kernel = spec().kernel();

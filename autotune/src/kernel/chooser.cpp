@@ -116,9 +116,9 @@ Choice Chooser::suit(const Call& call, const Key& key, Request request, const Ch
           choice.follows_estimates ? estimates_.pick(call, key_.specialised(key), may_wait) : std::nullopt) {
     return {.launcher = pick->launcher,
             .origin = choice.origin,
-            .is_miss = choice.is_miss || pick->stands_in,
+            .is_miss = choice.is_miss || pick->stands_in(),
             .follows_estimates = true,
-            .is_provisional = pick->stands_in};
+            .is_provisional = pick->stands_in()};
   }
   const Recipe& recipe = choice.launcher->recipe();
   const bool suits = recipe.suits(call);

@@ -25,24 +25,15 @@ void Chooser::list_estimate(const Pending& pending, const Estimates::Pick& pick)
   wanted.shape = pending.keyed.shape;
   wanted.space.clear();
   wanted.estimated = true;
-  const auto list = [this, wanted, best = pick.best] {
-    if (!launchers_->variants().get(best.config)->error.empty()) return;
-    const TableEntry entry =
-        archive_.complete(wanted, {.config = best.config, .time_us = best.time_us, .candidates = {best}});
+  const auto list = [this, wanted, pick] {
+    const Measurement& winner = estimates_.is_ready(pick.best.config) ? pick.best : pick.launched;
+    const TableEntry entry = archive_.complete(
+        wanted, {.config = winner.config, .time_us = winner.time_us, .candidates = {winner}});
     const std::scoped_lock lock(core_->results.mutex);
     core_->results.use({.entry = entry});
   };
-  if (!pick.stands_in) {
-    list();
-    return;
-  }
-  // An entry names its winner's code, which is still being compiled.
-  compile_ahead(core_, [list] {
-    try {
-      list();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the compile has reported it
-    }
-  });
+  // An entry names its winner's code, so it waits its turn behind that compile.
+  pick.stands_in() ? compile_ahead(core_, list) : list();
 }
 
 }  // namespace warptune

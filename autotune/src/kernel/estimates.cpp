@@ -58,8 +58,11 @@ Estimates::Code Estimates::code_of(const Config& config) {
     if (launchers_->variants().is_compiled(config)) code = Code::compiled;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): compiling will report it
   }
-  note(config, code);
-  return code;
+  lock.lock();
+  // Another thread may have started its compile meanwhile.
+  Known& known = codes_[config];
+  if (known.generation != fork_generation()) known = {.code = code, .generation = fork_generation()};
+  return known.code;
 }
 
 void Estimates::note(const Config& config, Code code) {
@@ -93,26 +96,25 @@ void Estimates::compile_in_background(const Config& config) {
 std::optional<Estimates::Pick> Estimates::pick(const Call& call, const Config& specialised, bool may_wait) {
   Estimator* estimator = pretuned_->estimator(call);
   if (estimator == nullptr) return std::nullopt;
-  std::optional<Measurement> best;
-  const Launcher* launcher = nullptr;
-  bool stands_in = false;
+  std::optional<Measurement> awaited;
+  std::optional<Pick> found;
   int failures = 0;
   for_each_valid(*estimator, call, specialised, [&](const Measurement& each) {
     const Code code = code_of(each.config);
     if (code == Code::broken) return false;
     // A graph keeps what it was given.
     if (code != Code::compiled && !may_wait && !call.stream.is_capturing()) {
-      if (!std::exchange(stands_in, true)) best = each;
+      if (!awaited) awaited = each;
       return false;
     }
-    launcher = load(each.config, call);
-    if (launcher != nullptr && !stands_in) best = each;
-    return launcher != nullptr || ++failures == most_failed_loads;
+    if (const Launcher* launcher = load(each.config, call))
+      found = {.launcher = launcher, .launched = each, .best = awaited.value_or(each)};
+    return found || ++failures == most_failed_loads;
   });
-  if (!best || failures == most_failed_loads) return std::nullopt;
-  if (launcher == nullptr) return pick(call, specialised, true);
-  if (stands_in && code_of(best->config) == Code::missing) compile_in_background(best->config);
-  return Pick{.launcher = launcher, .best = std::move(*best), .stands_in = stands_in};
+  if (!awaited || failures == most_failed_loads) return found;
+  if (!found) return pick(call, specialised, true);
+  if (code_of(awaited->config) == Code::missing) compile_in_background(awaited->config);
+  return found;
 }
 
 }  // namespace warptune

@@ -23,22 +23,25 @@ class Estimates {
 
   struct Pick {
     const Launcher* launcher;
-    /// Its time is the estimate.
+    /// With their estimated times.
+    Measurement launched;
     Measurement best;
-    /// The launcher is another configuration's.
-    bool stands_in;
+
+    [[nodiscard]] bool stands_in() const { return launched.config != best.config; }
   };
   /// Empty if none of the pretuned configurations can serve the call. It waits for the compiler only with
   /// `may_wait`, during graph capture, or if none is compiled.
   std::optional<Pick> pick(const Call& call, const Config& specialised, bool may_wait);
+  /// Whether it has binaries, and they have not failed to load.
+  bool is_ready(const Config& config) { return code_of(config) == Code::compiled; }
 
  private:
   using Ranking = std::vector<Estimator::Estimate>;
   enum class Code : std::uint8_t { missing, compiling, compiled, broken };
   struct Known {
-    Code code;
+    Code code = Code::missing;
     /// A forked child has none of its parent's background jobs.
-    unsigned generation;
+    unsigned generation = 0;
   };
 
   std::shared_ptr<const Ranking> contenders(Estimator& estimator, const Call& call,
