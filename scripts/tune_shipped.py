@@ -43,6 +43,7 @@ HIDDEN_SIZES = [
     12288,
     16384,
 ]
+ODD_WIDTHS = [1001, 5001]
 VOCABULARIES = [128256, 32000, 50257, 151936, 262144]
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -101,7 +102,9 @@ def rare_products(rng: random.Random) -> Iterator[Shape]:
         for m, n, k in ((128, 128, 128), (512, 512, 64), (16, 1024, 1024), (1024, 128, 1024), (77, 77, 77)):
             shapes.append({"M": m, "N": n, "K": k, "batch": batch})
     yield from rng.sample(shapes, len(shapes))
-    yield from any_products(rng)
+    for shape in any_products(rng):
+        odd = rng.choice(["N", "K"])
+        yield shape | {odd: shape[odd] + 1}
 
 
 def mixed(count: int, *sources: Iterator[Shape]) -> list[Shape]:
@@ -153,13 +156,13 @@ def row_shapes(widths: list[int]) -> Callable[[random.Random, float], list[Shape
 
 # The seconds that each may take at a scale of 1, compiling included, and its shapes.
 KERNELS: dict[str, tuple[float, Callable[[random.Random, float], list[Shape]]]] = {
-    "gemm": (112, gemm_shapes),
+    "gemm": (108, gemm_shapes),
     "gemm_fp8": (20, gemm_fp8_shapes),
     "attention": (16, attention_shapes),
-    "rms_norm": (12, row_shapes(HIDDEN_SIZES)),
-    "layer_norm": (10, row_shapes(HIDDEN_SIZES[:14])),
-    "softmax": (11, row_shapes([4096, 1024, 8192, 2048, 512, 256, 128, 16384, *VOCABULARIES])),
-    "cross_entropy": (7, row_shapes([1000, 4096, 16384, *VOCABULARIES])),
+    "rms_norm": (13, row_shapes(HIDDEN_SIZES + ODD_WIDTHS)),
+    "layer_norm": (11, row_shapes(HIDDEN_SIZES[:12] + ODD_WIDTHS)),
+    "softmax": (13, row_shapes([4096, 1024, 8192, 2048, 512, 128, 16384, *ODD_WIDTHS, *VOCABULARIES])),
+    "cross_entropy": (7, row_shapes([1000, 5001, 16384, *VOCABULARIES])),
 }
 
 
