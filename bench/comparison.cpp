@@ -86,6 +86,12 @@ void Comparison::add_round(Times& times, const Launch& ours, const Launch& peer,
     (is_ours(place) ? times.ours : times.peers).push_back(round[place]);
 }
 
+double Comparison::speed_beside(const Launch& one, const Launch& other) {
+  Times times;
+  for (int round = 0; round < iterations / 2; ++round) add_round(times, one, other, nullptr);
+  return median(times.peers) / median(times.ours);
+}
+
 void Comparison::report(benchmark::State& state, const wt::Result& tuned, const Launch& ours,
                         const Launch& peer, const std::string& unit, double work) {
   if (tuned.checked != wt::Check::reference)

@@ -40,6 +40,9 @@ class Comparison {
   void report(benchmark::State& state, const wt::Result& tuned, const Launch& ours, const Launch& peer,
               const std::string& unit, double work);
 
+  /// The other's time divided by this one's, from fewer samples.
+  double speed_beside(const Launch& one, const Launch& other);
+
   static constexpr int iterations = 50;
 
  private:

@@ -22,6 +22,19 @@ constexpr auto bf16_shapes = std::to_array<wt::GemmShape>({
     {16, 4096, 4096},
     {128, 14336, 4096},
     {3000, 5000, 1000},
+    {512, 512, 32768},
+    {8192, 768, 768},
+});
+/// Each has the `gap` between the rows of its matrices.
+struct Unaligned {
+  wt::GemmShape shape;
+  std::int64_t gap;
+};
+constexpr auto unaligned_cases = std::to_array<Unaligned>({
+    {{2047, 2047, 2047}, 0},
+    {{4096, 50257, 768}, 0},
+    {{4096, 4096, 4096}, 1},
+    {{2048, 2048, 2048}, 3},
 });
 constexpr auto fp8_weights = std::to_array<wt::GemmShape>({
     {.n = 4096, .k = 7168},
@@ -67,6 +80,31 @@ void run_bf16(benchmark::State& state, wt::Device device, const wt::GemmShape& s
       [&](const wt::Memory& c) { wt::gemm(stream, a, b, c, shape); });
 }
 
+/// The peer is our own GEMM on the next aligned shape. Both winners are checked against the reference.
+void run_unaligned(benchmark::State& state, wt::Device device, const Unaligned& given) {
+  Comparison comparison(device);
+  const auto prepare = [&](const wt::GemmShape shape, std::int64_t gap) {
+    const auto matrix = [&](std::int64_t rows, std::int64_t columns) {
+      return std::make_shared<wt::Buffer<wt::bfloat16>>(
+          comparison.random<wt::bfloat16>(rows * (columns + gap)));
+    };
+    const wt::GemmOptions options{
+        .a = {.stride = shape.k + gap}, .b = {.stride = shape.k + gap}, .c = {.stride = shape.n + gap}};
+    const auto a = matrix(shape.m, shape.k);
+    const auto b = matrix(shape.n, shape.k);
+    const auto c = matrix(shape.m, shape.n);
+    const wt::Stream stream = comparison.stream();
+    return std::pair(wt::tune_gemm(stream, *a, *b, *c, shape, options),
+                     Launch([=] { wt::gemm(stream, *a, *b, *c, shape, options); }));
+  };
+  const auto [m, n, k] = given.shape;
+  const auto [tuned, ours] = prepare(given.shape, given.gap);
+  const Launch aligned = prepare({wt::cdiv(m, 8) * 8, wt::cdiv(n, 8) * 8, wt::cdiv(k, 8) * 8}, 0).second;
+  ours();
+  aligned();
+  comparison.report(state, tuned, ours, aligned, "tflops", 2e-6 * static_cast<double>(m * n * k));
+}
+
 struct RangeBundle {
   wt::Kernel kernel;
   double tuning_seconds;
@@ -75,12 +113,15 @@ struct RangeBundle {
 RangeBundle tune_llama_ranges(wt::Device device) {
   wt::Spec spec = wt::shipped("gemm");
   spec.options.retune = true;
+  // Else the kernel as it comes would find these winners in the cache.
+  spec.define({{"TUNED_BY_RANGE", 1}});
   const wt::Kernel source = spec.kernel();
   const double seconds = seconds_for([&] {
     for (const wt::GemmShape& weights : llama_weights) {
-      source.tune_range(
-          device,
-          {.ranges = {{"M", 1, most_tokens}}, .shape = {{"N", weights.n}, {"K", weights.k}}, .seconds = 25});
+      source.tune_range(device, {.ranges = {{"M", 1, most_tokens}},
+                                 .shape = {{"N", weights.n}, {"K", weights.k}},
+                                 .probes = 400,
+                                 .seconds = 25});
     }
   });
   wt::Kernel served = wt::Kernel::load(source.bundle());
@@ -98,6 +139,13 @@ void run_tokens(benchmark::State& state, wt::Device device, const wt::GemmShape&
       state, comparison, {a}, {b}, shape,
       [&](const wt::Memory& c) { return bundle.kernel.tune(stream, a, b, c, shape.m, shape.n, shape.k); },
       [&](const wt::Memory& c) { bundle.kernel(stream, a, b, c, shape.m, shape.n, shape.k); });
+  // What a program gets that has tuned nothing.
+  static const wt::Kernel untuned = wt::shipped("gemm").kernel();
+  const auto c = comparison.random<wt::bfloat16>(shape.m * shape.n);
+  const wt::Plan plan = untuned.prepare(stream, a, b, c, shape.m, shape.n, shape.k);
+  state.counters["untuned"] =
+      comparison.speed_beside([&] { plan(stream, a, b, c, shape.m, shape.n, shape.k); },
+                              [&] { bundle.kernel(stream, a, b, c, shape.m, shape.n, shape.k); });
   state.counters["tuning_s"] = bundle.tuning_seconds;
 }
 
@@ -138,6 +186,12 @@ void add(const std::string& family, const wt::GemmShape& shape, decltype(run_bf1
 
 void add_gemm_families() {
   for (const wt::GemmShape& shape : bf16_shapes) add("gemm_bf16", shape, run_bf16);
+  for (const Unaligned& each : unaligned_cases) {
+    add_gpu_case("gemm_unaligned/" + shape_name({each.shape.m, each.shape.n, each.shape.k}) +
+                     (each.gap != 0 ? "+" + std::to_string(each.gap) : ""),
+                 Comparison::iterations,
+                 [each](benchmark::State& state, wt::Device device) { run_unaligned(state, device, each); });
+  }
   for (const wt::GemmShape& weights : llama_weights) {
     for (const std::int64_t rows : token_counts())
       add("gemm_tokens", {rows, weights.n, weights.k}, run_tokens);

@@ -19,6 +19,9 @@ void add_gpu_case(const std::string& name, int iterations,
 /// Whether a case that could run has failed.
 bool any_failed();
 
+/// Measures the first 32 configurations, which is as many as the Triton script has.
+inline warptune::Search peer_sized_search() { return {.strategy = "exhaustive", .budget = 32}; }
+
 double seconds_for(const std::function<void()>& work);
 double median(std::vector<double> values);
 

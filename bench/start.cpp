@@ -39,7 +39,7 @@ wt::Kernel untuned_gemm() {
   wt::Spec spec = wt::shipped("gemm");
   spec.options.pretuned.clear();
   spec.options.on_miss = wt::OnMiss::tune;
-  spec.options.search.strategy = "exhaustive";
+  spec.options.search = peer_sized_search();
   return spec.kernel();
 }
 

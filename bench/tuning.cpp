@@ -105,7 +105,9 @@ wt::Spec small_kernel() {
 
 void add_tuning_family() {
   add_gpu_case("tuning/new_shape", repeats, [](benchmark::State& state, wt::Device device) {
-    run(state, Retuner(wt::shipped("gemm"), device, {{"M", 2048}, {"N", 2048}, {"K", 2048}}), 0.01);
+    wt::Spec spec = wt::shipped("gemm");
+    spec.options.search = peer_sized_search();
+    run(state, Retuner(spec, device, {{"M", 2048}, {"N", 2048}, {"K", 2048}}), 0.01);
   });
   add_gpu_case("tuning/small_kernel", repeats, [](benchmark::State& state, wt::Device device) {
     run(state, Retuner(small_kernel(), device, {{"n", 32768}}), 0.02);

@@ -7,35 +7,54 @@
 namespace warptune {
 namespace {
 
-Config defines_for(dtype type, const GemmOptions& options) {
-  constexpr std::array activations{"none", "relu", "gelu", "gelu_tanh", "silu"};
-  return {{"TYPE", type},
-          {"TRANSPOSE_A", int{options.a.transposed}},
-          {"TRANSPOSE_B", int{options.b.transposed}},
-          {"ACTIVATION", activations.at(static_cast<std::size_t>(options.activation))}};
+/// Of A and B, and of C.
+struct Types {
+  dtype in;
+  dtype out;
+};
+
+Types types_of(const Memory& a, const Memory& c) {
+  return {.in = c.type == dtype::f32 && a.type != dtype::opaque ? a.type : c.type, .out = c.type};
 }
 
-[[gnu::noinline]] const Kernel& kernel_with_epilogue(dtype type, const GemmOptions& options) {
-  Config defines = defines_for(type, options);
+Config defines_for(Types types, const GemmOptions& options) {
+  constexpr std::array activations{"none", "relu", "gelu", "gelu_tanh", "silu"};
+  Config defines{{"TYPE", types.in},
+                 {"OUT_TYPE", types.out == types.in ? Value("TYPE") : Value(types.out)},
+
+                 {"GATED", int{options.gated}},
+                 {"TRANSPOSE_A", int{options.a.transposed}},
+                 {"TRANSPOSE_B", int{options.b.transposed}},
+                 {"ACTIVATION", activations.at(static_cast<std::size_t>(options.activation))}};
+  if (options.epilogue.empty()) return defines;
   require(options.epilogue.find("//") == std::string::npos, "gemm",
           "an epilogue becomes one line, so write its comments as /* */");
   std::string line = options.epilogue;
   std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
   defines.set("EPILOGUE", line);
   defines.set("DATA_TYPE", options.data.type == dtype::opaque ? Value("void") : Value(options.data.type));
-  return instance("gemm", defines).kernel;
+  return defines;
 }
 
-[[gnu::always_inline]] inline const Kernel& kernel_for(dtype type, const GemmOptions& options) {
+[[gnu::noinline]] const Kernel& kernel_with_epilogue(Types types, const GemmOptions& options) {
+  return instance("gemm", defines_for(types, options)).kernel;
+}
+
+[[gnu::always_inline]] inline const Kernel& kernel_for(Types types, const GemmOptions& options) {
   require(!options.c.transposed, "gemm", "C cannot be transposed; swap A and B instead");
-  const std::size_t form =
-      (4 * type_index("gemm", type, 2)) + (options.a.transposed ? 2 : 0) + (options.b.transposed ? 1 : 0);
-  if (!options.epilogue.empty()) return kernel_with_epilogue(type, options);
+  require(types.in != dtype::f32 || options.tf32, "gemm",
+          "A and B hold bf16 or f16, or with the option tf32, f32");
+  require(types.out == types.in || types.out == dtype::f32, "gemm", "C holds the type of A and B, or f32");
+  std::size_t form = type_index("gemm", types.in, options.tf32 ? 3 : 2);
+  if (!options.epilogue.empty()) return kernel_with_epilogue(types, options);
   require(options.data.data == nullptr, "gemm", "data is for an epilogue to read, but there is none");
-  static constinit std::array<std::array<InstanceSlot, 8>, static_cast<std::size_t>(Activation::silu) + 1>
+  for (const bool flag : {types.out != types.in, options.gated, options.a.transposed, options.b.transposed})
+    form = (2 * form) + (flag ? 1 : 0);
+  static constinit std::array<std::array<InstanceSlot, 3 << 4>,
+                              static_cast<std::size_t>(Activation::silu) + 1>
       slots{};
   return slots.at(static_cast<std::size_t>(options.activation))[form].get(
-      "gemm", [&] { return defines_for(type, options); });
+      "gemm", [&] { return defines_for(types, options); });
 }
 
 struct Strides {
@@ -60,19 +79,24 @@ template <class Action>
 auto call_gemm(Action action, const Stream& stream, const Memory& a, const Memory& b, const Memory& c,
                const GemmShape& shape, const GemmOptions& options) {
   require_memory("gemm", std::min({shape.m, shape.n, shape.k, options.batch}) <= 0, a, b, c);
+  const Kernel& kernel = kernel_for(types_of(a, c), options);
+  require(!options.gated || shape.n % 2 == 0, "gemm", "a gate needs an even n");
+  require(!options.gated || options.beta == 0, "gemm", "a gate and beta cannot be combined");
+  const bool is_scaled = options.alpha != 1 || options.beta != 0;
   // Each argument that is left to its default shortens the launch.
   if (options.batch == 1 && !options.a.stride && !options.b.stride && !options.c.stride &&
-      options.bias.data == nullptr && options.data.data == nullptr)
-    return action(kernel_for(c.type, options), stream, a, b, c, shape.m, shape.n, shape.k);
+      options.bias.data == nullptr && options.data.data == nullptr && !is_scaled)
+    return action(kernel, stream, a, b, c, shape.m, shape.n, shape.k);
   Strides of_a = strides_of(options.a, shape.m, shape.k);
   const Strides of_b = strides_of(options.b, shape.n, shape.k);
-  Strides of_c = strides_of(options.c, shape.m, shape.n);
+  const std::int64_t columns = options.gated ? shape.n / 2 : shape.n;
+  Strides of_c = strides_of(options.c, shape.m, columns);
   std::int64_t m = shape.m;
   std::int64_t batch = options.batch;
   // With one B, the batches are more rows of one product. An epilogue would see the difference.
   if (batch > 1 && of_b.batch == 0 && !options.a.transposed && options.epilogue.empty()) {
     const std::int64_t a_row = folded_stride(of_a, m, shape.k);
-    const std::int64_t c_row = folded_stride(of_c, m, shape.n);
+    const std::int64_t c_row = folded_stride(of_c, m, columns);
     if (std::int64_t rows = 0; std::min(a_row, c_row) >= 0 && !__builtin_mul_overflow(m, batch, &rows)) {
       of_a = {.row = a_row, .batch = 0};
       of_c = {.row = c_row, .batch = 0};
@@ -80,8 +104,12 @@ auto call_gemm(Action action, const Stream& stream, const Memory& a, const Memor
       batch = 1;
     }
   }
-  return action(kernel_for(c.type, options), stream, a, b, c, m, shape.n, shape.k, batch, of_a.row, of_b.row,
-                of_c.row, of_a.batch, of_b.batch, of_c.batch, options.bias, options.data);
+  const auto run = [&](const auto&... scaling) {
+    return action(kernel, stream, a, b, c, m, shape.n, shape.k, batch, of_a.row, of_b.row, of_c.row,
+                  of_a.batch, of_b.batch, of_c.batch, options.bias, options.data, scaling...);
+  };
+  // A bundle of version 1 has no parameters for these.
+  return is_scaled ? run(options.beta != 0 ? c : Memory(), options.alpha, options.beta) : run();
 }
 
 const Kernel& fp8_kernel_for(const GemmFp8Options& options) {
@@ -111,7 +139,11 @@ Result tune_gemm(Stream stream, const Memory& a, const Memory& b, const Memory& 
   return call_gemm(tuning, stream, a, b, c, shape, options);
 }
 
-Kernel gemm_kernel(dtype type, const GemmOptions& options) { return kernel_for(type, options); }
+Kernel gemm_kernel(dtype type, const GemmOptions& options) { return kernel_for({type, type}, options); }
+
+Kernel gemm_kernel(dtype type, dtype out_type, const GemmOptions& options) {
+  return kernel_for({type, out_type}, options);
+}
 
 void gemm_fp8(Stream stream, const ScaledMatrix& a, const ScaledMatrix& b, const Memory& c,
               const GemmShape& shape, const GemmFp8Options& options) {

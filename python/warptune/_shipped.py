@@ -1,4 +1,4 @@
-"""The shipped kernels, as functions of tensors. Each tunes on the first call for a key.
+"""The shipped kernels, as functions of tensors. Except on Hopper, each tunes on the first call for a key.
 
 Without `out`, the result is a new tensor of the first argument's framework. They are forward only.
 """
@@ -6,6 +6,7 @@ Without `out`, the result is a new tensor of the first argument's framework. The
 from typing import Any, Literal, get_args
 
 from . import _core
+from ._arguments import Hint
 from ._errors import ArgumentError
 from ._kernel import Kernel
 from ._tensors import is_compiling
@@ -14,11 +15,14 @@ Activation = Literal["none", "relu", "gelu", "gelu_tanh", "silu"]
 
 
 class _Kernels(dict[str, Kernel]):
-    """By a spec's name. For gemm, the activation and then the epilogue may follow, each after a colon."""
+    """By a spec's name. For gemm, the activation, defines such as "GATED=1", and the epilogue may follow,
+    each after a colon."""
 
     def __missing__(self, key: str) -> Kernel:
-        name, activation, epilogue = (*key.split(":", 2), "", "")[:3]
-        defines = {"ACTIVATION": activation} if activation else {}
+        name, activation, more, epilogue = (*key.split(":", 3), "", "", "")[:4]
+        defines: dict[str, Any] = {"ACTIVATION": activation} if activation else {}
+        for define, _, value in (each.partition("=") for each in more.split()):
+            defines[define] = int(value) if value.isdigit() else value
         if activation and activation not in get_args(Activation):
             raise ArgumentError(f"gemm: activation is one of {', '.join(get_args(Activation))}")
         if "//" in epilogue:
@@ -26,7 +30,7 @@ class _Kernels(dict[str, Kernel]):
         if epilogue:
             defines |= {"EPILOGUE": epilogue.replace("\n", " ").replace("\r", " "), "DATA_TYPE": "void"}
         kernel = self[key] = Kernel.__new__(Kernel)._adopt(_core.shipped_kernel(name, defines), [])
-        if any("f32" in tensor.among for tensor in kernel.tensors.values()):
+        if "f32" in next(iter(kernel.tensors.values())).among:
             kernel.autocast = "widest"
         # An epilogue would see whether batches have become more rows.
         kernel._folds = name == "gemm" and not epilogue
@@ -39,8 +43,12 @@ kernels = _Kernels()
 def resolve(key: str, arguments: tuple[Any, ...]) -> tuple[Kernel, tuple[Any, ...]]:
     """The kernel for a call, and what it takes."""
     kernel = kernels[key]
-    if kernel._folds and _core.folds_into_rows(arguments[0], arguments[1], arguments[2]):
-        return kernels["gemm/folded" + key[4:]], arguments[:4]
+    if (
+        kernel._folds
+        and _core.folds_into_rows(arguments[0], arguments[1], arguments[2])
+        and (len(arguments) < 6 or _core.folds_into_rows(arguments[0], arguments[1], arguments[5]))
+    ):
+        return kernels["gemm/folded" + key[4:]], arguments
     return kernel, arguments
 
 
@@ -74,21 +82,39 @@ def gemm(
     epilogue: str = "",
     data: Any = None,
     out: Any = None,
+    alpha: float = 1.0,
+    beta: float | None = None,
+    addend: Any = None,
+    gated: bool = False,
+    fp32_out: bool = False,
+    tf32: bool = False,
 ) -> Any:
-    """activation(a @ b + bias), in bf16 or fp16. Either may be a transposed view, or a batch of matrices.
+    """activation(alpha * a @ b + beta * addend + bias). a and b may be transposed views, or batches.
 
+    They are bf16 or fp16, or with `tf32` float32, of which 10 bits of fraction are multiplied.
+    `beta` is 1 if only `addend` is given, and `addend` is `out` if only `beta` is.
+    `gated` gives half the columns: the activation of the first half, times the second.
     `epilogue` is a CUDA C++ expression for what is stored. It sees x, batch, row, column, M, N and data.
     """
     if data is not None and not epilogue:
         raise ArgumentError("gemm: data is for an epilogue to read, but there is none")
-    return _call(
-        "gemm" if activation == "none" and not epilogue else f"gemm:{activation}:{epilogue}",
-        a,
-        b,
-        out,
-        bias,
-        data,
-    )
+    key = "gemm"
+    if activation != "none" or epilogue or gated or fp32_out or tf32:
+        if gated and b.shape[-1] % 2 != 0:
+            raise ArgumentError("gemm: a gate needs an even number of columns")
+        more = "GATED=1 " * gated + "OUT_TYPE=float " * (fp32_out and not tf32) + "TYPE=float" * tf32
+        key = f"gemm:{activation}:{more}:{epilogue}"
+    if alpha == 1 and not beta and addend is None:
+        return _call(key, a, b, out, bias, data)
+    if beta and addend is None:
+        if out is None:
+            raise ArgumentError("gemm: beta needs an addend, or else out")
+        addend = out
+    if gated and addend is not None:
+        raise ArgumentError("gemm: a gate and an addend cannot be combined")
+    # By name, since the folded spec has the batch's numbers before them.
+    factors = Hint("alpha", float(alpha)), Hint("beta", 1.0 if beta is None else float(beta))
+    return _call(key, a, b, out, bias, data, addend, *factors)
 
 
 def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -> Any:

@@ -128,16 +128,13 @@ class _Operator:
             values = list(given)
             for index in made:
                 values.insert(index, None)
-            if is_shipped:
-                serving, taken = _shipped.resolve(key, tuple(values))
-                result = _kernel.run(serving, *taken)
-            elif by_name:
+            keywords = {}
+            if by_name:
                 first = len(values) - len(by_name)
                 keywords = dict(zip(self.keywords, values[first:], strict=False))
-                hints = map(Hint, self.hints, values[first + len(keywords) :])
-                result = _kernel.run(kernel, *values[:first], *hints, **keywords)
-            else:
-                result = _kernel.run(kernel, *values)
+                values[first:] = map(Hint, self.hints, values[first + len(keywords) :])
+            serving, taken = _shipped.resolve(key, tuple(values)) if is_shipped else (kernel, values)
+            result = _kernel.run(serving, *taken, **keywords)
             if made == outputs:
                 return result
             kept = tuple(result[outputs.index(index)] for index in made)
@@ -165,7 +162,9 @@ class _Operator:
                     shape += known.get(axis, [known[axis[1:]]] if axis[1:] in known else [])
                 else:
                     shape.append(self.evaluate(name, axis, known))
-            outputs.append(like.new_empty(shape, dtype=types.get(spec.type) or self.stated_dtype(name, like)))
+            # A define may name another.
+            dtype = types.get(spec.type) or types.get(self.kernel._defines.get(spec.type))
+            outputs.append(like.new_empty(shape, dtype=dtype or self.stated_dtype(name, like)))
         return outputs[0] if len(outputs) == 1 else tuple(outputs) or None
 
     def evaluate(self, tensor: str, axis: str, known: dict[str, Any]) -> Any:

@@ -15,7 +15,9 @@ wt::Binary compiled(const std::string& name, const std::string& arch, const wt::
 
 TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
   const std::vector<std::tuple<const char*, wt::Config, const char*>> cases{
-      {"gemm", {{"BIAS", 0}}, "m64n256k16.f32.bf16"},
+      {"gemm", {{"BIAS", 0}, {"SCALED", 0}}, "m64n256k16.f32.bf16"},
+      {"gemm", {{"BIAS", 0}, {"SCALED", 0}, {"STREAM_K", 1}}, "m64n256k16.f32.bf16"},
+      {"gemm", {{"BIAS", 1}, {"SCALED", 0}, {"BM", 144}, {"SWAP", 1}}, "m64n144k16.f32.bf16"},
       {"gemm_fp8", {}, "m64n128k32.f32.e4m3"},
       {"attention", {}, "m64n128k16.f32.bf16"},
       {"attention", {{"BM", 192}, {"WIDE", 0}}, "m64n64k16.f32.bf16"}};
@@ -36,9 +38,9 @@ TEST(ShippedCode, UsesTheTensorCoresOfOtherGpus) {
 }
 
 TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
-  for (const char* name : {"gemm", "attention"}) {
-    EXPECT_ERROR(CompileError, wt::shipped(name).define({{"TYPE", wt::dtype::f32}}).kernel().compile("sm_80"),
-                 "TYPE is __nv_bfloat16 or __half");
+  for (const auto& [name, type] : {std::pair("gemm", wt::dtype::f64), {"attention", wt::dtype::f32}}) {
+    EXPECT_ERROR(CompileError, wt::shipped(name).define({{"TYPE", type}}).kernel().compile("sm_80"),
+                 "TYPE is __nv_bfloat16");
   }
 }
 

@@ -18,6 +18,7 @@ struct Case {
   bool has_bias = false;
   /// What the activation and the epilogue do, given the index in C with no gaps. `data` holds those indices.
   std::function<double(double, std::int64_t)> finish{};
+  wt::dtype out_type = type;
 };
 
 struct Matrix {
@@ -44,40 +45,50 @@ wt::Result check(wt::Device device, Case given) {
   SCOPED_TRACE(testing::Message() << shape.m << "x" << shape.n << "x" << shape.k);
   const Matrix of_a(options.a, shape.m, shape.k, options.batch);
   const Matrix of_b(options.b, shape.n, shape.k, options.batch);
-  const Matrix of_c(options.c, shape.m, shape.n, options.batch);
+  const std::int64_t columns = options.gated ? shape.n / 2 : shape.n;
+  const Matrix of_c(options.c, shape.m, columns, options.batch);
   const Array a(device, given.type, support::draw_whole(of_a.size, 1), given.shift);
   const Array b(device, given.type, support::draw_whole(of_b.size, 2), given.shift);
   const Array bias(device, given.type, support::draw_whole(shape.n, 3), given.shift);
-  Array c(device, given.type, Numbers(of_c.size, 12345), given.shift);
+  Array c(device, given.out_type,
+          options.beta != 0 ? support::draw_whole(of_c.size, 4) : Numbers(of_c.size, 12345), given.shift);
   Numbers wanted = c.values();
-  Numbers indices(options.batch * shape.m * shape.n);
-  for (std::int64_t index = 0; index < std::ssize(indices); ++index) {
-    const std::int64_t batch = index / (shape.m * shape.n);
-    const std::int64_t row = index / shape.n % shape.m;
-    const std::int64_t column = index % shape.n;
+  const auto product = [&](std::int64_t batch, std::int64_t row, std::int64_t column) {
     const double* left = a.values().data() + of_a.at(batch, row, 0);
     const double* right = b.values().data() + of_b.at(batch, column, 0);
     const std::int64_t left_step = of_a.at(0, 0, 1);
     const std::int64_t right_step = of_b.at(0, 0, 1);
-    double sum = given.has_bias ? bias[column] : 0;
+    double sum = 0;
     for (std::int64_t k = 0; k < shape.k; ++k) sum += left[k * left_step] * right[k * right_step];
-    wanted[of_c.at(batch, row, column)] = given.finish ? given.finish(sum, index) : sum;
+    return (options.alpha * sum) + (given.has_bias ? bias[column] : 0);
+  };
+  Numbers indices(options.batch * shape.m * columns);
+  for (std::int64_t index = 0; index < std::ssize(indices); ++index) {
+    const std::int64_t batch = index / (shape.m * columns);
+    const std::int64_t row = index / columns % shape.m;
+    const std::int64_t column = index % columns;
+    double& value = wanted[of_c.at(batch, row, column)];
+    value = product(batch, row, column) + (options.beta * value);
+    if (given.finish) value = given.finish(value, index);
+    if (options.gated) value *= product(batch, row, columns + column);
     indices[index] = static_cast<double>(index);
   }
   const Array data(device, wt::dtype::i32, options.epilogue.empty() ? Numbers() : indices);
   if (given.has_bias) options.bias = bias.memory();
   if (!options.epilogue.empty()) options.data = data.memory();
 
-  const double relative = 1.01 * support::rounding_of(given.type);
+  const double relative = 1.01 * support::rounding_of(given.out_type);
   wt::gemm(device.stream(), a.memory(), b.memory(), c.memory(), shape, options);
   EXPECT_TRUE(c.holds(wanted, relative, 1e-5));
   if (indices.empty()) return {};
+  c.reset();
   wt::Result tuned = wt::tune_gemm(device.stream(), a.memory(), b.memory(), c.memory(), shape, options);
   const auto launch = [&](const wt::Config& config) {
-    wt::gemm_kernel(given.type, options)
+    wt::gemm_kernel(given.type, given.out_type, options)
         .launch(config, device.stream(), a.memory(), b.memory(), c.memory(), shape.m, shape.n, shape.k,
                 options.batch, of_a.stride, of_b.stride, of_c.stride, of_a.batch_stride, of_b.batch_stride,
-                of_c.batch_stride, options.bias, options.data);
+                of_c.batch_stride, options.bias, options.data, options.beta != 0 ? c.memory() : wt::Memory(),
+                options.alpha, options.beta);
   };
   support::expect_all_candidates(tuned, c, launch, wanted, relative, 1e-5);
   return tuned;
@@ -101,7 +112,6 @@ TEST_P(Gemm, IsRightOnRaggedTinyEmptyAndUnalignedShapes) {
 }
 
 TEST_P(Gemm, TakesTransposesStridesAndBatches) {
-  // Odd strides take the portable kernel on any device.
   for (const std::int64_t gap : {0, 1}) {
     const auto layout = [&](bool transposed) {
       return wt::MatrixLayout{.transposed = transposed, .stride = 152 + gap};
@@ -141,6 +151,48 @@ TEST_P(Gemm, RunsTheUsersEpilogueOnEachValueWithinC) {
            .options = {.batch = 2, .epilogue = "2 * x +\n data[(batch * M + row) * N + column] % 31"},
            .shift = shift,
            .finish = [](double x, std::int64_t index) { return (2 * x) + static_cast<double>(index % 31); }});
+  }
+}
+
+TEST_P(Gemm, WritesFloatsAndScalesAndAddsToC) {
+  for (const std::int64_t shift : {0, 1}) {
+    check(device(), {.shape = {70, 88, 40}, .shift = shift, .out_type = wt::dtype::f32});
+    check(device(), {.shape = {150, 200, 16},
+                     .options = {.batch = 2, .alpha = 0.5, .beta = -3},
+                     .shift = shift,
+                     .has_bias = true,
+                     .out_type = shift == 0 ? wt::dtype::bf16 : wt::dtype::f32});
+  }
+}
+
+TEST_P(Gemm, DoesNotReadCIfBetaIsZero) {
+  const Array a(device(), wt::dtype::bf16, Numbers(8 * 8, 1));
+  const Array c(device(), wt::dtype::bf16, Numbers(8 * 8, NAN));
+  wt::gemm(stream(), a.memory(), a.memory(), c.memory(), {8, 8, 8}, {.alpha = 2});
+  EXPECT_TRUE(c.holds(Numbers(8 * 8, 16), 0));
+}
+
+TEST_P(Gemm, MultipliesFloatsAsTf32) {
+  for (const bool transposed : {false, true}) {
+    check(device(),
+          {.shape = {76, 88, 100},
+           .options = {.a = {.transposed = transposed}, .b = {.transposed = transposed}, .tf32 = true},
+           .type = wt::dtype::f32});
+  }
+  const Array a(device(), wt::dtype::f32, Numbers(8 * 8, 1 + 0x1p-10 + 0x1p-12));
+  const Array b(device(), wt::dtype::f32, Numbers(8 * 8, 1));
+  const Array c(device(), wt::dtype::f32, Numbers(8 * 8));
+  wt::gemm(stream(), a.memory(), b.memory(), c.memory(), {8, 8, 8}, {.tf32 = true});
+  EXPECT_TRUE(c.holds(Numbers(8 * 8, 8 + 0x1p-7), 0));
+}
+
+TEST_P(Gemm, GatesOneHalfOfTheColumnsWithTheOther) {
+  for (const auto& [n, transposed] : {std::pair(272, false), {272, true}, {86, false}}) {
+    check(device(),
+          {.shape = {70, n, 24},
+           .options = {.b = {.transposed = transposed}, .activation = wt::Activation::relu, .gated = true},
+           .has_bias = true,
+           .finish = [](double x, std::int64_t) { return std::max(x, 0.0); }});
   }
 }
 
@@ -206,8 +258,10 @@ TEST_P(Gemm, RefusesWhatDoesNotFit) {
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {8, 8, 16}), "gemm", "needs 256 bytes", "has 128");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), wt::Buffer<wt::float16>(device(), 64), x, x, {8, 8, 8}),
                "b must hold f16, but holds bf16");
-  EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, wt::Buffer<float>(device(), 64), {8, 8, 8}),
-               "bf16 or f16");
+  const wt::Buffer<float> floats(device(), 64);
+  EXPECT_ERROR(ArgumentError, wt::gemm(stream(), floats, floats, floats, {8, 8, 8}), "bf16 or f16", "tf32");
+  EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {8, 7, 8}, {.gated = true}), "even n");
+  EXPECT_ERROR(ArgumentError, with({.beta = 1, .gated = true}), "cannot be combined");
   EXPECT_ERROR(ArgumentError, wt::gemm(stream(), x, x, x, {-1, 8, 8}), "negative");
   EXPECT_ERROR(ArgumentError, with({.a = {.stride = 7}}), "stride cannot be less");
   EXPECT_ERROR(ArgumentError, with({.c = {.transposed = true}}), "C cannot be transposed");
@@ -225,20 +279,35 @@ ON_EACH_DEVICE(Gemm);
 
 using HopperGemm = support::HopperTest;
 
+std::size_t count_with(const wt::Result& result, const char* name) {
+  return std::ranges::count_if(result.candidates, [&](const auto& each) { return each.config[name] != 0; });
+}
+
 TEST_F(HopperGemm, EveryConfigurationIsRight) {
   // More tiles than blocks, with fewer steps than a tile has boxes and with more.
-  for (const std::int64_t depth : {8, 264}) {
+  for (const std::int64_t depth : {8, 392}) {
     const wt::Result result = check(device(), {.shape = {1090, depth == 8 ? 4104 : 264, depth},
                                                .options = {.batch = depth == 8 ? 1 : 8},
                                                .has_bias = true});
-    EXPECT_EQ(std::tuple(result.implementation, result.candidates.size()), std::tuple("hopper", 32));
+    EXPECT_EQ(result.implementation, "hopper");
+    EXPECT_GT(count_with(result, "SWAP"), 0);
   }
   // Deep enough for every split.
-  EXPECT_EQ(check(device(), {.shape = {130, 136, 2104}, .has_bias = true}).candidates.size(), 42);
-  EXPECT_EQ(check(device(),
-                  {.shape = {3, 136, 2104}, .options = {.b = {.transposed = true}}, .type = wt::dtype::f16})
-                .candidates.size(),
-            42);
+  const wt::Result deep = check(device(), {.shape = {130, 136, 2104}, .has_bias = true});
+  EXPECT_TRUE(
+      std::ranges::any_of(deep.candidates, [](const auto& each) { return each.config["SPLIT"] == 8; }));
+  check(device(), {.shape = {3, 136, 2104}, .options = {.b = {.transposed = true}}, .type = wt::dtype::f16});
+}
+
+TEST_F(HopperGemm, StreamKIsRightWithFewerTilesThanBlocksAndWithMore) {
+  for (const std::int64_t batch : {10, 70})
+    EXPECT_GT(
+        count_with(check(device(), {.shape = {200, 264, 1032}, .options = {.batch = batch}}), "STREAM_K"), 0);
+}
+
+TEST_F(HopperGemm, UnalignedRowsTakeTheTensorCoresToo) {
+  EXPECT_EQ(check(device(), {.shape = {1090, 4099, 264}}).implementation, "hopper_any_c");
+  EXPECT_EQ(check(device(), {.shape = {300, 333, 1099}}).implementation, "hopper_packed");
 }
 
 }  // namespace

@@ -35,6 +35,36 @@ def test_gemm_follows_its_operands_strides(normal):
     assert_close(fused, expected[0].relu() * bias[0].item())
 
 
+def test_gemm_scales_adds_gates_and_widens(on_torch, normal):
+    torch, _ = on_torch
+    a, weight, residual = normal(2, 12, 40), normal(32, 40), normal(2, 12, 32)
+    product = a.double() @ weight.double().T
+    assert_close(wt.gemm(a, weight.T, addend=residual), product + residual.double())
+    assert_close(
+        wt.gemm(a, weight.T, alpha=0.5, beta=2, out=residual.clone()), product / 2 + 2 * residual.double()
+    )
+    gate, up = product.chunk(2, -1)
+    assert_close(wt.gemm(a, weight.T, activation="silu", gated=True), torch.nn.functional.silu(gate) * up)
+    for wide in (wt.gemm(a, weight.T, fp32_out=True), wt.gemm(a.float(), weight.float().T, tf32=True)):
+        assert wide.dtype == torch.float32
+        assert (wide - product).abs().max() < 1e-4
+    assert wt.gemm(a.half(), weight.half().T).dtype == torch.float16
+    compiled = torch.compile(
+        lambda x: (
+            wt.gemm(x, weight.T, alpha=2, addend=residual),
+            wt.gemm(x, weight.T, gated=True, fp32_out=True),
+        ),
+        fullgraph=True,
+        backend="aot_eager",
+    )
+    added, gated = compiled(a)
+    assert_close(added, 2 * product + residual.double())
+    assert gated.dtype == torch.float32
+    assert_close(gated, gate * up)
+    with pytest.raises(wt.ArgumentError, match="beta needs an addend"):
+        wt.gemm(a, weight.T, beta=1)
+
+
 def test_gemm_folds_leading_axes_into_rows_where_it_can(normal):
     a, weight = normal(6, 3, 56), normal(24, 56)
     for rows in (a[:, :1], a[:, :2]):

@@ -171,7 +171,7 @@ def test_torch_compile_captures_its_own_graphs(torch_gpu):
         operator(x, y, 2.0, x.numel())
         return y
 
-    for value in range(4):
+    for value in range(1, 5):
         assert model(torch.full((1000,), float(value), device="cuda")).unique().tolist() == [3 * value + 1]
 
 

@@ -145,6 +145,11 @@ class Resolver {
   void find_workspaces() {
     recipe_.find_workspaces(from_.flat, needs_);
     result_.rest->pool = &from_.launcher.workspaces();
+    // A configuration that takes no bytes of them pays nothing for another's.
+    if (std::ranges::all_of(needs_.all(), [](const WorkspaceNeed& need) {
+          return need.bytes == 0 && need.address == nullptr;
+        }))
+      return;
     result_.rest->workspaces = arena_.make<WorkspaceNeed>(needs_.all().size());
     std::ranges::copy(needs_.all(), result_.rest->workspaces.begin());
     // Each launch puts in the real address, so any aligned one serves. A null one would read as memory of no
@@ -205,6 +210,7 @@ class Resolver {
     const Argument* argument =
         supply.kind == Supply::Kind::argument ? &from_.flat.arguments[supply.index] : nullptr;
     if (argument == nullptr || argument->kind == Argument::Kind::workspace) {
+      if (result_.rest->workspaces.empty()) return;
       const std::size_t slot =
           supply.index + (argument != nullptr ? recipe_.context().implementation->workspaces.size() : 0);
       const auto need = std::ranges::find(result_.rest->workspaces, slot, &WorkspaceNeed::slot) -

@@ -40,14 +40,23 @@ Tensor tensor_of(const Argument& argument, const TensorLayout& layout, std::stri
           Tensor::Axes(argument.strides, argument.strides != nullptr ? argument.rank : 0)};
 }
 
+std::span<const TensorSpecs::value_type> those_known(const TensorSpecs& tensors, const Signature& signature) {
+  std::span known(tensors);
+  while (known.size() > 1 && known.back().second.optional &&
+         std::ranges::count(signature.parameters, known.back().first, &Parameter::name) == 0)
+    known = known.first(known.size() - 1);
+  return known;
+}
+
 }  // namespace
 
-TensorInterface::TensorInterface(const TensorSpecs& tensors, const Config& own_defines,
-                                 const Signature& parameters, const Defaults& own_defaults)
-    : defines(&own_defines),
+TensorInterface::TensorInterface(const TensorSpecs& tensors, Config own_defines, const Signature& parameters,
+                                 const Defaults& own_defaults)
+    : defines(std::move(own_defines)),
+      declared(tensors.size()),
       signature(&parameters),
       defaults(&own_defaults),
-      layouts(lay_out(tensors, own_defines, parameters)) {
+      layouts(lay_out(those_known(tensors, parameters), defines, parameters)) {
   for (std::size_t position = 0; position < parameters.parameters.size(); ++position) {
     const std::string& name = parameters.parameters[position].name;
     const auto names_it = [&](const TensorLayout& layout) {
@@ -61,7 +70,7 @@ TensorInterface::TensorInterface(const TensorSpecs& tensors, const Config& own_d
 
 bool TensorInterface::takes(const Call& call) const {
   const std::size_t count = call.arguments.size();
-  return count < defaults->required() || (has_shapes(call) && count <= layouts.size() + others.size());
+  return count < defaults->required() || (has_shapes(call) && count <= declared + others.size());
 }
 
 std::vector<std::string> TensorInterface::names() const {
@@ -136,7 +145,7 @@ const TensorCall::Binding* TensorCall::find(std::string_view name) const {
 std::int64_t TensorCall::evaluate(const Expression& expression) const {
   const Call call = flat();
   return Scope{.kernel = kernel_,
-               .constants = interface_.defines,
+               .constants = &interface_.defines,
                .parameters = interface_.signature->parameters,
                .hints = hints_}
       .integer(expression, {.call = &call});
@@ -236,13 +245,18 @@ void TensorCall::take_others() {
   auto position = interface_.others.begin();
   for (int origin = 0; origin < std::ssize(given_.arguments); ++origin) {
     if (std::ranges::count(origins_, origin) != 0) continue;
+    // An optional tensor that an older bundle lacks may still be left out.
+    const Argument& argument = given_.arguments[origin];
+    if (interface_.declared > interface_.layouts.size() && argument.kind == Argument::Kind::memory &&
+        is_absent(&argument))
+      continue;
     if (position == interface_.others.end()) {
       throw ArgumentError(
           fmt::format("{}: takes {}, but was given {} arguments, of which too many are no tensors", kernel_,
                       fmt::join(interface_.names(), ", "), given_.arguments.size()));
     }
     origins_[*position] = origin;
-    arguments_[*position] = given_.arguments[origin];
+    arguments_[*position] = argument;
     arguments_[*position++].rank = -1;
   }
 }

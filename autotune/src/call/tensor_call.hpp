@@ -12,8 +12,9 @@ namespace warptune {
 
 /// A kernel's parameters, as a call with tensors sees them.
 struct TensorInterface {
-  /// All that it is given must outlive it.
-  TensorInterface(const TensorSpecs& tensors, const Config& own_defines, const Signature& parameters,
+  /// `tensors`, `parameters` and `own_defaults` must outlive it. The last two may come from a bundle that is
+  /// older than the last optional tensors.
+  TensorInterface(const TensorSpecs& tensors, Config own_defines, const Signature& parameters,
                   const Defaults& own_defaults);
 
   /// False for a call that passes every parameter in order, as pointers and numbers.
@@ -21,7 +22,8 @@ struct TensorInterface {
   /// Of the tensors, and then of the others.
   [[nodiscard]] std::vector<std::string> names() const;
 
-  const Config* defines;
+  Config defines;
+  std::size_t declared;
   const Signature* signature;
   const Defaults* defaults;
   std::vector<TensorLayout> layouts;

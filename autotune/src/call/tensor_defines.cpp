@@ -55,7 +55,7 @@ Config types_set_by(const Call& call, const Definition& definition) {
     bool sets_it = type != dtype::opaque && sets_type(tensor);
     for (std::size_t earlier = 0; earlier < index && sets_it; ++earlier)
       sets_it = tensors[earlier].second.type != tensor.type || type_at(earlier) == dtype::opaque;
-    if (!sets_it) continue;
+    if (!sets_it || stated_type(tensor, Config(definition.options.defines).update(changed)) == type) continue;
     for (const auto& [other, sharing] : tensors) {
       if (sharing.type != tensor.type || sharing.among.empty() ||
           std::ranges::count(sharing.among, type) != 0)
@@ -64,7 +64,7 @@ Config types_set_by(const Call& call, const Definition& definition) {
       refuse_tensor(definition.label, name,
                     fmt::format("must hold {}, but holds {}", fmt::join(names, " or "), to_string(type)));
     }
-    if (stated_type(tensor, definition.options.defines) != type) changed.set(tensor.type, type);
+    changed.set(tensor.type, type);
   }
   return changed;
 }

@@ -29,8 +29,10 @@ struct [[gnu::visibility("hidden")]] Plan::Launches {
 
 const TensorInterface& Kernel::State::interface_with(const Dispatcher& dispatcher) {
   return interfaces.find_or_add(&dispatcher, [&] {
-    return TensorInterface(core.definition.options.tensors, dispatcher.core().definition.options.defines,
-                           dispatcher.interface(), dispatcher.defaults());
+    return TensorInterface(
+        core.definition.options.tensors,
+        Config(core.definition.options.defines).update(dispatcher.core().definition.options.defines),
+        dispatcher.interface(), dispatcher.defaults());
   });
 }
 

@@ -111,6 +111,8 @@ bool sets_type(const TensorSpec& tensor) { return !tensor.type.empty() && !parse
 
 dtype stated_type(const TensorSpec& tensor, const Config& defines) {
   const Value* define = defines.find(tensor.type);
+  // It may name another, as OUT_TYPE=TYPE does.
+  if (const Value* named = define != nullptr ? defines.find(define->text()) : nullptr) define = named;
   return parse_dtype(define != nullptr ? define->text() : tensor.type).value_or(dtype::opaque);
 }
 
@@ -147,7 +149,7 @@ void complete_tensors(Options& options, const std::string& kernel) {
   }
 }
 
-std::vector<TensorLayout> lay_out(const TensorSpecs& tensors, const Config& defines,
+std::vector<TensorLayout> lay_out(std::span<const TensorSpecs::value_type> tensors, const Config& defines,
                                   const Signature& interface) {
   const std::vector<Parameter>& parameters = interface.parameters;
   std::vector<TensorLayout> layouts;

@@ -39,7 +39,7 @@ struct TensorLayout {
 /// Throws an OptionError for a declaration that no kernel could have. Gives each type's define a default.
 void complete_tensors(Options& options, const std::string& kernel);
 
-std::vector<TensorLayout> lay_out(const TensorSpecs& tensors, const Config& defines,
+std::vector<TensorLayout> lay_out(std::span<const TensorSpecs::value_type> tensors, const Config& defines,
                                   const Signature& interface);
 
 /// Whether its type is the name of a define.

@@ -4,7 +4,11 @@
 // tiles of C. Its last warp group has TMA fill a ring of stages, and each of the others multiplies its rows.
 //
 // In a cluster, CLUSTER_M blocks take tiles below each other, and each loads a share of B for all. CLUSTER_N
-// blocks side by side share A. Or else SPLIT blocks divide the depth of one tile.
+// blocks side by side share A. SPLIT blocks divide the depth of one tile. They form a cluster too, unless
+// they are in clusters that share operands.
+//
+// With SWAP, the sums are the transpose of the tile. wgmma takes 64 rows at a time, but any multiple of 8
+// columns, so BM can then follow M closely.
 
 #include <warptune/hopper.cuh>
 
@@ -12,12 +16,12 @@ namespace tl = warptune::tile;
 
 constexpr int consumers = (NUM_WARPS / 4) - 1;
 constexpr int consumer_warps = 4 * consumers;
-constexpr int own_rows = BM / consumers;
+constexpr int own_rows = (SWAP ? BN : BM) / consumers;
 constexpr int sharers = CLUSTER_M * CLUSTER_N;
-constexpr int cluster = sharers * SPLIT;
-static_assert(sharers == 1 || SPLIT == 1, "a cluster either shares operands or splits the depth");
+constexpr int cluster = sharers > 1 ? sharers : SPLIT;
+constexpr bool splits_among_clusters = sharers > 1 && SPLIT > 1;
 
-using Sums = tl::Accumulator<own_rows, BN, tl::WarpGroup>;
+using Sums = tl::Accumulator<own_rows, SWAP ? BM : BN, tl::WarpGroup>;
 
 struct Place {
   int batch;
@@ -36,18 +40,18 @@ class Plan {
         first_step_(all_steps * split_rank() / SPLIT),
         steps_((all_steps * (split_rank() + 1) / SPLIT) - first_step_) {}
 
-  __device__ static unsigned split_rank() { return blockIdx.x % SPLIT; }
+  __device__ static unsigned split_rank() { return blockIdx.x / sharers % SPLIT; }
 
+  [[nodiscard]] __device__ unsigned tile_count() const { return down_ * across_ * batches_; }
   [[nodiscard]] __device__ tl::Persistent tiles() const {
-    return tl::Persistent(down_ * across_ * batches_, cluster);
+    return tl::Persistent(tile_count(), sharers * SPLIT);
   }
   [[nodiscard]] __device__ int first_step() const { return first_step_; }
   [[nodiscard]] __device__ int steps() const { return steps_; }
 
   [[nodiscard]] __device__ __forceinline__ Place place(unsigned tile) const {
     const unsigned batch = batches_ == 1 ? 0 : tile / (down_ * across_);
-    const tl::Position at =
-        tl::banded(tile - (batch * down_ * across_), down_, across_, 2048 / (BM * CLUSTER_M));
+    const tl::Position at = tl::banded(tile - (batch * down_ * across_), down_, across_, band);
     return {.batch = static_cast<int>(batch),
             .row = static_cast<int>(((at.row * CLUSTER_M) + b_share()) * BM),
             .column = static_cast<int>(((at.column * CLUSTER_N) + a_share()) * BN)};
@@ -57,12 +61,14 @@ class Plan {
   /// nowhere.
   [[nodiscard]] __device__ int a_rows() const { return CLUSTER_N == 1 ? min(rows_, BM) : BM; }
 
-  // An operand that is read only once need not push anything else out of L2.
+  // An operand that all its tiles read at about the same time need not push anything else out of L2. Where
+  // few tiles share a row of A, it would be gone before the last of them came.
   [[nodiscard]] __device__ tl::Access a_access() const {
-    return across_ * batches_ == 1 ? tl::streaming : tl::plain_access;
+    const bool is_at_once = is_in_step && across_ >= 16 && tile_count() * sharers <= gridDim.x;
+    return batches_ == 1 && (across_ == 1 || is_at_once) ? tl::streaming : tl::plain_access;
   }
   [[nodiscard]] __device__ tl::Access b_access() const {
-    return down_ * batches_ == 1 ? tl::streaming : tl::plain_access;
+    return batches_ == 1 && down_ <= (is_in_step ? band : 1) ? tl::streaming : tl::plain_access;
   }
 
   // A block's place among those that share an operand with it, and their ranks as bits.
@@ -74,6 +80,11 @@ class Plan {
   }
 
  private:
+  /// The tiles below each other that go before the next column.
+  static constexpr unsigned band = 2048 / (BM * CLUSTER_M);
+  /// All blocks are at about the same depth.
+  static constexpr bool is_in_step = SPLIT == 1 && !STREAM_K;
+
   unsigned down_;
   unsigned across_;
   unsigned batches_;
@@ -82,16 +93,33 @@ class Plan {
   int steps_;
 };
 
+/// A thread's sums, as they go to another block.
+constexpr int quads = Sums::own_rows * Sums::own_columns / 4;
+
+template <class Tile>
+__device__ __forceinline__ float* first_of_quad(Tile& sums, int index) {
+  return &sums.values[4 * index / Tile::own_columns][4 * index % Tile::own_columns];
+}
+
+__device__ __forceinline__ float4 quad_of(Sums& sums, int index) {
+  const float* first = first_of_quad(sums, index);
+  return {first[0], first[1], first[2], first[3]};
+}
+
+template <class Tile>
+__device__ __forceinline__ void add_quad(Tile& sums, int index, const float4 quad) {
+  float* first = first_of_quad(sums, index);
+  first[0] += quad.x;
+  first[1] += quad.y;
+  first[2] += quad.z;
+  first[3] += quad.w;
+}
+
 /// Sets up the ring, and returns when all who use it can.
-template <class Ring>
-__device__ __forceinline__ void start(Ring& ring, unsigned arrivals, const CUtensorMap& a_map,
-                                      const CUtensorMap& b_map, const CUtensorMap& c_map) {
+template <class Ring, class... Maps>
+__device__ __forceinline__ void start(Ring& ring, unsigned arrivals, const Maps&... maps) {
   const unsigned warp = tl::warp_index();
-  if (warp == 1 && tl::is_elected()) {
-    tl::prefetch(a_map);
-    tl::prefetch(b_map);
-    tl::prefetch(c_map);
-  }
+  if (warp == 1 && tl::is_elected()) (tl::prefetch(maps), ...);
   if (warp == 0 && tl::is_elected()) ring.init(consumer_warps, arrivals);
   if constexpr (sharers > 1) tl::cluster_arrive_relaxed();
   __syncthreads();
@@ -103,21 +131,16 @@ __device__ __forceinline__ void start(Ring& ring, unsigned arrivals, const CUten
 /// C.
 template <class Ring>
 __device__ __forceinline__ bool gather_split(Sums& sums, Ring& ring, int rows) {
-  if constexpr (SPLIT > 1) {
-    constexpr int count = Sums::own_rows * Sums::own_columns / 4;
+  if constexpr (SPLIT > 1 && !splits_among_clusters) {
     static_assert(sizeof(ring.stages) >= BM * BN * sizeof(float), "the stages cannot hold a tile of sums");
     const unsigned warp = threadIdx.x / 32;
-    auto* const parts = reinterpret_cast<float4*>(ring.stages) + (warp * count * 32) + tl::lane_index();
-    const auto four = [&](int index) {
-      return &sums.values[4 * index / Sums::own_columns][4 * index % Sums::own_columns];
-    };
+    auto* const parts = reinterpret_cast<float4*>(ring.stages) + (warp * quads * 32) + tl::lane_index();
     const bool is_needed = Sums::row(0) < rows;
     const bool is_gatherer = warp % SPLIT == Plan::split_rank();
-    tl::Team<consumer_warps>::sync();
+    tl::sync_groups<consumers>();
     if (is_needed && !is_gatherer) {
 #pragma unroll
-      for (int index = 0; index < count; ++index)
-        parts[32 * index] = {four(index)[0], four(index)[1], four(index)[2], four(index)[3]};
+      for (int index = 0; index < quads; ++index) parts[32 * index] = quad_of(sums, index);
     }
     __syncwarp();
     tl::cluster_sync();
@@ -126,13 +149,7 @@ __device__ __forceinline__ bool gather_split(Sums& sums, Ring& ring, int rows) {
       for (unsigned other = 1; other < SPLIT; ++other) {
         const float4* theirs = &tl::in_block((warp + other) % SPLIT, *parts);
 #pragma unroll
-        for (int index = 0; index < count; ++index) {
-          const float4 part = theirs[32 * index];
-          four(index)[0] += part.x;
-          four(index)[1] += part.y;
-          four(index)[2] += part.z;
-          four(index)[3] += part.w;
-        }
+        for (int index = 0; index < quads; ++index) add_quad(sums, index, theirs[32 * index]);
       }
     }
     __syncwarp();

@@ -7,45 +7,57 @@
 #include "tile_epilogue.cuh"
 
 constexpr int stages = 3;
+/// BK counts values of 16 bits.
+constexpr int depth = 2 * BK / sizeof(TYPE);
+/// Of a tile of C.
+constexpr int width = BN / b_parts;
 
 struct Stage {
-  Operand<BM, BK, TRANSPOSE_A> a;
-  Operand<BN, BK, TRANSPOSE_B> b;
+  Operand<BM, depth, TRANSPOSE_A> a;
+  Operand<width, depth, TRANSPOSE_B> b[b_parts];
 };
 
 template <bool IsTransposed>
-__device__ tl::View<const TYPE> slab_of(const TYPE* matrix, int64_t lines, int64_t depth, int64_t stride,
-                                        int64_t line, int64_t k) {
-  return IsTransposed ? tl::View(matrix, depth, lines, stride).from(k, line)
-                      : tl::View(matrix, lines, depth, stride).from(line, k);
+__device__ tl::View<const Element> slab_of(const TYPE* matrix, int64_t lines, int64_t K, int64_t stride,
+                                           int64_t line, int64_t k) {
+  const auto* first = reinterpret_cast<const Element*>(matrix);
+  return IsTransposed ? tl::View(first, K, lines, stride).from(k, line)
+                      : tl::View(first, lines, K, stride).from(line, k);
 }
 
 __global__ void __launch_bounds__(32 * NUM_WARPS)
-    gemm_portable(const TYPE* a, const TYPE* b, TYPE* c, int64_t M, int64_t N, int64_t K, int64_t lda,
+    gemm_portable(const TYPE* a, const TYPE* b, OUT_TYPE* c, int64_t M, int64_t N, int64_t K, int64_t lda,
                   int64_t ldb, int64_t ldc, int64_t a_batch_stride, int64_t b_batch_stride,
-                  int64_t c_batch_stride, const TYPE* bias, const DATA_TYPE* data) {
+                  int64_t c_batch_stride, const TYPE* bias, const DATA_TYPE* data, const OUT_TYPE* addend,
+                  float alpha, float beta) {
   auto& ring = tl::shared_memory<Stage[stages]>();
+  const int64_t columns = N / b_parts;
   const unsigned down = tl::cdiv(M, BM);
-  const unsigned across = tl::cdiv(N, BN);
+  const unsigned across = tl::cdiv(columns, width);
   const int64_t batch = blockIdx.x / (down * across);
   const tl::Position tile = tl::banded(blockIdx.x % (down * across), down, across, 1024 / BM);
   const int64_t row = int64_t{tile.row} * BM;
-  const int64_t column = int64_t{tile.column} * BN;
+  const int64_t column = int64_t{tile.column} * width;
 
-  using Sums = tl::Accumulator<BM, BN>;
-  Sums sums{};
+  using Sums = tl::Accumulator<BM, width>;
+  Sums sums[b_parts]{};
   tl::pipeline(
-      ring, tl::cdiv(K, BK),
+      ring, tl::cdiv(K, depth),
       [&](Stage& stage, int64_t step) {
         tl::copy_async(stage.a,
-                       slab_of<TRANSPOSE_A>(a + (batch * a_batch_stride), M, K, lda, row, step * BK));
-        tl::copy_async(stage.b,
-                       slab_of<TRANSPOSE_B>(b + (batch * b_batch_stride), N, K, ldb, column, step * BK));
+                       slab_of<TRANSPOSE_A>(a + (batch * a_batch_stride), M, K, lda, row, step * depth));
+#pragma unroll
+        for (int part = 0; part < b_parts; ++part) {
+          tl::copy_async(stage.b[part], slab_of<TRANSPOSE_B>(b + (batch * b_batch_stride), N, K, ldb,
+                                                             (part * columns) + column, step * depth));
+        }
       },
       [&](const Stage& stage, int) {
-        tl::dot(sums, transpose_if<TRANSPOSE_A>(stage.a), transpose_if<!TRANSPOSE_B>(stage.b));
+#pragma unroll
+        for (int part = 0; part < b_parts; ++part)
+          tl::dot(sums[part], transpose_if<TRANSPOSE_A>(stage.a), transpose_if<!TRANSPOSE_B>(stage.b[part]));
       });
-  const Epilogue epilogue{bias, data, M, N};
-  apply(epilogue, sums, load_bias<Sums>(epilogue, column), batch, row, column);
-  tl::store(tl::View(c + (batch * c_batch_stride), M, N, ldc).from(row, column), sums);
+  const Epilogue epilogue{bias, data, addend, alpha, beta, M, columns, ldc, c_batch_stride};
+  tl::store(tl::View(c + (batch * c_batch_stride), M, columns, ldc).from(row, column),
+            apply(epilogue, sums, batch, row, column));
 }

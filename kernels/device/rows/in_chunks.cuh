@@ -68,6 +68,21 @@ class Chunks {
   unsigned warp_;
 };
 
+/// Brings a chunk of the weight and the bias to L1, where rotated rows have no registers to load them early.
+template <class Operation>
+__device__ __forceinline__ void prefetch_parameters([[maybe_unused]] const Operation& operation,
+                                                    [[maybe_unused]] int64_t column) {
+#if ROTATE && !defined(WARPTUNE_CPU)
+  const int64_t own = column + (tl::lane_index() * (CHUNK / 32));
+  const auto prefetch = [&](const TYPE* values) {
+    if (values != nullptr && own < operation.y.columns)
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(values + own));
+  };
+  if constexpr (Operation::parameters > 0) prefetch(operation.weight);
+  if constexpr (Operation::parameters > 1) prefetch(operation.bias);
+#endif
+}
+
 template <class Operation>
 __device__ __forceinline__ void run_rows(tl::View<const TYPE> x, const Operation& operation) {
   using Summaries = decltype(Operation::summarise(Values{}, 0));
@@ -91,9 +106,11 @@ __device__ __forceinline__ void run_rows(tl::View<const TYPE> x, const Operation
     if (KEEPS && !is_fetched) tl::store<tl::in_whole_runs>(chunks.kept(turn), values);
     summaries = tl::map(Merge(), summaries, Operation::summarise(values, chunks.columns(turn)));
   }
+  prefetch_parameters(operation, chunks.column(0));
   summaries = exchange.swap(summaries, chunks.part(), Operation::nothing());
 #pragma unroll 1
   for (int turn = 0; chunks.has(turn); ++turn) {
+    prefetch_parameters(operation, chunks.column(turn + 1));
     const Parameters parameters = load_parameters(operation, access, chunks.column(turn));
     access.store(y, chunks.column(turn), operation.result(load(turn, KEEPS), summaries, parameters));
   }

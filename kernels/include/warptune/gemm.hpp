@@ -31,7 +31,7 @@ struct GemmOptions {
   MatrixLayout b{};
   MatrixLayout c{};
   std::int64_t batch = 1;
-  /// n values of C's type, which are added to each row.
+  /// n values of A's type, which are added to each row.
   Memory bias{};
   Activation activation = Activation::none;
   /// A CUDA C++ expression for what is stored. It sees `x`, the float that the activation gave, and `batch`,
@@ -39,10 +39,19 @@ struct GemmOptions {
   std::string epilogue{};
   /// Anything for the epilogue to read. `data` points to its type, or is a `const void*`.
   Memory data{};
+  /// C = alpha * A * transpose(B) + beta * C, before the bias. With a beta of 0, C is not read.
+  float alpha = 1;
+  float beta = 0;
+  /// C has n / 2 columns: the activation of each of the first half, times the same of the second half. With
+  /// `silu`, that is SwiGLU.
+  bool gated = false;
+  /// Lets A and B be fp32, of whose fractions only 10 bits are multiplied.
+  bool tf32 = false;
 };
 
-/// C = A * transpose(B), with A m x k, B n x k and C m x n. All three are bf16 or all fp16, and sums are kept
-/// in fp32. Tunes on the first call for each n, k, and power of two of m and of the batch.
+/// C = A * transpose(B), with A m x k, B n x k and C m x n. A and B are both bf16 or fp16, and C is
+/// the same or fp32. Sums are kept in fp32. Except on Hopper, tunes on the first call for each n, k, and
+/// power of two of m and of the batch.
 WARPTUNE_API void gemm(Stream stream, const Memory& a, const Memory& b, const Memory& c,
                        const GemmShape& shape, const GemmOptions& options = {});
 
@@ -53,6 +62,8 @@ WARPTUNE_API Result tune_gemm(Stream stream, const Memory& a, const Memory& b, c
 /// The kernel behind them, for `table` and `use`. Transposes, the activation and the epilogue each make
 /// another.
 WARPTUNE_API Kernel gemm_kernel(dtype type, const GemmOptions& options = {});
+/// The same where C's type is not that of A and B.
+WARPTUNE_API Kernel gemm_kernel(dtype type, dtype out_type, const GemmOptions& options = {});
 
 /// A contiguous e4m3 matrix with its float scales.
 struct ScaledMatrix {

@@ -21,40 +21,62 @@ class Outbox {
   /// How many boxes a warp's part of a tile makes.
   template <AnyTile Sums>
   static constexpr int boxes = Sums::own_rows / 2 * boxes_across;
+  using Slot = SharedTile<Element, 16, box_columns>;
 
-  /// Sends one of them. `at` is where the tile starts, which may be whole boxes above the tensor, and `box`
-  /// must be a constant once loops are unrolled.
+  /// Puts the box at `down` and `column` of a thread's part in a slot, as number `box` of a tile's `Boxes`.
+  /// The elected lane must then make one `tma_store` or `skip_store`, unless the warp copies the slot itself.
+  template <int Boxes, AnyTile Sums>
+  __device__ __forceinline__ const Slot& fill(int box, const Sums& sums, int down = 0, int column = 0) {
+    static_assert(Sums::layout::is_fragments && Sums::layout::warps_across == 1 && Sums::columns == Columns,
+                  "an Outbox takes an Accumulator of its own width, with 16 rows or more for each warp");
+    const unsigned lane = lane_index();
+    wait_for_slot<Boxes>(box);
+    __syncwarp();
+    const Slot& slot = slots_[box % Slots];
+#pragma unroll
+    for (int piece = 0; piece < box_columns; piece += 16)
+      put<false>(slot.at(lane % 16, piece + (lane / 16 * 8)), sums, down, column + piece);
+    publish_writes();
+    __syncwarp();
+    return slot;
+  }
+
+  /// The same for the transpose of a warp group's sums. Its warps fill each other's slots, and each gets 16
+  /// rows, as far as there are any.
+  template <int Boxes, AnyTile Sums>
+  __device__ __forceinline__ static const Slot& fill_transposed(Outbox* four, int box, const Sums& sums) {
+    using Group = typename Sums::layout::team;
+    static_assert(Sums::layout::is_fragments && Group::warps == 4 && Sums::rows == 64 && Columns == 64 &&
+                      Sums::columns % 16 == 0 && Sums::columns <= 64,
+                  "transposed, an Outbox of 64 columns takes a warp group's Accumulator of 64 rows, and 16, "
+                  "32, 48 or 64 columns");
+    const unsigned lane = lane_index();
+    const unsigned warp = warp_index() % 4;
+    wait_for_slot<Boxes>(box);
+    Group::sync();
+#pragma unroll
+    for (int owner = 0; owner < Sums::columns / 16; ++owner) {
+      put<true>(four[owner].slots_[box % Slots].at((lane % 8) + (lane / 16 * 8), (16 * warp) + (lane & 8)),
+                sums, 0, 16 * owner);
+    }
+    sync<Group>();
+    return four[warp].slots_[box % Slots];
+  }
+
+  /// Sends one box by TMA. `at` is where the tile starts, which may be whole boxes above the tensor, and
+  /// `box` must be a constant once loops are unrolled.
   template <AnyTile Sums, int Rank>
   __device__ __forceinline__ void send_box(const CUtensorMap& map, const int (&at)[Rank], const Sums& sums,
                                            int box, Access how = plain_access) {
-    static_assert(Sums::layout::is_fragments && Sums::layout::warps_across == 1 && Sums::columns == Columns,
-                  "an Outbox takes an Accumulator of its own width, with 16 rows or more for each warp");
     const int down = box / boxes_across * 2;
     const int column = detail::least(box % boxes_across * box_columns, Columns - box_columns);
-    const unsigned lane = lane_index();
-    // If the slots do not divide the boxes, the next tile starts in one that was used more recently.
-    constexpr int last_round = ((boxes<Sums> - 1) % Slots) + 1;
-    if (box < last_round) wait_for_stores<last_round - 1>();
-    if (box >= last_round) wait_for_stores<Slots - 1>();
-    __syncwarp();
-    const auto& slot = slots_[box % Slots];
-#pragma unroll
-    for (int piece = 0; piece < box_columns; piece += 16) {
-      const int across = (column + piece) / 4;
-      asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                       detail::shared_address(&slot.at(lane % 16, piece + (lane / 16 * 8)))),
-                   "r"(pair(sums, down, across)), "r"(pair(sums, down + 1, across)),
-                   "r"(pair(sums, down, across + 2)), "r"(pair(sums, down + 1, across + 2))
-                   : "memory");
-    }
-    publish_writes();
-    __syncwarp();
+    const Slot& slot = fill<boxes<Sums>>(box, sums, down, column);
     int own[Rank];
 #pragma unroll
     for (int axis = 0; axis < Rank; ++axis) own[axis] = at[axis];
     own[Rank - 2] += (16 * (warp_index() % Sums::layout::warps_down)) + (down / 2 * Sums::layout::band);
     own[Rank - 1] += column;
-    if (is_elected() && own[Rank - 2] >= 0) tma_store(map, own, slot, how);
+    if (is_elected()) own[Rank - 2] >= 0 ? tma_store(map, own, slot, how) : skip_store();
   }
 
   template <AnyTile Sums, int Rank>
@@ -65,6 +87,32 @@ class Outbox {
   }
 
  private:
+  template <int Boxes>
+  __device__ __forceinline__ static void wait_for_slot(int box) {
+    // If the slots do not divide the boxes, the next tile starts in one that was used more recently.
+    constexpr int last_round = ((Boxes - 1) % Slots) + 1;
+    if (box < last_round) wait_for_stores<last_round - 1>();
+    if (box >= last_round) wait_for_stores<Slots - 1>();
+  }
+
+  /// Stores 16 x 16 values. Each lane names the start of eight.
+  template <bool IsTransposed, class Sums>
+  __device__ __forceinline__ static void put(Element& first, const Sums& sums, int down, int column) {
+    const int across = column / 4;
+#define WARPTUNE_STMATRIX(form)                                                             \
+  asm volatile("stmatrix.sync.aligned.m8n8.x4" form                                         \
+               ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(detail::shared_address(&first)), \
+               "r"(pair(sums, down, across)), "r"(pair(sums, down + 1, across)),            \
+               "r"(pair(sums, down, across + 2)), "r"(pair(sums, down + 1, across + 2))     \
+               : "memory")
+    if constexpr (IsTransposed) {
+      WARPTUNE_STMATRIX(".trans");
+    } else {
+      WARPTUNE_STMATRIX("");
+    }
+#undef WARPTUNE_STMATRIX
+  }
+
   template <class Sums>
   __device__ __forceinline__ static uint32_t pair(const Sums& sums, int down, int across) {
     if constexpr (detail::is_same<typename Sums::element, Element>) {
@@ -74,7 +122,7 @@ class Outbox {
     }
   }
 
-  SharedTile<Element, 16, box_columns> slots_[Slots];
+  Slot slots_[Slots];
 };
 
 }  // namespace warptune::tile

@@ -38,6 +38,12 @@ __device__ __forceinline__ void run_roles(Produce produce, Consume consume) {
   }
 }
 
+/// Waits for the first `Groups` warp groups. It uses the hardware barrier 7, which no WarpGroup has.
+template <int Groups>
+__device__ __forceinline__ void sync_groups() {
+  asm volatile("bar.sync 7, %0;" ::"n"(128 * Groups) : "memory");
+}
+
 /// Lets the first `Groups` warp groups take turns at something, such as the tensor cores, so that one's other
 /// work falls into the others' turns. Each must take as many. It uses the hardware barriers from 8.
 template <int Groups>

@@ -126,6 +126,9 @@ __device__ __forceinline__ void tma_store(const Map& map, const int (&at)[Rank],
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");
 }
 
+/// Counts as a store for `wait_for_stores`, so that leaving one out does not shift the count.
+__device__ __forceinline__ void skip_store() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+
 /// Waits until all but this thread's last `Pending` stores have read their tiles. A block must not end
 /// before.
 template <int Pending = 0>

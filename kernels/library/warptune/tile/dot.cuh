@@ -44,7 +44,7 @@ inline constexpr bool is_in_place = false;
 template <class Sums, AnyTile Left>
 inline constexpr bool is_in_place<Sums, Left> =
     is_same<typename Left::layout, typename Sums::layout> && Sums::layout::warps_across == 1 &&
-    sizeof(typename Left::element) > 1;
+    sizeof(typename Left::element) > 1 && !is_same<typename Left::element, Tf32>;
 
 /// An operand as the instructions take it. A tile that is not in place goes through static shared memory.
 template <class Sums, bool IsLeft, class Operand>
@@ -74,7 +74,7 @@ constexpr bool check_dot() {
   static_assert(is_same<typename Left::element, Element>,
                 "the operands of dot have different elements; cast one");
   static_assert(is_same<Wide<Element>, float> || is_8_bit_integer<Element>,
-                "dot multiplies float, half, bfloat16, FP8 or 8-bit integers");
+                "dot multiplies float, Tf32, half, bfloat16, FP8 or 8-bit integers");
   static_assert(
       Left::columns == Right::rows,
       "dot's left operand must have as many columns as its right has rows; is a transpose missing?");

@@ -10,7 +10,8 @@ namespace warptune::tile::detail {
 /// Turing has no bf16, and FP8 came with Ada. ldmatrix transposes only 16-bit values.
 template <class Element, bool IsAlongDepth>
 inline constexpr bool has_mma =
-    is_same<Element, __half> || (__CUDA_ARCH__ >= 800 && is_16_bit_float<Element>) ||
+    is_same<Element, __half> ||
+    (__CUDA_ARCH__ >= 800 && (is_16_bit_float<Element> || is_same<Element, Tf32>)) ||
     (__CUDA_ARCH__ >= 800 && is_8_bit_integer<Element> && IsAlongDepth) ||
     (__CUDA_ARCH__ >= 890 && is_8_bit_float<Element> && IsAlongDepth);
 
@@ -33,6 +34,8 @@ __device__ __forceinline__ void mma(float* top, float* bottom, const uint32_t (&
     WARPTUNE_MMA("m16n8k16.row.col.f32.f16.f16");
   } else if constexpr (is_same<Element, __nv_bfloat16>) {
     WARPTUNE_MMA("m16n8k16.row.col.f32.bf16.bf16");
+  } else if constexpr (is_same<Element, Tf32>) {
+    WARPTUNE_MMA("m16n8k8.row.col.f32.tf32.tf32");
   } else if constexpr (is_same<Element, __nv_fp8_e4m3>) {
     WARPTUNE_MMA("m16n8k32.row.col.f32.e4m3.e4m3");
   } else {
@@ -64,6 +67,11 @@ __device__ __forceinline__ void left_fragment(uint32_t (&words)[4], const Left& 
 #pragma unroll
     for (int index = 0; index < 4; ++index)
       words[index] = left.values[down + (index % 2)][(depth / 8) + (index / 2)];
+  } else if constexpr (Left::is_transposed && sizeof(typename Left::element) == 4) {
+#pragma unroll
+    for (int index = 0; index < 4; ++index)
+      words[index] = from_bits<uint32_t>(
+          left.at(Sums::row(down + (index % 2)), depth + (lane_index() % 4) + (index / 2 * 4)));
   } else {
     constexpr unsigned half = 16 / sizeof(typename Left::element);
     const unsigned lane = lane_index();
@@ -94,6 +102,9 @@ __device__ __forceinline__ void right_fragment(uint32_t (&words)[2], const Right
                : "memory")
   if constexpr (Right::is_transposed) {
     WARPTUNE_LDMATRIX("", right.at(depth + (lane / 8 % 2 * half), column + (lane % 8)));
+  } else if constexpr (sizeof(typename Right::element) == 4) {
+    words[0] = from_bits<uint32_t>(right.at(depth + (lane % 4), column + (lane / 4)));
+    words[1] = from_bits<uint32_t>(right.at(depth + (lane % 4) + 4, column + (lane / 4)));
   } else {
     WARPTUNE_LDMATRIX(".trans", right.at(depth + (lane % 16), column));
   }

@@ -15,6 +15,13 @@ constexpr auto cdiv(Number count, Divisor part) {
   return (count + part - 1) / part;
 }
 
+/// A float of which `dot` reads only the first 10 bits of the fraction, as the tensor cores do for TF32.
+struct Tf32 {
+  float stored;
+
+  __device__ explicit operator float() const { return __uint_as_float(__float_as_uint(stored) & 0xFFFFE000); }
+};
+
 namespace detail {
 
 template <class, class>
@@ -62,7 +69,8 @@ inline constexpr bool is_8_bit_float = is_same<Element, __nv_fp8_e4m3> || is_sam
 
 /// What arithmetic on an element is done in.
 template <class Element>
-using Wide = Choose<is_16_bit_float<Element> || is_8_bit_float<Element>, float, Element>;
+using Wide =
+    Choose<is_16_bit_float<Element> || is_8_bit_float<Element> || is_same<Element, Tf32>, float, Element>;
 
 template <class To, class From>
 __device__ __forceinline__ To convert(From value) {

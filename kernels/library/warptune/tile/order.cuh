@@ -15,6 +15,8 @@ struct Position {
 /// column by column, so that the tiles at work at one time share most of their inputs in L2. Each band starts
 /// where the last ended.
 __device__ __forceinline__ Position banded(unsigned index, unsigned down, unsigned across, unsigned band) {
+  // One band spares four divisions, for which a kernel's first load would wait.
+  if (down <= band) return {.row = index % down, .column = index / down};
   band = cdiv(down, cdiv(down, band));
   const unsigned number = index / (band * across);
   const unsigned top = number * band;

@@ -31,9 +31,10 @@ constexpr bool suits_wgmma() {
   using Element = typename Right::element;
   using Placement = typename Sums::layout;
   constexpr int width = 4 * Sums::own_columns;
-  return (is_16_bit_float<Element> || (is_same<Element, __nv_fp8_e4m3> && IsAlongDepth)) &&
-         Placement::warps_down % 4 == 0 && width * Placement::warps_across == Sums::columns &&
-         width % 16 == 0 && width <= 256 && (Right::is_transposed || width % Right::panel_columns == 0);
+  return (is_16_bit_float<Element> ||
+          ((is_same<Element, __nv_fp8_e4m3> || is_same<Element, Tf32>) && IsAlongDepth)) &&
+         Placement::warps_down % 4 == 0 && width * Placement::warps_across == Sums::columns && width <= 256 &&
+         (Right::is_transposed || width % Right::panel_columns == 0);
 }
 
 template <class Sums, class Left, class Right>
