@@ -49,6 +49,20 @@ TEST(ShippedTimes, NameOnlyWhatTheSpecsHave) {
   }
 }
 
+// A binary is passed over if a header that it names differs, as another host's C++ library does.
+TEST(ShippedBinaries, NameNoHeaderOfTheHostThatBuiltThem) {
+  const std::filesystem::path folder = wt::shipped("attention").options.pretuned / "sm_90a";
+  if (!std::filesystem::is_directory(folder)) GTEST_SKIP() << "this build has no precompiled kernels";
+  bool names_its_own = false;
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    const std::string bytes = support::read_text(file);
+    names_its_own |= bytes.find("online_softmax.cuh") != std::string::npos;
+    for (const char* foreign : {"/usr/", "cpp_type_traits.h", "/features.h", "cuda_runtime_api.h"})
+      EXPECT_EQ(bytes.find(foreign), std::string::npos) << foreign;
+  }
+  EXPECT_TRUE(names_its_own);
+}
+
 using GpuFirstCalls = support::HopperTest;
 
 // In a process of its own, for an empty cache.
@@ -66,7 +80,7 @@ TEST_F(GpuFirstCalls, MeasureAndCompileNothing) {
   const wt::Buffer<wt::bfloat16> ones(device(), std::vector<wt::bfloat16>(4096 * 4096, 1.0F));
   const wt::Buffer<wt::bfloat16> out(device(), 4096 * 4096);
   const auto first = [&] { return static_cast<float>(out.to_host().front()); };
-  for (const int tokens : {1, 129, 1100}) {
+  for (const int tokens : {40, 129, 1100}) {
     wt::gemm(stream(), ones, ones, out, {tokens, 4096, 4096});
     EXPECT_EQ(first(), 4096);
     wt::rms_norm(stream(), ones, ones, out, {tokens, 4096});

@@ -88,7 +88,9 @@ Finished run_program(const std::vector<std::string>& command, const fs::path& fo
   // Of two values for a name, some readers take the first and some the last.
   std::set<std::string> names;
   std::erase_if(variables, [&](const std::string& each) {
-    return !names.insert(each.substr(0, each.find('='))).second;
+    // A test that starts itself again would land in another shard.
+    return each.starts_with("GTEST_SHARD_INDEX=") || each.starts_with("GTEST_TOTAL_SHARDS=") ||
+           !names.insert(each.substr(0, each.find('='))).second;
   });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -136,7 +138,9 @@ int main(int argc, char** argv) {
   setenv("WARPTUNE_CACHE", cache.c_str(), 1);
   setenv("WARPTUNE_TEST_IS_CHILD", "1", 1);
   const int status = RUN_ALL_TESTS();
-  fs::remove_all(cache);
+  // A compile in the background may still be writing to it.
+  std::error_code ignored;
+  fs::remove_all(cache, ignored);
   return status;
 }
 // NOLINTEND(concurrency-mt-unsafe)

@@ -35,18 +35,29 @@ Table as_table(const PretunedTimes& times, const Config& specialised) {
   return Table(std::move(entries));
 }
 
+/// At a shape that was not timed, an estimate may favour what came this close to winning.
+constexpr double near_winner = 1.03;
+
 std::vector<Config> winners_to_compile(const Definition& definition,
                                        const ImplementationDefinition& implementation, const Table& table,
-                                       const Config& device) {
+                                       const Config& device, double max_loss) {
+  std::vector<Config> wanted;
+  const Table covered = max_loss > 0 ? cover(table, max_loss) : table;
+  for (const TableEntry& entry : covered.entries()) {
+    wanted.push_back(entry.config);
+    for (const Measurement& each : entry.candidates) {
+      if (max_loss == 0 && each.time_us <= near_winner * entry.time_us) wanted.push_back(each.config);
+    }
+  }
   std::vector<Config> configs;
-  for (const TableEntry& entry : table.entries()) {
+  for (const Config& config : wanted) {
     Config fixed;
-    for (const auto& item : definition.options.specialize) fixed.set(item.first, entry.config[item.first]);
+    for (const auto& item : definition.options.specialize) fixed.set(item.first, config[item.first]);
     // Other defines than those that were timed may rule it out.
-    if (std::ranges::count(configs, entry.config) == 0 &&
+    if (std::ranges::count(configs, config) == 0 &&
         !ValidSpace(implementation, {.kernel = definition.label, .device = &device}, nullptr, fixed)
-             .violated_by(entry.config))
-      configs.push_back(entry.config);
+             .violated_by(config))
+      configs.push_back(config);
   }
   return configs;
 }
@@ -65,8 +76,8 @@ std::size_t precompile_for(const std::string& arch, const Definition& definition
             implementation.when))
       continue;
     const Table table = as_table(applicable_times(file, definition, implementation), options.specialised);
-    const std::vector<Config> configs = winners_to_compile(
-        definition, implementation, options.max_loss > 0 ? cover(table, options.max_loss) : table, device);
+    const std::vector<Config> configs =
+        winners_to_compile(definition, implementation, table, device, options.max_loss);
     CompileQueue queue(variants, configs);
     for (std::size_t index = 0; index < configs.size(); ++index) {
       const std::string error = queue.take(index)->error;

@@ -1,5 +1,6 @@
 #include "compile/precompiled.hpp"
 
+#include <algorithm>
 #include <warptune/error.hpp>
 #include <warptune/library.hpp>
 
@@ -16,6 +17,18 @@ namespace {
 std::string precompiled_name(CompileRequest request) {
   request.toolchain = version();
   return digest_of(std::move(request));
+}
+
+/// The toolkit's headers and the C++ library's are the building host's, wherever it keeps them. What it made
+/// of them runs anywhere.
+bool travels_along(const std::string& path, const CompileRequest& request) {
+  const auto lies_in = [&](const std::string& folder) {
+    return path.starts_with((std::filesystem::path(folder) / "").string());
+  };
+  if (lies_in(request.resources)) return true;
+  if (lies_in(request.cuda)) return false;
+  return std::ranges::any_of(request.include_dirs, lies_in) ||
+         (request.path.starts_with('/') && lies_in(std::filesystem::path(request.path).parent_path()));
 }
 
 int newest_usable_major() {
@@ -44,12 +57,8 @@ std::optional<CompileResponse> find_precompiled(const std::filesystem::path& fol
 
 void store_precompiled(const std::filesystem::path& folder, const CompileRequest& request,
                        CompileResponse response) {
-  // The toolkit's and the system's headers are the building host's. What it made of them runs anywhere.
-  std::erase_if(response.dependencies, [&](const Dependency& each) {
-    return !each.path.starts_with(request.resources) &&
-           (each.path.starts_with(request.cuda + "/") || each.path.starts_with("/usr/include/") ||
-            each.path.starts_with("/usr/lib/"));
-  });
+  std::erase_if(response.dependencies,
+                [&](const Dependency& each) { return !travels_along(each.path, request); });
   make_relocatable(response.dependencies, request);
   for (Dependency& each : response.dependencies) each.stamp.clear();
   // The PTX is most of the size, and is only read to learn whether the kernel writes to surfaces.
