@@ -301,6 +301,16 @@ TEST_P(Rows, RefuseWhatDoesNotFit) {
                "labels");
 }
 
+TEST_P(Rows, AConfigurationFromBeforeTheSpaceGrewStillLaunches) {
+  const Array x(device(), wt::dtype::bf16, Numbers(4 * 64, 3));
+  const Array y(device(), wt::dtype::bf16, Numbers(4 * 64));
+  const wt::Kernel softmax = wt::softmax_kernel(wt::dtype::bf16);
+  softmax.launch({{"num_warps", 4}, {"ROWS", 32}, {"TURNS", 1}}, stream(), x.memory(), y.memory(), 4, 64);
+  EXPECT_TRUE(y.holds(Numbers(4 * 64, 1.0 / 64), 0));
+  EXPECT_ERROR(OptionError, softmax.launch({{"ROWS", 32}}, stream(), x.memory(), y.memory(), 4, 64),
+               "gives no value for num_warps");
+}
+
 ON_EACH_DEVICE(Rows);
 
 }  // namespace

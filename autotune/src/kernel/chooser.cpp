@@ -324,11 +324,11 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
     throw OptionError(
         fmt::format("{}: the space does not tune '{}'{}", kernel(), name, suggest(name, names)));
   }
+  const Config whole = with_neutral_values(config, context_.implementation->space).update(fixed);
   for (const std::string& name : names) {
-    if (!config.contains(name))
+    if (!whole.contains(name))
       throw OptionError(fmt::format("{}: the configuration gives no value for {}", kernel(), name));
   }
-  const Config whole = Config(config).update(fixed);
   if (const auto broken =
           ValidSpace(*context_.implementation, context_.scope(call), &call, fixed).violated_by(whole)) {
     throw OptionError(

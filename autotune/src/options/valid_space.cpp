@@ -147,4 +147,14 @@ std::optional<std::string> ValidSpace::violated_by(const Config& config) const {
   return std::nullopt;
 }
 
+Config with_neutral_values(Config config, const Space& space) {
+  if (config.empty()) return config;
+  Config first = space.configs().empty() ? Config() : space.configs().front();
+  for (const Space::Axis& axis : space.axes()) first.set(axis.name, axis.values.front());
+  for (const auto& [name, value] : first) {
+    if (!config.contains(name) && (value == 0 || value == 1)) config.set(name, value);
+  }
+  return config;
+}
+
 }  // namespace warptune

@@ -72,4 +72,8 @@ class ValidSpace {
   mutable bool is_listed_whole_ = false;
 };
 
+/// Adds each name whose first value is 0 or 1, if it is left out while others are given. So a space can gain
+/// a switch or a count, and configurations that were written before still hold.
+Config with_neutral_values(Config config, const Space& space);
+
 }  // namespace warptune
