@@ -16,6 +16,7 @@ struct Stage {
 };
 /// The parts of B lie in a stage as one operand would.
 using PartOfB = Operand<BN / b_parts, depth, TRANSPOSE_B>;
+// NOLINTNEXTLINE(misc-redundant-expression): they differ only with a gate
 static_assert(PartOfB::span == decltype(Stage::b)::span, "a transposed B with a gate needs a wider tile");
 
 constexpr int stages_beside(int slots) {
@@ -60,6 +61,7 @@ __device__ __forceinline__ int moved_inside(int start, int length, int end, int 
 
 __device__ __forceinline__ Destination destination(const Plan& plan, unsigned tile, int rows, int columns) {
   // Two tiles may store the same value only if both give it the same bits. Else the boxes above are left out.
+  // NOLINTNEXTLINE(misc-redundant-expression): the defines only happen to be equal
   constexpr bool may_overlap = !STREAM_K && !SCALED && SPLIT <= 2;
   static_assert(may_overlap || BM % 16 == 0, "boxes must not straddle two tiles");
   const Place at = plan.place(tile);
