@@ -18,9 +18,13 @@ constexpr const char* launch_source = R"(
 __global__ void add(const float* a, const float* b, float* c, int M, int N, int K) {
   const int i = blockIdx.x * BLOCK + threadIdx.x;
   if (threadIdx.x < BLOCK && i < M) c[i] = a[i] + b[i] * (N - K);
+}
+cudaError_t launch_add(const float* a, const float* b, float* c, int M, int N, int K, cudaStream_t stream) {
+  add<<<(M + BLOCK - 1) / BLOCK, 128, 0, stream>>>(a, b, c, M, N, K);
+  return cudaGetLastError();
 })";
 
-enum class Mode : std::uint8_t { plain, native_stream, while_tuning, bundle };
+enum class Mode : std::uint8_t { plain, native_stream, while_tuning, bundle, launcher };
 
 /// Keeps other keys of the kernel tuning in the background, for as long as it lives.
 std::jthread keep_tuning(const wt::Kernel& kernel, wt::Device device) {
@@ -44,17 +48,22 @@ void run(benchmark::State& state, wt::Device device, Mode mode) {
   wt::Buffer<float> c(device, m);
   wt::Kernel kernel(launch_source, {.space = wt::Space{}.tune("BLOCK", {64, 128}),
                                     .key = {"pow2(M)", "N", "K"},
-                                    .on_miss = wt::OnMiss::background});
+                                    .on_miss = wt::OnMiss::background,
+                                    .launcher = mode == Mode::launcher ? "launch_add" : ""});
   const auto grid = [&](const wt::Config& config) { return wt::Grid{wt::cdiv(m, config["BLOCK"])}; };
   const auto ours = [&] {
     if (mode == Mode::native_stream) {
       kernel(stream.native(), grid, a, b, c, m, n, k);
+    } else if (mode == Mode::launcher) {
+      kernel(stream, a, b, c, m, n, k);
     } else {
       kernel(stream, grid, a, b, c, m, n, k);
     }
   };
 
-  const wt::Config winner = kernel.tune(stream, grid, a, b, c, m, n, k).config;
+  const wt::Config winner = (mode == Mode::launcher ? kernel.tune(stream, a, b, c, m, n, k)
+                                                    : kernel.tune(stream, grid, a, b, c, m, n, k))
+                                .config;
   const wt::Binary binary = kernel.compile(device.info().arch, winner).front();
   if (mode == Mode::bundle) kernel = wt::Kernel::load(bundle_of_many_keys(kernel, "K"));
   CUmodule module = nullptr;
@@ -93,7 +102,8 @@ void add_launch_family() {
   for (const auto& [name, mode] : {std::pair{"launch/known_key", Mode::plain},
                                    {"launch/native_stream", Mode::native_stream},
                                    {"launch/while_tuning", Mode::while_tuning},
-                                   {"launch/bundle", Mode::bundle}}) {
+                                   {"launch/bundle", Mode::bundle},
+                                   {"launch/launcher", Mode::launcher}}) {
     add_gpu_case(name, launch_batches,
                  [chosen = mode](benchmark::State& state, wt::Device device) { run(state, device, chosen); });
   }

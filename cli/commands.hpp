@@ -28,6 +28,7 @@ struct CompilerChoices {
 struct CompileCommand : CompilerChoices {
   std::string input;
   std::string kernel;
+  std::string launcher;
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;
   std::string arch = "sm_90a";
@@ -60,6 +61,7 @@ struct KernelChoices : CompilerChoices {
   bool retune = false;
   std::string flops;
   std::string bytes;
+  std::string objective;
   bool json = false;
 };
 

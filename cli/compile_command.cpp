@@ -19,6 +19,7 @@ wt::Spec spec_of(const CompileCommand& command) {
                                    command.include_dirs.end());
   if (!command.kernel.empty() && spec.options.stages.empty() && spec.options.implementations.empty())
     spec.options.name = command.kernel;
+  if (!command.launcher.empty()) spec.options.launcher = command.launcher;
   return spec;
 }
 
@@ -40,7 +41,8 @@ std::string content_of(const wt::Binary& binary, const CompileCommand& command) 
   if (command.emit == "cubin" && is_cubin) return binary.image;
   if (command.emit == "ptx" && !binary.ptx.empty()) return binary.ptx;
   if (command.emit == "ir" && !binary.ir.empty()) return binary.ir;
-  if (binary.compiler.starts_with("NVRTC")) throw UsageError("NVRTC gives no IR; use --emit ptx");
+  if (!binary.compiler.empty() && !binary.compiler.starts_with("LLVM"))
+    throw UsageError("NVRTC and nvcc give no IR; use --emit ptx");
   throw UsageError("there is no " + command.emit + " for " +
                    (binary.arch == "cpu" ? "the CPU; use --emit ir" : "a ready-made kernel"));
 }

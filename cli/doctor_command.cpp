@@ -43,7 +43,7 @@ std::vector<wt::Diagnosis> examine() {
   if (!has("llvm")) return diagnoses;
   diagnoses.push_back(run_kernel("cpu", "llvm"));
   for (int ordinal = 0; ordinal < wt::Device::cuda_count(); ++ordinal) {
-    for (const char* compiler : {"llvm", "nvrtc"}) {
+    for (const char* compiler : {"llvm", "nvrtc", "nvcc"}) {
       if (has(compiler)) diagnoses.push_back(run_kernel("cuda:" + std::to_string(ordinal), compiler));
     }
   }

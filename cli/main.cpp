@@ -30,7 +30,7 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   add_repeatable(command, "-D,--define", options.defines, "NAME=VALUE",
                  "A define; a tuned name is held at this value");
   command.add_option("--compiler", options.compiler, "auto takes NVRTC for a source that LLVM refuses")
-      ->check(CLI::IsMember({"llvm", "nvrtc", "auto"}));
+      ->check(CLI::IsMember({"llvm", "nvrtc", "nvcc", "auto"}));
   command.add_option("--keep", options.keep, "Keep each variant's source, IR, PTX and cubin here")
       ->type_name("DIR");
   command.add_flag("--line-info", options.line_info, "For Nsight Compute and compute-sanitizer");
@@ -56,6 +56,8 @@ CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
       .add_option("--kernel", options.kernel,
                   "Which kernel of the source, such as scale or 'scale<float, 4>'")
       ->type_name("NAME");
+  command.add_option("--launcher", options.launcher, "A host function, whose kernels are all compiled")
+      ->type_name("NAME");
   add_repeatable(command, "-I,--include", options.include_dirs, "DIR", "A folder to search for includes");
   command.add_option("--arch", options.arch, "Such as sm_80, sm_90a or cpu")
       ->capture_default_str()
@@ -65,6 +67,10 @@ CLI::App& add_compile(CLI::App& app, cli::CompileCommand& options) {
       ->capture_default_str();
   add_output(command, options.output, "FILE", "Write to this file, not to standard output");
   return command;
+}
+
+void add_seconds(CLI::App& command, double& seconds, const char* help) {
+  command.add_option("--seconds", seconds, help)->check(CLI::PositiveNumber)->type_name("SECONDS");
 }
 
 void add_shapes(CLI::App& command, cli::KernelChoices& options) {
@@ -97,6 +103,8 @@ CLI::App& add_tuning(CLI::App& app, const std::string& name, const std::string& 
       ->type_name("EXPRESSION");
   add_repeatable(command, "--set", options.settings, "NAME=VALUE",
                  "An argument: a number, or a .npy file for a buffer");
+  command.add_option("--objective", options.objective, "What to minimise, over time, energy and power")
+      ->type_name("EXPRESSION");
   command.add_option("--strategy", options.strategy, "How to search")
       ->check(CLI::IsMember({"auto", "exhaustive", "random", "model"}));
   command
@@ -236,9 +244,7 @@ CLI::App& add_tune(CLI::App& app, cli::TuneCommand& options) {
   command.add_option("--probes", options.probes, "The most shapes to measure in a range; by default 96")
       ->check(CLI::PositiveNumber)
       ->type_name("N");
-  command.add_option("--seconds", options.seconds, "The time for each shape's range")
-      ->check(CLI::PositiveNumber)
-      ->type_name("SECONDS");
+  add_seconds(command, options.seconds, "The time for each shape's range");
   add_output(command, options.output, "TABLE.json", "Add the winners to this table, and resume from it");
   return command;
 }
@@ -248,9 +254,7 @@ CLI::App& add_pretune(CLI::App& app, cli::PretuneCommand& options) {
       add_command(app, "pretune", "Measure the times that a spec's first calls choose by", options);
   add_input(command, "KERNEL", options.input, "A spec file, or a shipped kernel's name");
   add_shapes(command, options);
-  command.add_option("--seconds", options.seconds, "Measure no further shape after this time")
-      ->check(CLI::PositiveNumber)
-      ->type_name("SECONDS");
+  add_seconds(command, options.seconds, "Measure no further shape after this time");
   add_output(command, options.output, "DIR", "By default, the folder that the spec names as pretuned");
   return command;
 }

@@ -65,6 +65,7 @@ Json to_json(const ShapeResult& result) {
     candidates.push_back(
         with({{"config", to_json(each.config)}, {"time_us", each.time_us}, {"spread_us", each.spread_us}},
              each.resources));
+    if (each.energy_uj > 0) candidates.back()["energy_uj"] = each.energy_uj;
   }
   Json rejected = Json::array();
   for (const wt::Rejection& each : result.rejected) {
@@ -72,25 +73,27 @@ Json to_json(const ShapeResult& result) {
         with({{"config", to_json(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}},
              each.resources));
   }
-  return {{"kernel", result.kernel},
-          {"device_name", result.device_name},
-          {"shape", to_json(result.shape)},
-          {"calls", result.calls},
-          {"tasks", tasks_json(result)},
-          {"key", to_json(result.key)},
-          {"implementation", result.implementation},
-          {"config", to_json(result.config)},
-          {"time_us", result.time_us},
-          {"spread_us", result.spread_us},
-          {"checked", to_string(result.checked)},
-          {"contended", result.contended},
-          {"inconclusive", result.inconclusive},
-          {"made_up_indices", result.made_up_indices},
-          {"origin", to_string(result.origin)},
-          {"compiled", result.compiled},
-          {"measured", result.measured},
-          {"candidates", std::move(candidates)},
-          {"rejected", std::move(rejected)}};
+  Json object{{"kernel", result.kernel},
+              {"device_name", result.device_name},
+              {"shape", to_json(result.shape)},
+              {"calls", result.calls},
+              {"tasks", tasks_json(result)},
+              {"key", to_json(result.key)},
+              {"implementation", result.implementation},
+              {"config", to_json(result.config)},
+              {"time_us", result.time_us},
+              {"spread_us", result.spread_us},
+              {"checked", to_string(result.checked)},
+              {"contended", result.contended},
+              {"inconclusive", result.inconclusive},
+              {"made_up_indices", result.made_up_indices},
+              {"origin", to_string(result.origin)},
+              {"compiled", result.compiled},
+              {"measured", result.measured},
+              {"candidates", std::move(candidates)},
+              {"rejected", std::move(rejected)}};
+  if (result.energy_uj > 0) object["energy_uj"] = result.energy_uj;
+  return object;
 }
 
 void add_rows(const std::vector<wt::Parameter>& parameters, std::size_t base, std::size_t depth,
@@ -115,6 +118,9 @@ std::string winner_lines(const ShapeResult& result) {
                       result.implementation.empty() ? "" : " (" + result.implementation + ")");
   if (result.time_us > 0)
     text += fmt::format("  time     {} +- {}\n", time_text(result.time_us), time_text(result.spread_us));
+  if (result.energy_uj > 0)
+    text += fmt::format("  energy   {}, at {}\n", energy_text(result.energy_uj),
+                        power_text(result.energy_uj, result.time_us));
   if (!result.candidates.empty() && result.candidates.front().resources.registers != 0)
     text += fmt::format("  uses     {}\n", result.candidates.front().resources.to_string());
   text += fmt::format("  checked  {}\n  origin   {} ({} compiled, {} measured)\n", to_string(result.checked),
@@ -165,6 +171,17 @@ std::string describe(const std::string& kernel, const wt::Config& defines) {
 std::string time_text(double microseconds) {
   return microseconds < 1000 ? fmt::format("{:.4g} us", microseconds)
                              : fmt::format("{:.2f} ms", microseconds / 1000);
+}
+
+std::string energy_text(double microjoules) {
+  if (microjoules <= 0) return "";
+  if (microjoules < 1e3) return fmt::format("{:.4g} uJ", microjoules);
+  return microjoules < 1e6 ? fmt::format("{:.4g} mJ", microjoules / 1e3)
+                           : fmt::format("{:.2f} J", microjoules / 1e6);
+}
+
+std::string power_text(double microjoules, double microseconds) {
+  return microjoules > 0 && microseconds > 0 ? fmt::format("{:.0f} W", microjoules / microseconds) : "";
 }
 
 std::string signature_text(const wt::Signature& signature, bool json) {

@@ -24,6 +24,10 @@ std::string_view gist_of(std::string_view detail);
 std::string describe(const std::string& kernel, const warptune::Config& defines);
 /// Such as "12.3 us" or "4.56 ms".
 std::string time_text(double microseconds);
+/// Such as "850 uJ" or "12.3 mJ". Empty for 0, which is no measurement.
+std::string energy_text(double microjoules);
+/// Such as "312 W". Empty without an energy.
+std::string power_text(double microjoules, double microseconds);
 
 std::string signature_text(const warptune::Signature& signature, bool json);
 /// Holds `text`, or else names the file that was written.

@@ -31,7 +31,8 @@ wt::Config apply_settings(const std::vector<std::string>& settings, const wt::Si
     if (value.is_text() && (is_parameter ? parameter->kind == wt::Parameter::Kind::scalar : is_in_a_shape)) {
       throw UsageError("--set needs a number for " + name + ", but was given '" + text + "'");
     }
-    if (!value.is_text() && !is_buffer) {
+    const bool may_be_complex = is_parameter && parameter->kind == wt::Parameter::Kind::record;
+    if ((!value.is_text() || may_be_complex) && !is_buffer) {
       scalars.set(name, value);
       if (is_parameter || is_in_a_shape) continue;
     }
@@ -142,6 +143,9 @@ void add_cases(Subject& subject, const KernelChoices& choices, wt::Spec given, w
     each.make_workload = [=, shape = each.shape.update(scalars)] {
       return wt::Workload(*spec, *signature, device, shape);
     };
+    each.make_outline = [=, shape = each.shape] {
+      return wt::Workload::outline(*spec, *signature, device, shape);
+    };
   }
 }
 
@@ -153,6 +157,7 @@ Subject from_source(const KernelChoices& choices, wt::Spec& spec, bool takes_bud
   if (choices.timeout != 0) options.timeout = choices.timeout;
   if (!choices.flops.empty()) options.flops = wt::Expression(choices.flops, "--flops");
   if (!choices.bytes.empty()) options.bytes = wt::Expression(choices.bytes, "--bytes");
+  if (!choices.objective.empty()) options.objective = wt::Expression(choices.objective, "--objective");
   options.retune |= choices.retune;
   options.worker = !choices.in_process && options.worker.value_or(true);
   return {.kernel = spec.kernel(),
@@ -237,6 +242,8 @@ std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device devi
   } else if (is_bundle(choices.input)) {
     if (!choices.flops.empty() || !choices.bytes.empty())
       throw UsageError("a bundle has the flops and bytes of the spec that it came from");
+    if (!choices.objective.empty())
+      throw UsageError("a bundle's winners are chosen already; give --objective to tune");
     const wt::Bundle bundle = wt::Bundle::load(choices.input);
     subjects.push_back({.kernel = wt::Kernel::load(bundle, choices.kernel, defines),
                         .is_bundled = true,
@@ -244,7 +251,8 @@ std::vector<Subject> open_subjects(const KernelChoices& choices, wt::Device devi
     add_cases(subjects.back(), choices, bundle.spec(choices.kernel, defines), device, for_tune);
   } else {
     wt::Spec spec = load_spec(choices.input).define(defines);
-    if (!choices.kernel.empty()) spec.options.name = choices.kernel;
+    if (!choices.kernel.empty())
+      (spec.options.launcher.empty() ? spec.options.name : spec.options.launcher) = choices.kernel;
     const bool shares_budget =
         for_tune && is_capture(choices.shapes_file) && chosen_ranges(choices, spec).empty();
     subjects.push_back(from_source(choices, spec, !shares_budget));

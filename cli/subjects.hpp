@@ -20,6 +20,8 @@ struct Case {
   std::optional<warptune::Config> made_up_key{};
   /// Set if it stands for all the shapes of some ranges, and then has no workload.
   std::optional<warptune::RangeOptions> range{};
+  /// Empty for a captured call.
+  std::function<warptune::Workload()> make_outline{};
 };
 
 /// A kernel that the command line names, ready to run on one device.

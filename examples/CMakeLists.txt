@@ -1,13 +1,14 @@
 set(example_files ${PROJECT_BINARY_DIR}/share/warptune/examples)
 file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS tiles/* ship/*)
-foreach(name matmul.cu matmul.toml ${folders})
+foreach(name cub.cu matmul.cu matmul.toml ${folders})
   configure_file(${name} ${example_files}/${name} COPYONLY)
 endforeach()
 
 # The examples write files, so their tests run in a folder that is not installed.
+configure_file(cub.cu cub.cu COPYONLY)
 configure_file(matmul.cu matmul.cu COPYONLY)
 configure_file(matmul.toml matmul.toml COPYONLY)
-foreach(name benchmark epilogue gemm matmul sum)
+foreach(name benchmark cub epilogue gemm matmul sum)
   add_executable(example-${name} ${name}.cpp)
   target_link_libraries(example-${name} PRIVATE warptune)
   install(TARGETS example-${name} RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)

@@ -50,6 +50,14 @@ TEST_P(Manual, Readme) {
   EXPECT_EQ(wt::Bundle::load("matmul.wtb").contents().at(0).keys, 1);
 }
 
+TEST_P(Manual, Launchers) {
+  const wt::Stream stream = device().stream();
+  const int n = 300;
+  const auto x = filled<float>(n, 3);
+#include "launchers-1.inc"
+  EXPECT_THAT(x.to_host(), Each(6));
+}
+
 TEST_P(Manual, Ranges) {
   const wt::Device device = Manual::device();
 #include "ranges-1.inc"
@@ -86,6 +94,7 @@ TEST_P(Manual, SpacesAndTensorMaps) {
 TEST_P(Manual, References) {
   wt::Options options{.grid = {1}};
 #include "checks-1.inc"
+#include "checks-2.inc"
   const wt::Kernel kernel("__global__ void twice(const float* x, float* y) { *y = 2 * *x; }", options);
   EXPECT_EQ(kernel.tune(stream(), filled<float>(1, 3), filled<float>(1, 0)).checked, wt::Check::reference);
 }

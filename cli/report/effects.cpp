@@ -22,7 +22,7 @@ constexpr std::size_t most_values = 16;
 /// What one value of one parameter did.
 struct Effect {
   wt::Value value;
-  /// For each key, the best time with this value over the winner's.
+  /// For each key, the least cost with this value over the winner's.
   std::vector<double> ratios{};
   const wt::TableEntry* last_entry = nullptr;
   std::size_t wins = 0;
@@ -45,7 +45,7 @@ std::map<std::string, Effects> find_effects(Entries entries) {
       for (const wt::Config::Item& item : each.config) ++effect_of(item).rejections;
     }
     for (const wt::Measurement& each : entry.candidates) {
-      const std::optional<double> ratio = ratio_of(each.time_us, entry.time_us);
+      const std::optional<double> ratio = relative_cost(entry, each);
       if (!ratio) continue;
       for (const wt::Config::Item& item : each.config) {
         Effect& effect = effect_of(item);
@@ -64,7 +64,7 @@ double weight_of(const Effects& effects) {
   return weight;
 }
 
-std::string panel(const std::string& name, const Effects& effects) {
+std::string panel(const std::string& name, const Effects& effects, bool is_time) {
   std::vector<const Effect*> shown;
   for (const auto& each : effects) shown.push_back(&each.second);
   if (shown.size() > most_values) {
@@ -78,7 +78,7 @@ std::string panel(const std::string& name, const Effects& effects) {
   });
   std::string rows = header_row({{"value"},
                                  {"", "plot"},
-                                 {"speed", "number"},
+                                 {is_time ? "speed" : "efficiency", "number"},
                                  {"keys", "number"},
                                  {"wins", "number"},
                                  {"rejected", "number"}});
@@ -113,14 +113,19 @@ std::string effects_part(Entries entries) {
   std::ranges::sort(varied);
 
   std::string html = "<h3>Effect of each parameter</h3>\n";
-  html +=
-      note(varied.empty()
-               ? "No parameter took more than one value."
-               : "Speed is that of the best candidate with a value, as a share of the winner's: a geometric "
-                 "mean over the keys that measured it. The parameter that matters most comes first.");
+  const std::string objective = objective_text(entries);
+  const bool is_time = objective == "time";
+  const std::string meaning =
+      is_time ? "Speed is that of the best candidate with a value, as a share of the winner's"
+              : "Efficiency is the winner's " + escape(objective) +
+                    " over that of the best candidate with a value";
+  html += note(varied.empty() ? "No parameter took more than one value."
+                              : meaning +
+                                    ": a geometric mean over the keys that measured it. The parameter that "
+                                    "matters most comes first.");
   html += "<div class=\"panels\">\n";
   for (std::size_t index = 0; index < std::min(varied.size(), most_parameters); ++index)
-    html += panel(varied[index].second, parameters.at(varied[index].second));
+    html += panel(varied[index].second, parameters.at(varied[index].second), is_time);
   html += "</div>\n";
   if (varied.size() > most_parameters)
     html += note("Left out: " + counted(varied.size() - most_parameters, "parameter") + " of less effect.");

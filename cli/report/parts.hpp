@@ -34,6 +34,8 @@ class Metric {
 std::optional<double> geometric_mean(const std::vector<double>& ratios);
 /// Such as "1.25×".
 std::string ratio_text(std::optional<double> ratio);
+/// Such as "4.56 mJ at 312 W". Empty without an energy.
+std::string energy_cell(double energy_uj, double time_us);
 /// Over the default, for the entries where that is known.
 std::vector<double> gains_of(Entries entries);
 

@@ -87,6 +87,12 @@ std::string cautions(Entries entries) {
                   ", so those winners may be slow on real ones.");
   if (const std::size_t count = std::ranges::count(entries, wt::Check::none, &wt::TableEntry::checked))
     html += alert("The winner's results were not checked for " + counted(count, "key") + ".");
+  if (const std::string objective = objective_text(entries); objective != "time") {
+    html += note(objective == "cost"
+                     ? "The keys were tuned by different objectives. Each one's gain is by its own."
+                     : "The winners have the least <code>" + escape(objective) +
+                           "</code>, and may not be the fastest.");
+  }
   return html;
 }
 

@@ -37,6 +37,7 @@ std::string speed_row(const wt::TableEntry& entry, const Metric& metric, double 
                "number"},
               {time_text(entry.time_us) + (entry.contended ? " <span class=\"orange\">contended</span>" : ""),
                "number"},
+              {energy_cell(entry.energy_uj, entry.time_us), "number"},
               {outcome.gain ? ratio_text(outcome.gain)
                             : fmt::format(R"(<span class="faint">{}</span>)", outcome.absence),
                "number"},
@@ -81,6 +82,11 @@ std::optional<double> geometric_mean(const std::vector<double>& ratios) {
 
 std::string ratio_text(std::optional<double> ratio) { return ratio ? fmt::format("{:.2f}×", *ratio) : "–"; }
 
+std::string energy_cell(double energy_uj, double time_us) {
+  const std::string power = power_text(energy_uj, time_us);
+  return power.empty() ? "" : energy_text(energy_uj) + " <span class=\"faint\">at " + power + "</span>";
+}
+
 std::vector<double> gains_of(Entries entries) {
   std::vector<double> gains;
   for (const wt::TableEntry& entry : entries) {
@@ -96,10 +102,13 @@ std::string speed_part(Entries entries, const Sample& sample) {
     most = std::max({most, metric.of(*entry, entry->time_us),
                      metric.of(*entry, default_outcome(*entry).time_us.value_or(0))});
   }
+  const bool has_energy =
+      std::ranges::any_of(sample, [](const wt::TableEntry* entry) { return entry->energy_uj > 0; });
   std::string rows = header_row({{"key", "code"},
                                  {"", "plot"},
                                  {metric.is_time() ? "" : std::string(metric.unit()), "number"},
                                  {"time", "number"},
+                                 {has_energy ? "energy" : "", "number"},
                                  {"gain", "number"},
                                  {"winner", "code"}});
   for (const wt::TableEntry* entry : sample) rows += speed_row(*entry, metric, most);
@@ -115,10 +124,10 @@ std::string gain_part(Entries entries) {
   const std::vector<double> gains = gains_of(entries);
   std::string text;
   if (!gains.empty()) {
-    text =
-        fmt::format("The default's time over the winner's, for {}: {} as a geometric mean, from {} to {}. ",
-                    counted(gains.size(), "key"), ratio_text(geometric_mean(gains)),
-                    ratio_text(std::ranges::min(gains)), ratio_text(std::ranges::max(gains)));
+    text = fmt::format("The default's {} over the winner's, for {}: {} as a geometric mean, from {} to {}. ",
+                       escape(objective_text(entries)), counted(gains.size(), "key"),
+                       ratio_text(geometric_mean(gains)), ratio_text(std::ranges::min(gains)),
+                       ratio_text(std::ranges::max(gains)));
   }
   std::map<std::string_view, std::size_t> absences;
   for (const wt::TableEntry& entry : entries) {

@@ -44,19 +44,33 @@ std::vector<const wt::TableEntry*> find_partners(Entries before, Entries after, 
   return partners;
 }
 
+/// What the spread of the winner's time, at the same power, makes of its cost.
+double noise_of(const wt::TableEntry& entry, const wt::Objective& objective) {
+  if (objective.is_time() || entry.time_us <= 0) return entry.spread_us;
+  const double factor = 1 + (entry.spread_us / entry.time_us);
+  return std::fabs(objective.cost(factor * entry.time_us, factor * entry.energy_uj) - objective.cost(entry));
+}
+
 Change change_between(const wt::TableEntry& before, const wt::TableEntry& after, double threshold) {
-  const std::optional<double> ratio = ratio_of(after.time_us, before.time_us);
-  const double margin = std::max(threshold * before.time_us,
-                                 deviations_of_noise * std::hypot(before.spread_us, after.spread_us));
+  const bool same_objective = wt::Objective::of(before).text() == wt::Objective::of(after).text();
+  const wt::Objective objective = same_objective ? wt::Objective::of(after) : wt::Objective();
+  const double was = objective.cost(before);
+  const double is = objective.cost(after);
+  const std::optional<double> ratio = ratio_of(is, was);
+  const double margin =
+      std::max(threshold * was,
+               deviations_of_noise * std::hypot(noise_of(before, objective), noise_of(after, objective)));
   const bool same_winner = before.config == after.config;
   return {.before = &before,
           .after = &after,
+          .objective = objective,
           .ratio = ratio,
-          .slower = ratio && after.time_us - before.time_us > margin,
-          .faster = ratio && before.time_us - after.time_us > margin,
+          .slower = ratio && is - was > margin,
+          .faster = ratio && was - is > margin,
           .winner_changed = !same_winner,
           .source_changed = same_winner && before.code != after.code,
-          .options_changed = before.identity != after.identity};
+          .options_changed = before.identity != after.identity || !same_objective,
+          .objective_changed = !same_objective};
 }
 
 }  // namespace
@@ -87,6 +101,7 @@ Comparison compare_entries(Entries before, Entries after, double threshold) {
     if (change.ratio) {
       log_sum += std::log(*change.ratio);
       ++timed;
+      result.has_other_objective |= !change.objective.is_time();
     }
     if (change.slower || change.faster || change.winner_changed || change.source_changed ||
         change.options_changed) {

@@ -13,7 +13,9 @@ namespace cli {
 struct Change {
   const warptune::TableEntry* before;
   const warptune::TableEntry* after;
-  /// The time after over the time before.
+  /// The one that both were tuned by, and otherwise time.
+  warptune::Objective objective;
+  /// The cost after over the cost before.
   std::optional<double> ratio;
   bool slower = false;
   bool faster = false;
@@ -21,6 +23,7 @@ struct Change {
   /// Known only where the winner is the same, since a table has the code of no other candidate.
   bool source_changed = false;
   bool options_changed = false;
+  bool objective_changed = false;
 };
 
 /// Points into the entries that were compared.
@@ -31,6 +34,8 @@ struct Comparison {
   std::size_t unchanged = 0;
   /// The geometric mean over all pairs that have a ratio.
   std::optional<double> mean_ratio;
+  /// Some pair was compared by another objective than time.
+  bool has_other_objective = false;
   std::vector<std::string> warnings;
 
   [[nodiscard]] std::size_t count(bool Change::* kind) const;

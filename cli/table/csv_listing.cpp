@@ -77,44 +77,56 @@ Row resource_cells(const wt::Resources& resources) {
           std::to_string(resources.stack_bytes), std::to_string(resources.spill_bytes)};
 }
 
-Row result_headers(bool candidates, bool marks_made_up) {
+/// The columns that only some tables need.
+struct Extras {
+  bool made_up = false;
+  bool objective = false;
+};
+
+Row result_headers(bool candidates, Extras extras) {
   Row row{"time_us", "spread_us", "tflops", "gb_per_s"};
   append(row, candidates ? Row{"status", "registers", "shared_bytes", "stack_bytes", "spill_bytes", "detail"}
                          : Row{"default_time_us", "gain", "candidates", "rejected"});
   append(row, {"checked", "contended"});
-  if (marks_made_up) row.emplace_back("made_up_indices");
+  if (extras.made_up) row.emplace_back("made_up_indices");
+  if (extras.objective) append(row, {"objective", "energy_uj", "power_w"});
   return row;
 }
 
 std::string entry_lines(const wt::TableEntry& entry, const NamedColumns& keys, const NamedColumns& tuned,
-                        bool candidates, bool marks_made_up) {
+                        bool candidates, Extras extras) {
+  const std::string objective = text_cell(wt::Objective::of(entry).text());
   Row start{text_cell(entry.kernel), text_cell(entry.implementation), text_cell(entry.defines.to_string()),
             text_cell(entry.device), text_cell(entry.arch)};
   keys.add_cells(start, entry.key);
-  const auto line = [&](const wt::Config& config, std::initializer_list<Row> parts) {
+  const auto line = [&](const wt::Measurement& own, std::initializer_list<Row> parts) {
     Row row = start;
-    tuned.add_cells(row, config);
+    tuned.add_cells(row, own.config);
     for (const Row& part : parts) append(row, part);
     append(row, {std::string(to_string(entry.checked)), entry.contended ? "true" : "false"});
-    if (marks_made_up) row.emplace_back(entry.made_up_indices ? "true" : "false");
+    if (extras.made_up) row.emplace_back(entry.made_up_indices ? "true" : "false");
+    if (extras.objective) {
+      append(row, {objective, own.energy_uj > 0 ? number_cell(own.energy_uj) : "",
+                   number_cell(ratio_of(own.energy_uj, own.time_us))});
+    }
     return line_of(row);
   };
   if (!candidates) {
     const DefaultOutcome outcome = default_outcome(entry);
-    return line(entry.config,
+    return line({.config = entry.config, .time_us = entry.time_us, .energy_uj = entry.energy_uj},
                 {timing_cells(entry, entry.time_us, entry.spread_us),
                  Row{number_cell(outcome.time_us), number_cell(outcome.gain),
                      std::to_string(entry.candidates.size()), std::to_string(entry.rejected.size())}});
   }
   std::string text;
   for (const wt::Measurement& each : measurements_of(entry)) {
-    text += line(each.config, {timing_cells(entry, each.time_us, each.spread_us),
-                               Row{each.config == entry.config ? "winner" : "candidate"},
-                               resource_cells(each.resources), Row(1)});
+    text += line(each, {timing_cells(entry, each.time_us, each.spread_us),
+                        Row{each.config == entry.config ? "winner" : "candidate"},
+                        resource_cells(each.resources), Row(1)});
   }
   for (const wt::Rejection& each : entry.rejected) {
-    text += line(each.config, {Row(4), Row{std::string(to_string(each.reason))},
-                               resource_cells(each.resources), Row{text_cell(each.detail)}});
+    text += line({.config = each.config}, {Row(4), Row{std::string(to_string(each.reason))},
+                                           resource_cells(each.resources), Row{text_cell(each.detail)}});
   }
   return text;
 }
@@ -132,8 +144,9 @@ std::string csv_listing(Entries entries, bool candidates) {
     for (const wt::Rejection& each : entry.rejected) tuned.include(each.config);
   }
   Row header{"kernel", "implementation", "defines", "device", "arch"};
-  const bool marks_made_up = std::ranges::any_of(entries, &wt::TableEntry::made_up_indices);
-  const Row results = result_headers(candidates, marks_made_up);
+  const Extras extras{.made_up = std::ranges::any_of(entries, &wt::TableEntry::made_up_indices),
+                      .objective = !entries.empty() && objective_text(entries) != "time"};
+  const Row results = result_headers(candidates, extras);
   std::unordered_set<std::string> taken(header.begin(), header.end());
   taken.insert(results.begin(), results.end());
   keys.add_headers(header, taken, "key.");
@@ -141,8 +154,7 @@ std::string csv_listing(Entries entries, bool candidates) {
   append(header, results);
 
   std::string text = line_of(header);
-  for (const wt::TableEntry& entry : entries)
-    text += entry_lines(entry, keys, tuned, candidates, marks_made_up);
+  for (const wt::TableEntry& entry : entries) text += entry_lines(entry, keys, tuned, candidates, extras);
   return text;
 }
 

@@ -43,19 +43,24 @@ std::string notes_of(const Change& change) {
     note("winner: " + winner_change_text(change.before->config, change.after->config));
   if (change.source_changed) note("source changed");
   if (change.options_changed) note("options changed");
+  if (change.objective_changed)
+    note("objective: " + wt::Objective::of(*change.before).text() + " -> " +
+         wt::Objective::of(*change.after).text());
+  if (!change.objective.is_time()) note("by " + change.objective.text());
   if (change.before->device != change.after->device) note("was on " + change.before->device);
   if (change.before->contended || change.after->contended) note("contended");
   return text;
 }
 
 std::string comparison_text(const Comparison& comparison) {
-  std::vector<Row> rows{{"", "kernel", "key", "before", "after", "time", "notes"}};
+  const std::string figure = comparison.has_other_objective ? "cost" : "time";
+  std::vector<Row> rows{{"", "kernel", "key", "before", "after", figure, "notes"}};
   for (const std::string_view kind : {"slower", "faster", "changed"}) {
     for (const Change& change : comparison.changes) {
       if (kind != (change.slower ? "slower" : change.faster ? "faster" : "changed")) continue;
       rows.push_back({std::string(kind), subject_text(*change.after), key_text(change.after->key),
-                      change.ratio ? time_text(change.before->time_us) : "",
-                      change.ratio ? time_text(change.after->time_us) : "",
+                      change.ratio ? cost_text(*change.before, change.objective) : "",
+                      change.ratio ? cost_text(*change.after, change.objective) : "",
                       change.ratio ? percent_text(*change.ratio) : "", notes_of(change)});
     }
   }
@@ -72,7 +77,7 @@ std::string comparison_text(const Comparison& comparison) {
       comparison.count(&Change::winner_changed), comparison.count(&Change::source_changed),
       comparison.added.size(), comparison.removed.size(), comparison.unchanged);
   if (comparison.mean_ratio)
-    text += "time, as a geometric mean: " + percent_text(*comparison.mean_ratio) + "\n";
+    text += figure + ", as a geometric mean: " + percent_text(*comparison.mean_ratio) + "\n";
   return text;
 }
 

@@ -8,6 +8,7 @@ namespace {
 namespace wt = warptune;
 
 constexpr double microseconds_per_millisecond = 1000;
+constexpr double microjoules_per_joule = 1e6;
 
 /// Only ASCII, because JSON lets some control characters through that a terminal obeys.
 std::string ascii_dump(const Json& document) {
@@ -29,14 +30,31 @@ const char* t4_invalidity(wt::Reason reason) {
 }
 
 /// `times` stays empty: a table has neither the single samples nor the times to compile.
-Json t4_result(const wt::Config& config, std::string_view invalidity, Json time) {
+Json t4_result(const wt::Config& config, const wt::Objective& objective, std::string_view invalidity,
+               Json time) {
   Json measurement = {{"name", "time"}, {"value", std::move(time)}, {"unit", "ms"}};
   return {{"configuration", to_json(config)},
           {"times", Json::object()},
           {"invalidity", invalidity},
           {"correctness", invalidity == "correct" ? 1 : 0},
           {"measurements", Json::array({std::move(measurement)})},
-          {"objectives", Json::array({"time"})}};
+          {"objectives", Json::array({objective.text()})}};
+}
+
+Json t4_result(const wt::Measurement& candidate, const wt::Objective& objective) {
+  Json result =
+      t4_result(candidate.config, objective, "correct", candidate.time_us / microseconds_per_millisecond);
+  Json& measurements = result["measurements"];
+  const auto add = [&](const std::string& name, double value, const char* unit) {
+    measurements.push_back({{"name", name}, {"value", value}, {"unit", unit}});
+  };
+  if (const std::optional<double> power = ratio_of(candidate.energy_uj, candidate.time_us)) {
+    add("energy", candidate.energy_uj / microjoules_per_joule, "J");
+    add("power", *power, "W");
+  }
+  const std::string name = objective.text();
+  if (name != "time" && name != "energy" && name != "power") add(name, objective.cost(candidate), "");
+  return result;
 }
 
 Json subject_json(const wt::TableEntry& entry) {
@@ -57,6 +75,9 @@ Json winner_json(const wt::TableEntry& entry) {
   object["contended"] = entry.contended;
   object["inconclusive"] = entry.inconclusive;
   object["made_up_indices"] = entry.made_up_indices;
+  if (const wt::Objective objective = wt::Objective::of(entry); !objective.is_time())
+    object["objective"] = objective.text();
+  if (entry.energy_uj > 0) object["energy_uj"] = entry.energy_uj;
   return object;
 }
 
@@ -79,6 +100,7 @@ Json entry_json(const wt::TableEntry& entry, bool with_candidates) {
   for (const wt::Measurement& each : measurements_of(entry)) {
     candidates.push_back(
         trial_json(each.config, {{"time_us", each.time_us}, {"spread_us", each.spread_us}}, each.resources));
+    if (each.energy_uj > 0) candidates.back()["energy_uj"] = each.energy_uj;
   }
   Json rejected = Json::array();
   for (const wt::Rejection& each : entry.rejected) {
@@ -99,12 +121,12 @@ Json winners_json(const std::vector<const wt::TableEntry*>& entries) {
 }  // namespace
 
 std::string t4_document(const wt::TableEntry& entry) {
+  const wt::Objective objective = wt::Objective::of(entry);
   Json results = Json::array();
-  for (const wt::Measurement& each : measurements_of(entry))
-    results.push_back(t4_result(each.config, "correct", each.time_us / microseconds_per_millisecond));
+  for (const wt::Measurement& each : measurements_of(entry)) results.push_back(t4_result(each, objective));
   // Other tuners also put text in place of the time of a failure.
   for (const wt::Rejection& each : entry.rejected)
-    results.push_back(t4_result(each.config, t4_invalidity(each.reason), to_string(each.reason)));
+    results.push_back(t4_result(each.config, objective, t4_invalidity(each.reason), to_string(each.reason)));
   Json metadata = {{"timeunit", "milliseconds"}};
   metadata.update(subject_json(entry));
   metadata["checked"] = to_string(entry.checked);

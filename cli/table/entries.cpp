@@ -72,7 +72,10 @@ bool is_estimated(const wt::TableEntry& entry) {
 
 std::vector<wt::Measurement> measurements_of(const wt::TableEntry& entry) {
   if (!entry.candidates.empty()) return entry.candidates;
-  return {{.config = entry.config, .time_us = entry.time_us, .spread_us = entry.spread_us}};
+  return {{.config = entry.config,
+           .time_us = entry.time_us,
+           .spread_us = entry.spread_us,
+           .energy_uj = entry.energy_uj}};
 }
 
 std::optional<double> ratio_of(double time_us, double base_us) {
@@ -80,19 +83,37 @@ std::optional<double> ratio_of(double time_us, double base_us) {
   return time_us / base_us;
 }
 
+std::optional<double> relative_cost(const wt::TableEntry& entry, const wt::Measurement& candidate) {
+  const wt::Objective objective = wt::Objective::of(entry);
+  return ratio_of(objective.cost(candidate), objective.cost(entry));
+}
+
+std::string cost_text(const wt::TableEntry& entry, const wt::Objective& objective) {
+  if (objective.is_time()) return time_text(entry.time_us);
+  if (objective.text() == "energy") return energy_text(entry.energy_uj);
+  return fmt::format("{:.4g}", objective.cost(entry));
+}
+
+std::string objective_text(Entries entries) {
+  std::unordered_set<std::string> texts;
+  for (const wt::TableEntry& entry : entries) texts.insert(wt::Objective::of(entry).text());
+  return texts.size() == 1 ? *texts.begin() : "cost";
+}
+
 std::string DefaultOutcome::text() const {
   return gain ? fmt::format("{:.2f}x", *gain) : std::string(absence);
 }
 
 DefaultOutcome default_outcome(const wt::TableEntry& entry) {
-  const auto measured = [&](double time_us) {
-    const std::optional<double> gain = ratio_of(time_us, entry.time_us);
-    return DefaultOutcome{time_us, gain, gain ? "" : "default not timed"};
+  const auto measured = [&](const wt::Measurement& own) {
+    const std::optional<double> gain = relative_cost(entry, own);
+    return DefaultOutcome{own.time_us, gain, gain ? "" : "default not timed"};
   };
-  if (entry.default_config == entry.config) return measured(entry.time_us);
+  if (entry.default_config == entry.config)
+    return measured({.time_us = entry.time_us, .energy_uj = entry.energy_uj});
   if (entry.default_config.empty()) return {{}, {}, "default not recorded"};
   for (const wt::Measurement& each : entry.candidates) {
-    if (each.config == entry.default_config) return measured(each.time_us);
+    if (each.config == entry.default_config) return measured(each);
   }
   for (const wt::Rejection& each : entry.rejected) {
     if (each.config == entry.default_config) return {{}, {}, "default rejected"};

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <warptune/objective.hpp>
 #include <warptune/table.hpp>
 
 #include "printing.hpp"
@@ -41,10 +42,18 @@ std::vector<warptune::Measurement> measurements_of(const warptune::TableEntry& e
 /// Nothing unless both times are positive.
 std::optional<double> ratio_of(double time_us, double base_us);
 
+/// A candidate's cost over the winner's, by the entry's objective.
+std::optional<double> relative_cost(const warptune::TableEntry& entry,
+                                    const warptune::Measurement& candidate);
+/// The winner's, such as "12.3 us" or "4.56 mJ". A formula's value has no unit.
+std::string cost_text(const warptune::TableEntry& entry, const warptune::Objective& objective);
+/// Such as "time" or "energy * time", or "cost" if the entries' objectives differ.
+std::string objective_text(Entries entries);
+
 /// What became of an entry's default configuration.
 struct DefaultOutcome {
   std::optional<double> time_us;
-  /// Its time over the winner's.
+  /// Its cost over the winner's.
   std::optional<double> gain;
   /// Without a gain, why: such as "default rejected".
   std::string_view absence;

@@ -20,10 +20,12 @@ namespace {
 namespace wt = warptune;
 
 bool is_better(const wt::TableEntry& entry, const wt::TableEntry& rival) {
-  const auto merit = [](const wt::TableEntry& each) {
-    // A time of zero is no measurement, so it is not the fastest.
+  const wt::Objective objective = wt::Objective::of(entry);
+  const auto merit = [&](const wt::TableEntry& each) {
+    // A cost of zero is no measurement, so it is not the least.
     return std::tuple(!each.estimated, !each.made_up_indices, !each.contended, each.checked,
-                      each.candidates.size(), each.time_us > 0, -each.time_us, -each.spread_us);
+                      each.candidates.size(), objective.cost(each) > 0, -objective.cost(each),
+                      -each.spread_us);
   };
   if (merit(entry) != merit(rival)) return merit(entry) > merit(rival);
   // Any order will do, so long as it is not that of the inputs.
@@ -59,6 +61,13 @@ void offer(Slot& slot, wt::TableEntry entry, const std::string& path, std::vecto
         fmt::format("{}, {}: the winner's code differs between {} and {}, so the source has "
                     "changed; the later input wins",
                     subject_text(entry), key_text(entry.key), *seen->second.path, path));
+    slot.codes.clear();
+  }
+  const std::string objective = wt::Objective::of(entry).text();
+  if (const std::string earlier = wt::Objective::of(slot.best).text();
+      !slot.codes.empty() && earlier != objective) {
+    warnings.push_back(fmt::format(R"({}, {}: it was tuned by "{}", and in {} by "{}"; the later input wins)",
+                                   subject_text(entry), key_text(entry.key), earlier, path, objective));
     slot.codes.clear();
   }
   const bool is_first = slot.codes.empty();

@@ -20,35 +20,45 @@ std::string speed_text(const wt::TableEntry& entry) {
   return "";
 }
 
+/// Empty for time.
+std::string unusual_objective(const wt::TableEntry& entry) {
+  const wt::Objective objective = wt::Objective::of(entry);
+  return objective.is_time() ? "" : objective.text();
+}
+
 std::string winners_text(Entries entries) {
-  std::vector<Row> rows{{"key", "time", "spread", "speed", "gain", "tried", "rejected", "checked", "winner"}};
+  std::vector<Row> rows{{"key", "time", "spread", "speed", "energy", "power", "objective", "gain", "tried",
+                         "rejected", "checked", "winner"}};
   for (const wt::TableEntry& entry : entries) {
     const DefaultOutcome outcome = default_outcome(entry);
-    rows.push_back({key_text(entry.key), time_text(entry.time_us), time_text(entry.spread_us),
-                    speed_text(entry), outcome.gain ? outcome.text() : "",
-                    std::to_string(entry.candidates.size() + entry.rejected.size()),
-                    std::to_string(entry.rejected.size()), check_text(entry), config_text(entry.config)});
+    rows.push_back(
+        {key_text(entry.key), time_text(entry.time_us), time_text(entry.spread_us), speed_text(entry),
+         energy_text(entry.energy_uj), power_text(entry.energy_uj, entry.time_us), unusual_objective(entry),
+         outcome.gain ? outcome.text() : "", std::to_string(entry.candidates.size() + entry.rejected.size()),
+         std::to_string(entry.rejected.size()), check_text(entry), config_text(entry.config)});
   }
-  return aligned(std::move(rows), "lrrrrrrll");
+  return aligned(std::move(rows), "lrrrrrlrrrll");
 }
 
 std::string candidates_text(const wt::TableEntry& entry) {
   const auto label = [&](const wt::Config& config) {
     return config_text(config) + (!config.empty() && config == entry.default_config ? " (default)" : "");
   };
-  std::vector<Row> rows{{"time", "spread", "relative", "configuration", "notes"}};
+  std::vector<Row> rows{{"time", "spread", "energy", "power", "relative", "configuration", "notes"}};
   for (const wt::Measurement& each : measurements_of(entry)) {
-    const std::optional<double> ratio = ratio_of(each.time_us, entry.time_us);
-    rows.push_back({time_text(each.time_us), time_text(each.spread_us),
-                    ratio ? fmt::format("{:.2f}x", *ratio) : "", label(each.config),
-                    each.resources == wt::Resources{} ? "" : each.resources.to_string()});
+    const std::optional<double> ratio = relative_cost(entry, each);
+    rows.push_back({time_text(each.time_us), time_text(each.spread_us), energy_text(each.energy_uj),
+                    power_text(each.energy_uj, each.time_us), ratio ? fmt::format("{:.2f}x", *ratio) : "",
+                    label(each.config), each.resources == wt::Resources{} ? "" : each.resources.to_string()});
   }
   for (const wt::Rejection& each : entry.rejected) {
-    rows.push_back({"rejected", "", "", label(each.config),
+    rows.push_back({"rejected", "", "", "", "", label(each.config),
                     fmt::format("{}: {}", to_string(each.reason), gist_of(each.detail))});
   }
-  return fmt::format("\n {} (checked: {})\n{}", printable(key_text(entry.key)), check_text(entry),
-                     aligned(std::move(rows), "rrrll"));
+  const std::string objective = unusual_objective(entry);
+  return fmt::format("\n {} (checked: {}{}{})\n{}", printable(key_text(entry.key)), check_text(entry),
+                     objective.empty() ? "" : "; objective: ", printable(objective),
+                     aligned(std::move(rows), "rrrrrll"));
 }
 
 }  // namespace

@@ -24,8 +24,7 @@ std::unique_ptr<Communicator> join_mpi_job() {
   if (!counts_several("OMPI_COMM_WORLD_SIZE") &&
       !(counts_several("SLURM_STEP_NUM_TASKS") && std::getenv("PMIX_RANK") != nullptr))
     return nullptr;
-  const std::string path =
-      (warptune::data_folder() / "../../libexec/warptune/warptune-mpi.so").lexically_normal();
+  const std::string path = warptune::data_folder() / "../../libexec/warptune/warptune-mpi.so";
   // Open MPI's plug-ins look for its symbols globally.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* open = module != nullptr ? dlsym(module, open_communicator_symbol) : nullptr;

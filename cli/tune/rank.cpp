@@ -17,6 +17,20 @@ wt::Device pick_device(const std::string& name, const Communicator* communicator
                     : open_device(name);
 }
 
+/// Making a large shape's data takes longer than all else that resuming does.
+wt::Findings tune_shape(const wt::Kernel& kernel, const Case& shape, const wt::Assignment& assignment) {
+  wt::Findings stored;
+  if (shape.make_outline) {
+    wt::Assignment look_up = assignment;
+    look_up.only_stored = true;
+    stored = kernel.carry_out(look_up, shape.make_outline().call());
+    if (stored.origin == wt::Origin::stored) return stored;
+  }
+  wt::Findings tuned = kernel.carry_out(assignment, shape.make_workload().call());
+  tuned.compiled += stored.compiled;
+  return tuned;
+}
+
 std::size_t now_us() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
 }
@@ -64,8 +78,7 @@ Reply Rank::carry_out(const Task& task) {
                         .measured = found.measured};
       reply.stretches = std::move(found.table);
     } else {
-      const wt::Workload workload = job.shape->make_workload();
-      reply.findings = job.subject->kernel.carry_out(task.assignment, workload.call());
+      reply.findings = tune_shape(job.subject->kernel, *job.shape, task.assignment);
     }
   } catch (const std::bad_alloc&) {
     reply.error = "out of memory";

@@ -89,6 +89,9 @@ std::optional<Argument> Arguments::convert_special(nb::handle object) {
     const auto bytes = nb::borrow<nb::bytes>(object);
     return Argument::object({static_cast<const std::byte*>(bytes.data()), bytes.size()});
   }
+  if (PyComplex_CheckExact(object.ptr()))
+    return complex_numbers_.emplace_front(PyComplex_RealAsDouble(object.ptr()),
+                                          PyComplex_ImagAsDouble(object.ptr()));
   if (type.is(types.in_place)) {
     const nb::object memory = object.attr("memory");
     const bool is_handle = PyLong_CheckExact(memory.ptr());

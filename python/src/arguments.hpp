@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <boost/container/small_vector.hpp>
+#include <complex>
 #include <forward_list>
 #include <optional>
 #include <string>
@@ -52,6 +53,7 @@ class Arguments {
   nb::handle leading_object_;
   bool has_view_ = false;
   std::forward_list<std::string> names_;
+  std::forward_list<std::complex<double>> complex_numbers_;
   std::forward_list<InPlace> in_place_;
   std::forward_list<Workspace> workspaces_;
   std::forward_list<TensorMap> maps_;

@@ -27,6 +27,8 @@ class BoundKernel {
 
   /// The caller has said that it is given its tensors' strides.
   bool strided = false;
+  /// Empty until a call has a view.
+  std::optional<bool> takes_whole_tensors;
   /// The keywords that are known to be numbers of a call with tensors.
   std::vector<std::string> number_keywords;
 

@@ -48,10 +48,20 @@ class CurrentCall {
   const CurrentCall* outer_;
 };
 
+/// A launcher's tensors come with their strides.
+bool takes_whole_tensors(BoundKernel& bound, Device device) {
+  if (!bound.takes_whole_tensors) {
+    const Signature signature = in_library([&] { return bound.kernel().signature(device); });
+    bound.takes_whole_tensors = std::ranges::any_of(signature.parameters, &Parameter::is_tensor);
+  }
+  return bound.takes_whole_tensors.value_or(false);
+}
+
 void launch_with_grid(nb::handle kernel, Stream stream, const Arguments& arguments, nb::handle grid,
                       FunctionRef<void(const Call&)> action) {
   BoundKernel& bound = *nb::inst_ptr<BoundKernel>(kernel);
-  if (arguments.has_view() && !bound.strided && bound.kernel().tensors().empty()) {
+  if (arguments.has_view() && !bound.strided && bound.kernel().tensors().empty() &&
+      !takes_whole_tensors(bound, stream.device())) {
     imported("_errors", "warn")(
         "a tensor is not contiguous, and the kernel gets only its address; make it contiguous, or if the "
         "kernel "

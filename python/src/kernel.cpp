@@ -71,6 +71,19 @@ void set_variable(BoundKernel& self, nb::handle variable, nb::handle value) {
       [&] { is_array ? self.kernel().set_array(name, argument.memory) : self.kernel().set(name, argument); });
 }
 
+nb::tuple get_variable(BoundKernel& self, nb::handle variable) {
+  const std::string name = to_string(variable, "a variable's name");
+  HostArray array;
+  in_library([&] { array = self.kernel().get_array(name); });
+  // NumPy has no bfloat16 or FP8.
+  if (is_floating(array.type) && array.type != dtype::f16 && size_of(array.type) < 4)
+    array = array.converted(dtype::f32);
+  nb::list shape;
+  for (const std::int64_t extent : array.shape) shape.append(extent);
+  return nb::make_tuple(nb::bytes(array.bytes.data(), array.bytes.size()),
+                        to_text(warptune::to_string(array.type)), shape);
+}
+
 void bind_calls(nb::class_<BoundKernel>& type) {
   type.def("tune", [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
     Result result;
@@ -189,6 +202,7 @@ void bind_kernel(nb::module_& module) {
   type.def_rw("strided", &BoundKernel::strided);
   module.def("current_call", current_call);
   type.def("_set", set_variable);
+  type.def("_get", get_variable);
   type.def("_on_miss", [](BoundKernel& self, nb::handle name) {
     const OnMiss policy = to_on_miss(name);
     in_library([&] { self.kernel().on_miss(policy); });

@@ -33,6 +33,28 @@ Reference to_reference(nb::handle object, nb::list& owner) {
   return reference;
 }
 
+/// With the GIL. NumPy lacks the smallest floats, which are widened.
+nb::object to_numpy(const HostArray& array) {
+  const bool is_known = !is_floating(array.type) || array.type == dtype::f16 || array.type >= dtype::f32;
+  if (!is_known) return to_numpy(array.converted(dtype::f32));
+  return imported("_comparison", "array_of")(nb::bytearray(array.bytes.data(), array.bytes.size()),
+                                             to_text(warptune::to_string(array.type)));
+}
+
+Compare to_compare(nb::handle object, nb::list& owner) {
+  if (PyCallable_Check(object.ptr()) == 0) refuse("compare", "a function", object);
+  return [callback = Callback(object, owner)](const std::string& output, const HostArray& values,
+                                              const HostArray& expected) {
+    Match match = false;
+    callback.visit([&](nb::handle function) {
+      const nb::object answer = imported(
+          "_comparison", "match_of")(function(to_text(output), to_numpy(values), to_numpy(expected)));
+      match = {nb::cast<bool>(answer[0]), to_string(answer[1], "compare's reason")};
+    });
+    return match;
+  };
+}
+
 /// Fills C++ fields from the attributes of the same names. One that is None keeps its default.
 class Fields {
  public:
@@ -143,6 +165,9 @@ class Fields {
   }
   void read(nb::handle given, const char* /*what*/, Reference& field) const {
     field = to_reference(given, *owner_);
+  }
+  void read(nb::handle given, const char* /*what*/, Compare& field) const {
+    field = to_compare(given, *owner_);
   }
   void read(nb::handle given, const char* what, Tolerance& field) const {
     if (double relative = 0; nb::try_cast(given, relative)) {

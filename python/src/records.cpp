@@ -46,6 +46,7 @@ nb::dict fields_of(const Outcome& outcome) {
   fields["bytes"] = outcome.bytes;
   fields["inconclusive"] = outcome.inconclusive;
   fields["made_up_indices"] = outcome.made_up_indices;
+  fields["energy_uj"] = outcome.energy_uj;
   return fields;
 }
 
@@ -100,7 +101,8 @@ nb::object to_record(const Measurement& measurement) {
                               {"time_us", nb::cast(measurement.time_us)},
                               {"spread_us", nb::cast(measurement.spread_us)},
                               {"resources", record_of(measurement.resources)},
-                              {"unchecked", nb::cast(measurement.unchecked)}});
+                              {"unchecked", nb::cast(measurement.unchecked)},
+                              {"energy_uj", nb::cast(measurement.energy_uj)}});
 }
 
 nb::object to_record(const Misses& misses) {

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from . import _core
 from ._arguments import Hint, InPlace, Pointer, TensorMap, Workspace
-from ._dtypes import plain_number
+from ._dtypes import plain_complex, plain_number
 from ._errors import ArgumentError
 from ._frameworks import Framework, current_place, framework_of
 from ._layout import layout_of
@@ -68,6 +68,17 @@ def in_order(signature: Signature, positional: Sequence[Any], named: Mapping[str
     return values
 
 
+def _parts_of(number: complex, field: Parameter) -> object:
+    """For a struct of two floats, which may lie in an inner struct or array. Any other gets the number."""
+    inner = field.fields
+    if field.kind == "record" and len(inner) == 1 and inner[0].kind in ("record", "array"):
+        return [number]
+    is_pair = bool(inner) and all(
+        each.kind == "scalar" and each.scalar.startswith(("f", "bf")) for each in inner
+    )
+    return [number.real, number.imag] if is_pair and field.size == 2 * inner[0].size else number
+
+
 def leaves_of(
     kernel: str, field: Parameter, value: Any, path: str, offset: int
 ) -> Iterator[tuple[str, Parameter, int, Any]]:
@@ -75,6 +86,8 @@ def leaves_of(
     if field.kind not in ("record", "array"):
         yield path, field, offset, value
         return
+    if (pair := plain_complex(value)) is not None:
+        value = _parts_of(pair, field)
     given = fields_of(value)
     names = [inner.name for inner in field.fields]
     if field.kind == "array":
@@ -110,6 +123,8 @@ def plain(value: Any, what: str) -> Any:
         return value
     if (number := plain_number(value)) is not None:
         return number
+    if (pair := plain_complex(value)) is not None:
+        return pair
     if type(value) is bytes or isinstance(value, (ctypes.Structure, ctypes.Union)):
         return bytes(value)
     if getattr(getattr(value, "dtype", None), "names", None):

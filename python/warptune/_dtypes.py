@@ -37,6 +37,14 @@ def short_name(dtype: object) -> str | None:
     return None
 
 
+def plain_complex(value: object) -> complex | None:
+    """Python's own complex number for one of NumPy's."""
+    numpy = sys.modules.get("numpy")
+    if isinstance(value, complex) or (numpy is not None and isinstance(value, numpy.complexfloating)):
+        return complex(value)
+    return None
+
+
 def plain_number(value: object) -> bool | int | float | None:
     """Python's own number for one of NumPy's, an enum's member or the like."""
     numpy = sys.modules.get("numpy")

@@ -3,6 +3,7 @@
 import builtins
 import dataclasses
 import functools
+import importlib
 import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,6 +12,8 @@ from typing import Any, Literal, NoReturn
 
 from . import _calls, _core
 from ._arguments import Expression, Expressions, Grid, Launch, TensorMap, Workspace
+from ._comparison import Compare
+from ._dtypes import long_name
 from ._errors import ArgumentError, OptionError
 from ._frameworks import current_place, framework_of
 from ._layout import layout_of
@@ -118,7 +121,7 @@ class Kernel(_core.Kernel):
         include_dirs: Sequence[Path] = (),
         flags: Sequence[str] = (),
         max_registers: int = 0,
-        compiler: Literal["auto", "llvm", "nvrtc"] = "auto",
+        compiler: Literal["auto", "llvm", "nvrtc", "nvcc"] = "auto",
         line_info: bool = False,
         keep: Path | None = None,
         check: bool = True,
@@ -135,6 +138,9 @@ class Kernel(_core.Kernel):
         reproducible: bool = False,
         same_bits: Expression | None = None,
         pretuned: Path | None = None,
+        launcher: str = "",
+        compare: Compare | None = None,
+        objective: str | None = None,
         strided: bool = False,
         backward: "Kernel | None" = None,
         autocast: Literal["lower", "widest"] | None = "lower",
@@ -233,6 +239,12 @@ class Kernel(_core.Kernel):
         if framework_of(type(value)) is not None and not layout_of(value).is_contiguous():
             raise ArgumentError(f"{variable} is set from contiguous values")
         self._set(variable, _calls.plain(value, variable))
+
+    def get(self, variable: str) -> Any:
+        """A variable as the last launch left it: a number, or a NumPy array (bytes for a struct)."""
+        content, dtype, shape = self._get(variable)
+        numpy = importlib.import_module("numpy")
+        return numpy.frombuffer(content, long_name(dtype)).reshape(shape)[()]
 
     def on_miss(self, policy: OnMiss) -> None:
         """Changes what a call does when its key has no winner."""

@@ -25,6 +25,7 @@ class Measurement:
     spread_us: float
     resources: Resources = field(repr=False)
     unchecked: bool = field(default=False, repr=False)
+    energy_uj: float = field(default=0, repr=False)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Outcome:
     bytes: float = field(repr=False)
     inconclusive: bool = field(default=False, repr=False, kw_only=True)
     made_up_indices: bool = field(default=False, repr=False, kw_only=True)
+    energy_uj: float = field(default=0, repr=False, kw_only=True)
+    """Of one launch, in microjoules. 0 unless the objective reads energy or power."""
 
 
 @dataclass(frozen=True)

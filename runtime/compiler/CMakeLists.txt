@@ -33,11 +33,9 @@ endforeach()
 find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 
-add_executable(
-  warptune-compiler
-  assembler.cpp ast_reader.cpp builtin_variables.cpp clang_run.cpp codegen.cpp command_line.cpp cpu_builtins.cpp
-  cpu_target.cpp dialect.cpp flags.cpp frontend.cpp header_compiler.cpp main.cpp nvptx_target.cpp nvrtc.cpp
-  nvrtc_headers.cpp parse_hooks.cpp pipeline.cpp precompiled.cpp tile_library.cpp unused_parts.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/compiler/host/")
+add_executable(warptune-compiler ${sources})
 warptune_compile_by_folder(warptune-compiler)
 target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir})
 # The work is done inside LLVM, so optimising this glue further would only slow the build.
@@ -47,16 +45,7 @@ target_link_libraries(warptune-compiler PRIVATE warptune_base ${llvm_archives} $
                                                 ${CMAKE_DL_LIBS})
 target_link_options(warptune-compiler PRIVATE -B${llvm_bin_dir} -fuse-ld=lld -s LINKER:--gc-sections
                     ${unused_targets})
-# Some of Clang's functions go through dialect.cpp, and NVRTC opens its files through nvrtc.cpp.
-function(wrap macro symbol)
-  set_property(SOURCE dialect.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${symbol}")
-  target_link_options(warptune-compiler PRIVATE LINKER:--wrap=${symbol})
-endfunction()
-wrap(WARPTUNE_PROCESS_ATTRIBUTES _ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
-wrap(WARPTUNE_PROCESS_HINTS
-     _ZN5clang4Sema21ProcessStmtAttributesEPNS_4StmtERKNS_16ParsedAttributesERN4llvm15SmallVectorImplIPKNS_4AttrEEE)
-wrap(WARPTUNE_CHECK_INITIALIZER _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
-target_link_options(warptune-compiler PRIVATE LINKER:--export-dynamic-symbol=fopen,--export-dynamic-symbol=fopen64)
+include(Wrap.cmake)
 set(helper_dir ${PROJECT_BINARY_DIR}/libexec/warptune)
 set_target_properties(warptune-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helper_dir})
 
@@ -68,6 +57,7 @@ foreach(resource IN LISTS resources)
   configure_file(${resource} ${resource_dir}/${resource} COPYONLY)
 endforeach()
 configure_file(../src/cpu/abi.hpp ${resource_dir}/host/abi.hpp COPYONLY)
+configure_file(../base/device/launcher_abi.hpp ${resource_dir}/host/launcher_abi.hpp COPYONLY)
 file(GLOB host_library RELATIVE ${PROJECT_BINARY_DIR} ${resource_dir}/host/*)
 list(TRANSFORM host_library PREPEND ${PROJECT_BINARY_DIR}/ OUTPUT_VARIABLE host_library_paths)
 add_custom_command(

@@ -8,9 +8,11 @@
 #include <charconv>
 #include <warptune/error.hpp>
 
+#include <llvm/ADT/StringExtras.h>
 #include "cache/cache.hpp"
 #include "compile/cuda_version.hpp"
 #include "flags.hpp"
+#include "kernel_name.hpp"
 #include "system/digest.hpp"
 #include "system/process.hpp"
 
@@ -132,10 +134,10 @@ Assembler::Assembler(const CompileRequest& request) : request_(&request) {
   arguments_.insert(arguments_.end(), {"-v", "-arch=" + request.arch});
   if (request.line_info) arguments_.emplace_back("-lineinfo");
   if (!flags.fuse) arguments_.emplace_back("--fmad=false");
-  // For line information, and maybe for a user's flags, ptxas reads its input twice. NVRTC's PTX needs an
+  // For line information, and maybe for a user's flags, ptxas reads its input twice. The others' PTX needs an
   // argument that is not known yet.
   if (request.arch == "cpu" || request.signature_only || request.line_info || !flags.ptxas.empty() ||
-      !request.nvrtc.empty())
+      request.compiler != "llvm")
     return;
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
@@ -156,8 +158,8 @@ std::string Assembler::run_ptxas(const std::string& ptx) {
 
 void Assembler::assemble(Binary& binary) {
   const CompileRequest& request = *request_;
-  // NVRTC's PTX has every kernel of the source.
-  if (!request.nvrtc.empty()) arguments_.push_back("--entry=" + binary.symbol);
+  // The others' PTX has every kernel of the source.
+  if (request.compiler != "llvm") arguments_.push_back("--entry=" + llvm::join(kernels_of(binary), ","));
   Digester key;
   key.add(request.toolchain).add(binary.ptx);
   for (const std::string& argument : arguments_) key.add(argument);

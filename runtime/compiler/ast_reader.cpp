@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "device/launcher_abi.hpp"
 #include "kernel_name.hpp"
 #include "system/suggest.hpp"
 
@@ -19,8 +20,6 @@ namespace warptune {
 namespace {
 
 using llvm::dyn_cast;
-
-constexpr const char* instantiation_variable = "__warptune_kernel";
 
 // Types
 
@@ -256,39 +255,71 @@ const clang::FunctionDecl& choose_kernel(const Declarations& found, const std::s
   return definition != nullptr ? *definition : *matches[0];
 }
 
+const clang::FunctionDecl& choose_launcher(const Declarations& found, const std::string& name) {
+  if (found.instantiated == nullptr) throw CompileError("'" + name + "' is not a function");
+  if (found.instantiated->hasAttr<clang::CUDAGlobalAttr>())
+    throw CompileError("'" + name + "' is a kernel, so give it as the name; a launcher is a host function");
+  const clang::FunctionDecl* definition = found.instantiated->getDefinition();
+  if (definition != nullptr) return *definition;
+  if (!found.instantiated->isTemplateInstantiation())
+    throw CompileError(name + " is declared, but has no body");
+  return *found.instantiated;
+}
+
+/// As prelude/launcher.cuh tells them.
+bool is_tensor(clang::QualType type) {
+  if (type->isPointerType()) {
+    const clang::RecordDecl* target = type->getPointeeType()->getAsRecordDecl();
+    const auto has = [&](llvm::StringRef name) {
+      return std::ranges::any_of(target->fields(),
+                                 [&](const auto* field) { return field->getName() == name; });
+    };
+    return target != nullptr && has("byte_offset") && has("ndim");
+  }
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (const auto* wrapper = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(record);
+      wrapper != nullptr && wrapper->getName().equals_insensitive("optional"))
+    record = wrapper->getTemplateArgs()[0].getAsType()->getAsRecordDecl();
+  return record != nullptr && record->getQualifiedNameAsString() == "tvm::ffi::TensorView";
+}
+
+bool is_stream(clang::QualType type) {
+  const clang::RecordDecl* target =
+      type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
+  return target != nullptr && target->getName() == "CUstream_st";
+}
+
+Parameter describe_for_launcher(const clang::ASTContext& ast, std::string name, clang::QualType type) {
+  if (!is_tensor(type)) return describe(ast, std::move(name), type);
+  return {.name = std::move(name),
+          .type = type.getUnqualifiedType().getAsString(ast.getPrintingPolicy()),
+          .kind = Parameter::Kind::pointer,
+          .size = sizeof(launcher::PackedTensor),
+          .alignment = alignof(launcher::PackedTensor),
+          .is_tensor = true};
+}
+
 Signature read_signature(const clang::FunctionDecl& kernel) {
+  const bool is_launcher = !kernel.hasAttr<clang::CUDAGlobalAttr>();
   Signature signature;
   signature.name = qualified_name(kernel);
   if (kernel.isInvalidDecl()) throw CompileError("the declaration of " + signature.name + " has errors");
   for (const clang::ParmVarDecl* declared : kernel.parameters()) {
+    const clang::QualType type =
+        is_launcher ? declared->getType().getNonReferenceType() : declared->getType();
+    if (is_launcher && is_stream(type)) continue;
     std::string name = declared->getNameAsString();
     // The members of an expanded parameter pack all have the pack's name.
     if (name.empty() || std::ranges::count(signature.parameters, name, &Parameter::name) != 0) {
       name = "arg" + std::to_string(signature.parameters.size());
     }
-    Parameter parameter = describe(kernel.getASTContext(), std::move(name), declared->getType());
+    Parameter parameter =
+        (is_launcher ? describe_for_launcher : describe)(kernel.getASTContext(), std::move(name), type);
     parameter.offset = llvm::alignTo(signature.size, parameter.alignment);
     signature.size = parameter.offset + parameter.size;
     signature.parameters.push_back(std::move(parameter));
   }
   return signature;
-}
-
-void read_attributes(const clang::FunctionDecl& kernel, KernelFacts& facts) {
-  const auto value_of = [&](const clang::Expr* expression) -> std::int64_t {
-    if (expression == nullptr || expression->isValueDependent()) return 1;
-    const auto value = expression->getIntegerConstantExpr(kernel.getASTContext());
-    return value ? value->getExtValue() : 1;
-  };
-  if (const auto* cluster = kernel.getAttr<clang::CUDAClusterDimsAttr>()) {
-    facts.cluster_dims = std::to_string(value_of(cluster->getX())) + "," +
-                         std::to_string(value_of(cluster->getY())) + "," +
-                         std::to_string(value_of(cluster->getZ()));
-  }
-  for (const auto* annotation : kernel.specific_attrs<clang::AnnotateAttr>()) {
-    if (annotation->getAnnotation() != "warptune.maxnreg") continue;
-    facts.max_registers = static_cast<int>(value_of(*annotation->args_begin()));
-  }
 }
 
 }  // namespace
@@ -305,17 +336,17 @@ std::vector<clang::Decl*> kernels_and_variables(const clang::ASTContext& ast) {
   return found;
 }
 
-KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const std::string& name) {
+KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const CompileRequest& request) {
   const clang::ASTContext& ast = sema.getASTContext();
   const Declarations found = find_declarations(sema);
-  const clang::FunctionDecl& kernel = choose_kernel(found, name);
+  const clang::FunctionDecl& kernel =
+      (request.is_launcher ? choose_launcher : choose_kernel)(found, request.name);
   KernelFacts facts;
   facts.signature = read_signature(kernel);
-  // After errors, NVRTC may still compile the source, and it tells the symbols itself.
+  // After errors, another compiler may still take the source, and it tells the symbols itself.
   const bool is_whole = !ast.getDiagnostics().hasErrorOccurred();
-  if (is_whole)
+  if (is_whole && !request.is_launcher)
     facts.symbol = symbols.GetMangledName(clang::GlobalDecl(&kernel, clang::KernelReferenceKind::Kernel));
-  read_attributes(kernel, facts);
   for (const clang::VarDecl* variable : found.variables) {
     facts.variables.push_back(
         {.declaration = describe(ast, qualified_name(*variable), variable->getType()),

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/protocol.hpp"
 #include "kernel_facts.hpp"
 
 namespace clang {
@@ -21,7 +22,8 @@ std::string instantiation_of(const std::string& name);
 /// The kernels and the variables that `read_kernel` looks at, of those parsed in this run.
 std::vector<clang::Decl*> kernels_and_variables(const clang::ASTContext& ast);
 
-/// Finds the kernel that `name` means, or the only one if `name` is empty. Throws a CompileError otherwise.
-KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const std::string& name);
+/// Finds the kernel or the launcher that the request names, or else the only kernel. Throws a CompileError
+/// otherwise.
+KernelFacts read_kernel(clang::Sema& sema, clang::CodeGenerator& symbols, const CompileRequest& request);
 
 }  // namespace warptune

@@ -12,6 +12,8 @@
 #include <set>
 #include <warptune/error.hpp>
 
+#include "dialect.hpp"
+#include "dialect/own_num_warps.hpp"
 #include "precompiled.hpp"
 #include "system/digest.hpp"
 
@@ -113,6 +115,13 @@ ClangRun::ClangRun(const std::vector<std::string>& arguments, const CompileReque
   files->pushOverlay(state.memory);
   state.instance->createVirtualFileSystem(files);
   state.instance->createDiagnostics(&state.printer, false);
+  relax_errors(state.instance->getDiagnostics());
+  // Without the macro, a header's `#if NUM_WARPS > 4` would silently be false.
+  if (std::ranges::count(request.defines, displaced_num_warps, &Define::head) != 0) {
+    state.instance->getDiagnosticOpts().UndefPrefixes = {"NUM_WARPS"};
+    state.instance->getDiagnostics().setSeverity(clang::diag::warn_pp_undef_prefix,
+                                                 clang::diag::Severity::Error, {});
+  }
   state.instance->setVerboseOutputStream(llvm::nulls());
 
   // An assert must not make the code depend on where the files are.
@@ -155,15 +164,20 @@ std::vector<Dependency> ClangRun::dependencies() const {
   if (!state_->instance->hasSourceManager()) return files;
   std::set<std::string> seen = state_->provided;
   const clang::SourceManager& sources = state_->instance->getSourceManager();
-  for (unsigned index = 0; index < sources.local_sloc_entry_size(); ++index) {
-    const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
-    if (!entry.isFile()) continue;
-    const clang::SrcMgr::ContentCache& content = entry.getFile().getContentCache();
+  const auto add = [&](const clang::SrcMgr::ContentCache& content) {
     const auto bytes = content.getBufferDataIfLoaded();
-    if (!content.OrigEntry || !bytes || content.BufferOverridden) continue;
+    if (!content.OrigEntry || !bytes || content.BufferOverridden) return;
     const std::string path = content.OrigEntry->getName().str();
     if (seen.insert(path).second)
       files.push_back({.path = std::filesystem::absolute(path), .digest = digest(*bytes)});
+  };
+  for (unsigned index = 0; index < sources.local_sloc_entry_size(); ++index) {
+    const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(index);
+    if (entry.isFile()) add(entry.getFile().getContentCache());
+  }
+  // A file that #embed has read has no locations.
+  for (const auto& [file, content] : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end())) {
+    if (is_users_path(file.getName().str(), *state_->request)) add(*content);
   }
   for (const std::string& path : state_->disk->missing) {
     if (!seen.contains(path) && is_users_path(path, *state_->request)) files.push_back({.path = path});

@@ -17,7 +17,7 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
   const std::string clangs_arch = request.arch.substr(0, request.arch.find('f'));
   std::vector<std::string> arguments{
       "-xcuda",
-      "--cuda-device-only",
+      request.for_host ? "--cuda-host-only" : "--cuda-device-only",
       "--cuda-gpu-arch=" + (for_cpu ? cpu_stands_in_for : clangs_arch),
       "--cuda-path=" + request.cuda,
       "-nocudainc",
@@ -28,6 +28,17 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
       "-Wno-unknown-cuda-version",
       "-Wno-c++11-narrowing",
       "-Wno-cuda-compat",
+      // nvcc passes these in silence, or with a warning.
+      "-Wno-deprecated-literal-operator",
+      "-Wno-deprecated-this-capture",
+      "-Wno-invalid-constexpr",
+      "-Wno-invalid-gnu-asm-cast",
+      "-Wno-missing-template-arg-list-after-template-kw",
+      "-Wno-register",
+      "-Wno-reserved-user-defined-literal",
+      "-Wno-static-float-init",
+      "-Wno-error=parentheses",
+      "-Wno-error=return-mismatch",
       // Past a limit, Clang would stop instantiating templates, and the signature would be lost.
       "-ferror-limit=0",
       // Clang's default of a million refuses tables that nvcc computes. This is GCC's.
@@ -42,9 +53,21 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
       "-fno-strict-return",
       "-resource-dir=" + request.resources + "/clang",
   };
+  // Unless it has found a toolkit itself, Clang turns `<<<>>>` into the calls of CUDA 9.
+  if (request.is_launcher)
+    arguments.insert(arguments.end(), {"-DWARPTUNE_LAUNCHER", "-Xclang", "-target-sdk-version=12.0"});
+  if (request.for_host) {
+    // Only with a binary to register does Clang tell which kernel each stub stands for.
+    arguments.insert(arguments.end(),
+                     {"-fPIC", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/null"});
+    // Libraries name their kernels' namespace after it, so both sides must agree.
+    std::string capability = for_cpu ? cpu_stands_in_for : request.arch;
+    std::erase_if(capability, [](char letter) { return letter < '0' || letter > '9'; });
+    arguments.push_back("-D__CUDA_ARCH_LIST__=" + capability + "0");
+  }
   // Clang knows no toolkit after 12.9, whose PTX lacks the newest GPUs and instructions.
-  if (toolkit_version(request) >= 13000) arguments.emplace_back("--cuda-feature=+ptx90");
-  if (for_cpu)
+  if (toolkit_version(request) >= 13000 && !request.for_host) arguments.emplace_back("--cuda-feature=+ptx90");
+  if (for_cpu && !request.for_host)
     arguments.insert(arguments.end(), {"-nocudalib", "-isystem" + request.resources + "/prelude/cpu"});
   arguments.insert(
       arguments.end(),
@@ -55,6 +78,7 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
   if (flags.fast_math) arguments.emplace_back("-fgpu-approx-transcendentals");
   if (flags.flush_denormals) arguments.emplace_back("-fgpu-flush-denormals-to-zero");
   if (!flags.fuse) arguments.emplace_back("-ffp-contract=off");
+  arguments.insert(arguments.end(), flags.clang.begin(), flags.clang.end());
   arguments.insert(arguments.end(), flags.front_end.begin(), flags.front_end.end());
   return arguments;
 }
@@ -62,7 +86,7 @@ std::vector<std::string> cuda_arguments(const CompileRequest& request) {
 std::vector<std::string> source_arguments(const CompileRequest& request, const std::string& path) {
   std::vector<std::string> arguments = cuda_arguments(request);
   for (const std::string& folder : request.include_dirs) arguments.push_back("-I" + folder);
-  if (request.line_info)
+  if (request.line_info && !request.for_host)
     arguments.insert(arguments.end(), {"-gline-directives-only", "-fdebug-compilation-dir=/"});
   arguments.push_back(path);
   return arguments;

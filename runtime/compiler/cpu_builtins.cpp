@@ -3,7 +3,6 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -13,7 +12,9 @@
 #include <array>
 #include <warptune/error.hpp>
 
+#include "cpu_memory.hpp"
 #include "frontend.hpp"
+#include "inline_ptx/translate.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -43,10 +44,6 @@ std::string builtin_name(llvm::StringRef operation) {
 
 /// What to call in place of `call`'s target, if that cannot run on the CPU.
 std::string replacement_for(const llvm::CallInst& call) {
-  // Users' inline PTX was refused earlier. libdevice's is known by its instruction's name.
-  if (const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand())) {
-    return builtin_name(assembly->getAsmString().ltrim("{ \t\n").take_until(llvm::isSpace));
-  }
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration()) return {};
   llvm::StringRef name = callee->getName();
@@ -92,25 +89,11 @@ std::string compile_host_library(const CompileRequest& request) {
 
 }  // namespace
 
-void refuse_inline_ptx(const llvm::Module& module) {
-  for (const llvm::Function& function : module) {
-    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-      if (call == nullptr || !call->isInlineAsm()) continue;
-      const llvm::StringRef text =
-          llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString().trim();
-      // Empty asm only holds back the optimiser, and with no operands it does so on any processor.
-      if (text.empty() && call->arg_empty() && call->getType()->isVoidTy()) continue;
-      throw CompileError("the CPU device cannot run inline PTX: \"" + text.take_front(120).str() + "\" in " +
-                         llvm::demangle(function.getName()) +
-                         "; give it another path under #ifdef WARPTUNE_CPU");
-    }
-  }
-}
-
 void link_cpu_builtins(llvm::Module& module, const CompileRequest& request) {
   static const std::string libdevice = read_file(request.cuda + "/nvvm/libdevice/libdevice.10.bc");
   static const std::string host_library = compile_host_library(request);
+  widen_shared_addresses(module);
+  count_polls(module);
   redirect_calls(module);
   const auto needs_libdevice = [](const llvm::Function& function) {
     return function.getName().starts_with("__nv_") && !function.use_empty();
@@ -120,16 +103,19 @@ void link_cpu_builtins(llvm::Module& module, const CompileRequest& request) {
   }
   if (std::ranges::any_of(module, needs_libdevice)) {
     link_needed(module, libdevice);
+    translate_inline_ptx(module);
     redirect_calls(module);
   }
   link_needed(module, host_library);
 }
 
 void refuse_undefined(const llvm::Module& module) {
+  refuse_untranslated_ptx(module);
   for (const llvm::GlobalObject& object : module.global_objects()) {
     llvm::StringRef name = object.getName();
     if (!object.isDeclaration() || object.use_empty() || name.starts_with("llvm.") ||
-        is_math_function(name) || llvm::is_contained({"malloc", "calloc", "free", "snprintf"}, name)) {
+        is_math_function(name) ||
+        llvm::is_contained({"malloc", "calloc", "free", "snprintf", "clock_gettime"}, name)) {
       continue;
     }
     if (!name.consume_front(builtin_prefix))

@@ -8,13 +8,10 @@ class Module;
 
 namespace warptune {
 
-/// Throws an error that names the first inline PTX in the module.
-void refuse_inline_ptx(const llvm::Module& module);
-
 /// Replaces what only a GPU has, its intrinsics and libdevice, with the C library and our host library.
 void link_cpu_builtins(llvm::Module& module, const CompileRequest& request);
 
-/// Throws an error that names the first function or variable that nothing here defines.
+/// Throws an error that names the first instruction, function or variable that nothing here defines.
 void refuse_undefined(const llvm::Module& module);
 
 }  // namespace warptune

@@ -1,24 +1,21 @@
 #include "cpu_target.hpp"
 
-#include <lld/Common/Driver.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <warptune/error.hpp>
 
+#include <llvm/Transforms/Utils/Cloning.h>
 #include "codegen.hpp"
 #include "cpu_builtins.hpp"
-#include "system/descriptor.hpp"
-#include "system/files.hpp"
-
-LLD_HAS_DRIVER(elf)
+#include "inline_ptx/translate.hpp"
+#include "kernel_name.hpp"
+#include "shared_object.hpp"
 
 namespace warptune {
 namespace {
@@ -89,10 +86,10 @@ llvm::Function* add_entry(llvm::Module& module, llvm::Function& kernel) {
   return entry;
 }
 
-void forget_gpu(llvm::Module& module, const llvm::Function& entry, const Binary& binary) {
+void forget_gpu(llvm::Module& module, const llvm::Function& entry) {
   for (llvm::GlobalObject& object : module.global_objects()) {
     const bool exported =
-        &object == &entry || std::ranges::count(binary.variables, object.getName(), &Variable::symbol) != 0;
+        &object == &entry || (llvm::isa<llvm::GlobalVariable>(object) && object.hasWeakAnyLinkage());
     if (!object.isDeclaration() && !exported) object.setLinkage(llvm::GlobalValue::InternalLinkage);
     object.setComdat(nullptr);
     if (!object.hasLocalLinkage()) object.setDSOLocal(false);
@@ -125,34 +122,16 @@ std::uint64_t stack_bytes(const llvm::Module& module) {
   return total;
 }
 
-/// lld replaces its output by renaming, which a file in memory does not allow, so it writes to standard
-/// output.
-std::string link_shared_object(const std::string& object) {
-  const Descriptor input = Descriptor::in_memory(object);
-  const Descriptor output = Descriptor::in_memory();
-  const std::string input_path = input.path();
-  const std::array command{"ld.lld", "-shared", "-Bsymbolic", "--threads=1", input_path.c_str(), "-o", "-"};
-  std::string messages;
-  llvm::raw_string_ostream stream(messages);
-  const lld::DriverDef elf{.f = lld::Gnu, .d = &lld::elf::link};
-  dup2(output.get(), STDOUT_FILENO);
-  const int status = lld::lldMain(command, stream, stream, elf).retCode;
-  llvm::outs().flush();
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  if (status != 0) throw Error("linking failed: " + messages);
-  return read_file(output.path());
-}
-
-}  // namespace
-
-void compile_for_cpu(llvm::Module& module, const CompileRequest& request, Binary& binary) {
-  refuse_inline_ptx(module);
+/// An object file that exports the kernel's `KernelInfo` under `info_symbol`.
+std::string compile_kernel(llvm::Module& module, const std::string& symbol, const std::string& info_symbol,
+                           const CompileRequest& request, Binary& binary) {
+  translate_inline_ptx(module);
   const auto machine = make_machine(llvm::sys::getProcessTriple(), request.cpu, "");
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
   if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata()) flags->eraseFromParent();
 
-  llvm::Function& kernel = *module.getFunction(binary.symbol);
+  llvm::Function& kernel = *module.getFunction(symbol);
   const std::uint64_t max_threads = kernel.getFnAttributeAsParsedInteger("nvvm.maxntid");
   // An extern "C" kernel may have the name of a function that the C library is asked for.
   kernel.setName("warptune_body");
@@ -160,7 +139,7 @@ void compile_for_cpu(llvm::Module& module, const CompileRequest& request, Binary
   llvm::Function* entry = add_entry(module, kernel);
   link_cpu_builtins(module, request);
   const bool waits = synchronises(module);
-  forget_gpu(module, *entry, binary);
+  forget_gpu(module, *entry);
   optimize(module, *machine);
   refuse_undefined(module);
 
@@ -168,9 +147,35 @@ void compile_for_cpu(llvm::Module& module, const CompileRequest& request, Binary
   llvm::Constant* info = llvm::ConstantStruct::getAnon(
       {entry, builder.getInt64(shared_bytes), builder.getInt64(stack_bytes(module)),
        builder.getInt64(max_threads), builder.getInt64(waits ? 1 : 0)});
-  module.getOrInsertGlobal("warptune_kernel", info->getType())->setInitializer(info);
-  if (request.keep_ir) binary.ir = print_ir(module);
-  binary.image = link_shared_object(emit(module, *machine));
+  module.getOrInsertGlobal(info_symbol, info->getType())->setInitializer(info);
+  entry->setLinkage(llvm::GlobalValue::InternalLinkage);
+  if (request.keep_ir) binary.ir += print_ir(module);
+  return emit(module, *machine);
+}
+
+}  // namespace
+
+void compile_for_cpu(llvm::Module& module, const CompileRequest& request, Binary& binary) {
+  // Each kernel lays out its own shared memory, and so is compiled apart. The linker unites their variables.
+  std::vector<std::string> variables;
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.isConstant() || variable.isDeclaration() ||
+        variable.getAddressSpace() == shared_address_space)
+      continue;
+    variable.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+    variables.push_back(variable.getName().str());
+  }
+  std::vector<std::string> objects;
+  for (const std::string& kernel : kernels_of(binary)) {
+    const std::unique_ptr<llvm::Module> alone = llvm::CloneModule(module);
+    std::vector<std::string> kept = variables;
+    kept.push_back(kernel);
+    drop_all_but(*alone, kept);
+    objects.push_back(compile_kernel(*alone, kernel,
+                                     binary.kernels.empty() ? "warptune_kernel" : "warptune_kernel." + kernel,
+                                     request, binary));
+  }
+  binary.image = link_shared_object(objects);
 }
 
 }  // namespace warptune

@@ -5,12 +5,17 @@
 
 namespace warptune {
 
-/// A user's flags, which may be Clang's or nvcc's, sorted by what they mean.
+/// A user's flags, which may be Clang's, nvcc's or NVRTC's, sorted by what they mean.
 struct Flags {
   explicit Flags(const std::vector<std::string>& given);
 
-  /// Those that are not nvcc's, for the front end as they are.
+  /// For every compiler: -D, -U, -std=, -w, and whatever is not known here.
   std::vector<std::string> front_end;
+  /// For Clang alone, and for NVIDIA's compilers alone.
+  std::vector<std::string> clang;
+  std::vector<std::string> nvidia;
+  /// From -isystem, -iquote and -idirafter, which are also among Clang's.
+  std::vector<std::string> system_folders;
   std::vector<std::string> ptxas;
   int max_registers = 0;
   bool fast_math = false;

@@ -11,6 +11,9 @@
 #include "clang_run.hpp"
 #include "command_line.hpp"
 #include "dialect.hpp"
+#include "dialect/own_num_warps.hpp"
+#include "kernel_attributes.hpp"
+#include "launcher_target.hpp"
 #include "parse_hooks.hpp"
 #include "precompiled.hpp"
 #include "split_source.hpp"
@@ -23,31 +26,32 @@ constexpr const char* defines_path = "/.warptune/defines";
 /// Emits IR, and reads the kernel's facts while the AST still stands.
 class TranslateAction : public clang::EmitLLVMOnlyAction {
  public:
-  TranslateAction(llvm::LLVMContext& context, std::string name, Translation& result)
-      : EmitLLVMOnlyAction(&context), name_(std::move(name)), result_(result) {}
+  TranslateAction(llvm::LLVMContext& context, const CompileRequest& request, Translation& result)
+      : EmitLLVMOnlyAction(&context), request_(request), result_(result) {}
 
   [[nodiscard]] const std::string& lookup_error() const { return lookup_error_; }
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
-    accept_nvcc_asm(compiler.getPreprocessor());
+    watch_tokens(compiler.getPreprocessor());
     auto generator = EmitLLVMOnlyAction::CreateASTConsumer(compiler, file);
-    return generator ? with_source_hooks(compiler, std::move(generator), name_) : nullptr;
+    return generator ? with_source_hooks(compiler, std::move(generator), request_) : nullptr;
   }
 
   void ExecuteAction() override {
     EmitLLVMOnlyAction::ExecuteAction();
     // Clang is built without exceptions, so none may pass through it.
     try {
-      result_.kernel = read_kernel(getCompilerInstance().getSema(), *getCodeGenerator(), name_);
+      result_.kernel = read_kernel(getCompilerInstance().getSema(), *getCodeGenerator(), request_);
+      set_kernel_attributes(*getCodeGenerator(), request_);
     } catch (const CompileError& error) {
       lookup_error_ = error.what();
     }
   }
 
  private:
-  std::string name_;
+  const CompileRequest& request_;
   Translation& result_;
   std::string lookup_error_;
 };
@@ -57,7 +61,8 @@ void provide_rest(ClangRun& run, const CompileRequest& request, std::size_t cove
   const SplitSource split(request, covered);
   run.provide(defines_path, split.defines);
   run.instance().getPreprocessorOpts().Includes.emplace_back(defines_path);
-  run.provide(request.path, split.rest + instantiation_of(request.name));
+  run.provide(request.path,
+              split.rest + (request.is_launcher ? launcher_entry(request) : instantiation_of(request.name)));
 }
 
 }  // namespace
@@ -69,8 +74,9 @@ Translation translate(CompileRequest& request, llvm::LLVMContext& context) {
   provide_rest(run, request, header->covered);
 
   Translation result;
-  TranslateAction action(context, request.name, result);
+  TranslateAction action(context, request, result);
   const bool compiled = run.execute(action);
+  if (!compiled && settle_num_warps(request, run.diagnostics())) return translate(request, context);
   result.diagnostics = header->log + run.diagnostics();
   if (compiled && result.kernel) result.module = action.takeModule();
   if (compiled && !result.kernel) result.diagnostics = request.path + ": " + action.lookup_error();
@@ -84,10 +90,10 @@ Translation translate(CompileRequest& request, llvm::LLVMContext& context) {
 }
 
 std::unique_ptr<llvm::Module> translate_for_host(const std::string& path, const CompileRequest& request,
-                                                 llvm::LLVMContext& context) {
-  ClangRun run({"-xc++", "-std=c++20", "-O2", "-fPIC", "-nostdinc", "-fno-exceptions", "-fno-math-errno",
-                "-ffp-contract=off", "-resource-dir=" + request.resources + "/clang", path},
-               request);
+                                                 llvm::LLVMContext& context, std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"-xc++", "-std=c++20", "-O2", "-fPIC", "-fno-math-errno", "-ffp-contract=off",
+                             "-resource-dir=" + request.resources + "/clang", path});
+  ClangRun run(flags, request);
   clang::EmitLLVMOnlyAction action(&context);
   if (!run.execute(action)) throw Error(run.diagnostics());
   return action.takeModule();

@@ -27,12 +27,14 @@ struct Translation {
   bool lacks_a_file = false;
 };
 
-/// CUDA source to NVPTX IR. The CPU device starts from the same IR, so both see one language.
-/// Defines that must precede the prelude are moved to the request's flags.
+/// CUDA source to NVPTX IR, or `for_host` to the host's. The CPU device starts from the same IR, so both see
+/// one language. Defines that must precede the prelude are moved to the request's flags.
 Translation translate(CompileRequest& request, llvm::LLVMContext& context);
 
 /// Plain C++ to IR for the host.
 std::unique_ptr<llvm::Module> translate_for_host(const std::string& path, const CompileRequest& request,
-                                                 llvm::LLVMContext& context);
+                                                 llvm::LLVMContext& context,
+                                                 std::vector<std::string> flags = {"-nostdinc",
+                                                                                   "-fno-exceptions"});
 
 }  // namespace warptune

@@ -12,6 +12,7 @@
 #include "clang_run.hpp"
 #include "command_line.hpp"
 #include "dialect.hpp"
+#include "dialect/own_num_warps.hpp"
 #include "parse_hooks.hpp"
 #include "system/descriptor.hpp"
 #include "system/files.hpp"
@@ -89,7 +90,7 @@ class WriteHeader : public clang::GeneratePCHAction {
                           if (is_tested) tested_->emplace(name);
                         });
     } else {
-      accept_nvcc_asm(compiler.getPreprocessor());
+      watch_tokens(compiler.getPreprocessor());
     }
     return with_header_hooks(compiler, GeneratePCHAction::CreateASTConsumer(compiler, file));
   }
@@ -155,10 +156,11 @@ bool find_cut(const CompileRequest& request, const Precompiled& prelude, const s
   run.provide(includes_path(request), directives);
   llvm::StringSet<> defined;
   for (const Define& define : request.defines) defined.insert(define.name());
+  const bool has_warps = defined.contains("NUM_WARPS") || defined.contains(displaced_num_warps);
   std::size_t first_affected = directives.size();
   WatchNames action([&](llvm::StringRef name, clang::SourceLocation where, bool is_tested) {
     // A header that uses the tile library depends on NUM_WARPS without naming it.
-    if (!defined.contains(name == "warptune" ? "NUM_WARPS" : name)) return;
+    if (name == "warptune" ? !has_warps : !defined.contains(name)) return;
     const clang::SourceManager& sources = run.instance().getSourceManager();
     const clang::SourceLocation spelled = sources.getSpellingLoc(where);
     const bool is_library =

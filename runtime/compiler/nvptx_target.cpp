@@ -14,18 +14,13 @@
 
 #include "codegen.hpp"
 #include "flags.hpp"
-#include "register_limit.hpp"
+#include "half_loops.hpp"
+#include "kernel_parameters.hpp"
+#include "local_tensor_maps.hpp"
+#include "ptx_emission.hpp"
 
 namespace warptune {
 namespace {
-
-void set_launch_attributes(llvm::Function& kernel, const KernelFacts& facts, const CompileRequest& request) {
-  if (!facts.cluster_dims.empty()) kernel.addFnAttr("nvvm.cluster_dim", facts.cluster_dims);
-  const RegisterLimit limit =
-      register_limit(request, facts.max_registers, kernel.hasFnAttribute("nvvm.maxntid"));
-  if (limit.registers != 0) kernel.addFnAttr("nvvm.maxnreg", std::to_string(limit.registers));
-  if (limit.threads != 0) kernel.addFnAttr("nvvm.maxntid", std::to_string(limit.threads));
-}
 
 /// libdevice asks whether it must be exact. LLVM would answer no, and nvcc says yes.
 void answer_libdevice(llvm::Module& module, const Flags& flags) {
@@ -74,6 +69,8 @@ std::vector<std::string> options_like_nvcc(const Flags& flags, int unroll_limit)
           // Other loops are unrolled four times, which puts that many loads in flight.
           "-unroll-runtime", "-unroll-max-count=4", "-unroll-partial-threshold=300",
           "-scev-cheap-expansion-budget=64",
+          // The inliner would give up on a long function before it had read the function's own threshold.
+          "-inline-cost-full",
           // ptxas fuses libdevice's products and sums, so that they round as they do with nvcc.
           flags.fuse ? "-nvptx-fma-level=1" : "-nvptx-fma-level=0"};
 }
@@ -101,13 +98,13 @@ void optimize_and_inline(llvm::Module& module, llvm::TargetMachine& machine,
     if (function.hasAddressTaken() && !function.hasFnAttribute(llvm::Attribute::NoInline))
       passed.push_back(function.getName().str());
   }
-  optimize(module, machine, options);
+  optimize(module, machine, options, let_half_loops_unroll);
   const bool is_called = std::ranges::any_of(passed, [&](const std::string& name) {
     const llvm::Function* function = module.getFunction(name);
     return function != nullptr && !function->isDeclaration() && !function->use_empty() &&
            !function->hasAddressTaken();
   });
-  if (is_called) optimize(module, machine, options);
+  if (is_called) optimize(module, machine, options, let_half_loops_unroll);
 }
 
 /// With no limit, a `#pragma unroll` on a long outer loop keeps ptxas busy for minutes. So the limit is
@@ -139,19 +136,19 @@ void refuse_unresolved(const llvm::Module& module) {
 
 }  // namespace
 
-void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const CompileRequest& request,
-                     Binary& binary) {
+void compile_for_gpu(llvm::Module& module, const CompileRequest& request, Binary& binary) {
   const Flags flags(request.flags);
   llvm::Function& kernel = *module.getFunction(binary.symbol);
-  set_launch_attributes(kernel, facts, request);
   follow_nvcc(module, flags);
   const auto machine = make_machine(module.getTargetTriple().str(), request.arch,
                                     kernel.getFnAttribute("target-features").getValueAsString().str());
   const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine, flags);
   llvm::Module& optimized = unrolled ? *unrolled : module;
   refuse_unresolved(optimized);
+  keep_read_parameters_in_place(optimized);
   if (request.keep_ir) binary.ir = print_ir(optimized);
-  binary.ptx = emit(optimized, *machine);
+  binary.ptx = emit_ptx(optimized, *machine);
+  refuse_local_tensor_maps(binary.ptx);
 }
 
 }  // namespace warptune

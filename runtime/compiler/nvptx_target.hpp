@@ -1,7 +1,6 @@
 #pragma once
 
 #include "compile/protocol.hpp"
-#include "kernel_facts.hpp"
 
 namespace llvm {
 class Module;
@@ -10,7 +9,6 @@ class Module;
 namespace warptune {
 
 /// IR to PTX.
-void compile_for_gpu(llvm::Module& module, const KernelFacts& facts, const CompileRequest& request,
-                     Binary& binary);
+void compile_for_gpu(llvm::Module& module, const CompileRequest& request, Binary& binary);
 
 }  // namespace warptune

@@ -8,11 +8,9 @@
 #include <warptune/error.hpp>
 
 #include "assembler.hpp"
-#include "flags.hpp"
 #include "kernel_name.hpp"
+#include "nvidia_compilers.hpp"
 #include "nvrtc_headers.hpp"
-#include "register_limit.hpp"
-#include "split_source.hpp"
 #include "system/digest.hpp"
 #include "system/files.hpp"
 
@@ -121,59 +119,19 @@ class Program {
 };
 
 std::vector<std::string> options_for(const CompileRequest& request) {
-  const Flags flags(request.flags);
-  const auto word = [](bool value) { return std::string(value ? "true" : "false"); };
-  std::vector<std::string> options{"-arch=compute_" + request.arch.substr(3),
-                                   "--device-as-default-execution-space", "--device-int128"};
+  std::vector<std::string> options = common_options(request);
+  options.insert(options.end(), {"--device-as-default-execution-space", "--device-int128"});
   // Its own cache would initialise CUDA.
   if (toolkit_version(request) >= 12090) options.emplace_back("--no-cache");
-  if (flags.fast_math) options.emplace_back("--use_fast_math");
-  options.insert(options.end(),
-                 {"--fmad=" + word(flags.fuse), "--ftz=" + word(flags.flush_denormals),
-                  "--prec-div=" + word(flags.precise_division), "--prec-sqrt=" + word(flags.precise_root)});
-  if (request.line_info) options.emplace_back("-lineinfo");
-  for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
-  options.insert(options.end(), {"-I" + request.cuda + "/include", "-I" + request.cuda + "/include/cccl",
-                                 "-I" + request.resources + "/include"});
-  const auto is_standard = [](const std::string& flag) {
-    return flag.starts_with("-std=") || flag.starts_with("--std=");
-  };
-  if (std::ranges::none_of(flags.front_end, is_standard)) options.emplace_back("-std=c++20");
-  // NVRTC always optimises, and refuses by name any other flag that only Clang has.
-  std::ranges::copy_if(flags.front_end, std::back_inserter(options), [](const std::string& flag) {
-    return !flag.starts_with("-O") && !flag.starts_with("-W");
-  });
   return options;
-}
-
-std::string source_for(const CompileRequest& request, std::size_t covered) {
-  const SplitSource split(request, covered);
-  return "#include \"" + request.resources + "/prelude/nvrtc.cuh\"\n" + split.early_headers + "#line 1\n" +
-         split.early_source + "\n" + split.defines + "#line 1\n" + split.rest;
-}
-
-/// Sets the directives that stand between the kernel's parameters and its body.
-void limit_registers(const CompileRequest& request, Binary& binary) {
-  std::string& ptx = binary.ptx;
-  const std::size_t start = ptx.find(')', ptx.find(".entry " + binary.symbol + "("));
-  if (start == std::string::npos) throw CompileError("NVRTC made no code for " + binary.signature.name);
-  const std::string directives = ptx.substr(start, ptx.find('{', start) - start);
-  const std::size_t declared = directives.find(".maxnreg");
-  if (declared != std::string::npos && request.max_registers == 0) return;
-  const RegisterLimit limit = register_limit(
-      request, 0,
-      directives.find(".maxntid") != std::string::npos || directives.find(".reqntid") != std::string::npos);
-  if (declared != std::string::npos) ptx.insert(start + declared, "// ");
-  if (limit.registers != 0) ptx.insert(start + 1, "\n.maxnreg " + std::to_string(limit.registers));
-  if (limit.threads != 0) ptx.insert(start + 1, "\n.maxntid " + std::to_string(limit.threads));
 }
 
 }  // namespace
 
 void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Binary& binary,
                         std::vector<Dependency>& dependencies) {
-  static const Library library(request.nvrtc);
-  const Program program(library, source_for(request, covered), request.path);
+  static const Library library(request.tool);
+  const Program program(library, source_for(request, covered, "nvrtc.cuh"), request.path);
   // The defines are in force, so only the name as it was given is sure to be read rightly.
   const std::string& name = needs_resolving(request.name) ? request.name : binary.signature.name;
   program.ask_for(name);
@@ -191,7 +149,7 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
   binary.compiler = "NVRTC " + library.version;
   binary.symbol = program.symbol_of(name);
   binary.ptx = program.text("PTX");
-  limit_registers(request, binary);
+  limit_registers(request, binary.symbol, binary.ptx);
   for (Variable& variable : binary.variables) variable.symbol = program.symbol_of(variable.declaration.name);
 }
 

@@ -13,8 +13,11 @@ namespace {
 
 class Hooks : public clang::ASTConsumer {
  public:
-  Hooks(clang::CompilerInstance& compiler, llvm::StringRef kernel, bool is_header)
-      : compiler_(&compiler), is_header_(is_header) {
+  Hooks(clang::CompilerInstance& compiler, const CompileRequest* request)
+      : compiler_(&compiler),
+        is_header_(request == nullptr),
+        wants_signature_only_(request != nullptr && request->signature_only) {
+    llvm::StringRef kernel = request != nullptr ? request->name : llvm::StringRef();
     kernel = kernel.take_until([](char letter) { return letter == '<' || letter == '('; });
     kernel_ = kernel.substr(kernel.rfind(':') + 1).trim().str();
   }
@@ -22,6 +25,13 @@ class Hooks : public clang::ASTConsumer {
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
     if (function == nullptr) return false;
+    if (wants_signature_only_) return true;
+    // Host code tells which kernels a launcher instantiates, and their bodies make its stubs.
+    if (compiler_->getPreprocessor().isMacroDefined("WARPTUNE_LAUNCHER")) {
+      return !compiler_->getLangOpts().CUDAIsDevice && function->hasAttr<clang::CUDADeviceAttr>() &&
+             !function->hasAttr<clang::CUDAHostAttr>() &&
+             !llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function);
+    }
     if (function->hasAttr<clang::CUDAGlobalAttr>()) {
       return !kernel_.empty() && function->getNameAsString() != kernel_ &&
              !compiler_->getPreprocessor().isMacroDefined(kernel_);
@@ -48,14 +58,15 @@ class Hooks : public clang::ASTConsumer {
   clang::CompilerInstance* compiler_;
   std::string kernel_;
   bool is_header_;
+  bool wants_signature_only_;
 };
 
 std::unique_ptr<clang::ASTConsumer> with_hooks(clang::CompilerInstance& compiler,
                                                std::unique_ptr<clang::ASTConsumer> consumer,
-                                               const std::string& kernel, bool is_header) {
+                                               const CompileRequest* request) {
   compiler.getFrontendOpts().SkipFunctionBodies = true;
   std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-  consumers.push_back(std::make_unique<Hooks>(compiler, kernel, is_header));
+  consumers.push_back(std::make_unique<Hooks>(compiler, request));
   consumers.push_back(std::move(consumer));
   return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
 }
@@ -64,13 +75,13 @@ std::unique_ptr<clang::ASTConsumer> with_hooks(clang::CompilerInstance& compiler
 
 std::unique_ptr<clang::ASTConsumer> with_source_hooks(clang::CompilerInstance& compiler,
                                                       std::unique_ptr<clang::ASTConsumer> consumer,
-                                                      const std::string& kernel) {
-  return with_hooks(compiler, std::move(consumer), kernel, false);
+                                                      const CompileRequest& request) {
+  return with_hooks(compiler, std::move(consumer), &request);
 }
 
 std::unique_ptr<clang::ASTConsumer> with_header_hooks(clang::CompilerInstance& compiler,
                                                       std::unique_ptr<clang::ASTConsumer> writer) {
-  return with_hooks(compiler, std::move(writer), {}, true);
+  return with_hooks(compiler, std::move(writer), nullptr);
 }
 
 }  // namespace warptune

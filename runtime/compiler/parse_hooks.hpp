@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include "compile/protocol.hpp"
 
 namespace clang {
 class ASTConsumer;
@@ -10,11 +11,11 @@ class CompilerInstance;
 
 namespace warptune {
 
-/// Has the parser skip the bodies of host functions, and of kernels that `kernel` cannot mean. That saves
-/// time, and host code need only be well bracketed.
+/// Has the parser skip the bodies of host functions, and of kernels that the request cannot mean. That saves
+/// time, and host code need only be well bracketed. A launcher's source keeps its host functions.
 std::unique_ptr<clang::ASTConsumer> with_source_hooks(clang::CompilerInstance& compiler,
                                                       std::unique_ptr<clang::ASTConsumer> consumer,
-                                                      const std::string& kernel);
+                                                      const CompileRequest& request);
 
 /// For a header that `writer` precompiles. Skips host functions, and leaves out the lists whose every member
 /// each later compile would load.

@@ -6,57 +6,102 @@
 
 #include <warptune/error.hpp>
 
+#include <algorithm>
+#include <utility>
 #include "assembler.hpp"
 #include "builtin_variables.hpp"
 #include "codegen.hpp"
 #include "cpu_target.hpp"
 #include "frontend.hpp"
+#include "kernel_name.hpp"
+#include "launcher_target.hpp"
+#include "local_tensor_maps.hpp"
+#include "nvcc.hpp"
 #include "nvptx_target.hpp"
 #include "nvrtc.hpp"
+#include "shared_variables.hpp"
 #include "tile_library.hpp"
 
 namespace warptune {
 namespace {
 
+/// One run of Clang. Throws unless it gave the signature.
+Translation read_source(CompileRequest& request, llvm::LLVMContext& context, CompileResponse& response) {
+  Translation translation = translate(request, context);
+  if (!translation.kernel && request.compiler == "nvcc") {
+    // A source may hide its kernel from other compilers, or refuse them outright.
+    CompileRequest disguised = request;
+    disguised.headers.insert(0, "#define __NVCC__ 1\n");
+    disguised.signature_only = !request.for_host;
+    if (Translation second = translate(disguised, context); second.kernel) {
+      translation = std::move(second);
+      translation.covered -= std::min(translation.covered, disguised.headers.size() - request.headers.size());
+    }
+  }
+  std::ranges::move(translation.dependencies, std::back_inserter(response.dependencies));
+  response.error_is_lasting = !translation.lacks_a_file;
+  translation.diagnostics =
+      lead_with_users_line(translation.diagnostics, request.resources + "/include/warptune/");
+  if (!translation.kernel) throw CompileError(translation.diagnostics);
+  if (!std::exchange(response.has_signature, true)) {
+    response.binary.signature = translation.kernel->signature;
+    response.binary.symbol = translation.kernel->symbol;
+    response.binary.variables = translation.kernel->variables;
+  }
+  return translation;
+}
+
+void compile_with_llvm(Translation& translation, const CompileRequest& request,
+                       std::vector<std::string> kept_variables, Binary& binary) {
+  if (!translation.module) throw CompileError(translation.diagnostics);
+  llvm::Module& module = *translation.module;
+  binary.log = std::move(translation.diagnostics);
+  if (request.signature_only) return;
+  keep_only(module, binary, std::move(kept_variables));
+  if (request.shares_variables) reach_variables_by_address(module, binary);
+  read_tile_needs(module, binary);
+  lower_builtin_variables(module);
+  (request.arch == "cpu" ? compile_for_cpu : compile_for_gpu)(module, request, binary);
+}
+
 void compile_into(CompileResponse& response, CompileRequest request) {
   Assembler assembler(request);
   llvm::LLVMContext context;
   capture_backend_errors(context);
-  Translation translation = translate(request, context);
-  response.dependencies = std::move(translation.dependencies);
-  response.error_is_lasting = !translation.lacks_a_file;
   Binary& binary = response.binary;
-  if (translation.kernel) {
-    response.has_signature = true;
-    binary.signature = translation.kernel->signature;
-    binary.symbol = translation.kernel->symbol;
-    binary.variables = translation.kernel->variables;
-  }
-  translation.diagnostics =
-      lead_with_users_line(translation.diagnostics, request.resources + "/include/warptune/");
-  if (!translation.kernel) throw CompileError(translation.diagnostics);
   binary.arch = request.arch;
-  if (!request.nvrtc.empty()) {
-    compile_with_nvrtc(request, translation.covered, binary, response.dependencies);
-    read_tile_needs(binary);
-    assembler.assemble(binary);
-    for (Variable& variable : binary.variables) {
-      if (binary.image.find(variable.symbol + '\0') == std::string::npos) variable.symbol.clear();
-    }
-    return;
-  }
-  if (!translation.module) throw CompileError(translation.diagnostics);
-  binary.log = std::move(translation.diagnostics);
   binary.compiler = "LLVM " LLVM_VERSION_STRING;
-  if (request.signature_only) return;
-  keep_only(*translation.module, binary);
-  read_tile_needs(*translation.module, binary);
-  lower_builtin_variables(*translation.module);
-  if (request.arch == "cpu") {
-    compile_for_cpu(*translation.module, request, binary);
+  Translation translation;
+  std::vector<std::string> named_by_launcher;
+  if (request.is_launcher) {
+    request.for_host = true;
+    translation = read_source(request, context, response);
+    if (!translation.module) throw CompileError(translation.diagnostics);
+    named_by_launcher = compile_launcher(*translation.module, request, binary);
+    request.for_host = false;
+    if (binary.kernels.empty()) {
+      for (Variable& variable : binary.variables) variable.symbol.clear();
+      return;
+    }
+    binary.symbol = binary.kernels.front();
+  }
+  if (!request.is_launcher || request.compiler == "llvm")
+    translation = read_source(request, context, response);
+
+  if (request.compiler == "llvm") {
+    compile_with_llvm(translation, request, std::move(named_by_launcher), binary);
   } else {
-    compile_for_gpu(*translation.module, *translation.kernel, request, binary);
-    assembler.assemble(binary);
+    (request.compiler == "nvcc" ? compile_with_nvcc : compile_with_nvrtc)(request, translation.covered,
+                                                                          binary, response.dependencies);
+    for (const std::string& kernel : kernels_of(binary)) refuse_local_tensor_maps(binary.ptx, kernel);
+    if (request.shares_variables) reach_variables_by_address(binary);
+    read_tile_needs(binary);
+  }
+  if (request.signature_only || request.arch == "cpu") return;
+  assembler.assemble(binary);
+  for (Variable& variable : binary.variables) {
+    if (request.compiler != "llvm" && binary.image.find(variable.symbol + '\0') == std::string::npos)
+      variable.symbol.clear();
   }
 }
 

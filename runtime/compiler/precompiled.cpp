@@ -57,14 +57,19 @@ Shared find_or_make(const CompileRequest& request, const Digester& key, const Sh
 
 std::string prelude_text(const CompileRequest& request) {
   const int version = toolkit_version(request);
-  std::string arch;
-  if (request.arch.ends_with('a')) arch += "#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH_LIST__\n";
+  std::string text = "#define __CUDACC_VER_MAJOR__ " + std::to_string(version / 1000) +
+                     "\n#define __CUDACC_VER_MINOR__ " + std::to_string(version % 1000 / 10) +
+                     "\n#define __CUDACC_VER_BUILD__ " + std::to_string(cuda_build(request)) + "\n";
+  const auto include = [&](const char* name) {
+    return "#include \"" + request.resources + "/prelude/" + name + "\"\n";
+  };
+  if (request.for_host)
+    return text + (request.arch == "cpu" ? "#define WARPTUNE_CPU 1\n" : "") + include("gpu.cuh") +
+           include("launcher.cuh");
+  if (request.arch.ends_with('a')) text += "#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH_LIST__\n";
   if (request.arch.ends_with('a') || request.arch.ends_with('f'))
-    arch += "#define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH_LIST__\n";
-  return arch + "#define __CUDACC_VER_MAJOR__ " + std::to_string(version / 1000) +
-         "\n#define __CUDACC_VER_MINOR__ " + std::to_string(version % 1000 / 10) +
-         "\n#define __CUDACC_VER_BUILD__ " + std::to_string(cuda_build(request)) + "\n#include \"" +
-         request.resources + (request.arch == "cpu" ? "/prelude/cpu.cuh\"\n" : "/prelude/gpu.cuh\"\n");
+    text += "#define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH_LIST__\n";
+  return text + include(request.arch == "cpu" ? "cpu.cuh" : "gpu.cuh");
 }
 
 Shared prelude_for(const CompileRequest& request) {

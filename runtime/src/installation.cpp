@@ -60,8 +60,9 @@ void examine_toolchain(int driver_version, std::vector<Diagnosis>& diagnoses) {
     diagnoses.push_back(!found.nvrtc.empty()
                             ? Diagnosis{"nvrtc", good, found.nvrtc}
                             : Diagnosis{"nvrtc", limited,
-                                        "the toolkit has no libnvrtc.so, so only LLVM compiles",
+                                        "the toolkit has no libnvrtc.so, so NVRTC cannot compile",
                                         "Add NVRTC to the toolkit, or set CUDA_HOME to one that has it."});
+    if (!found.nvcc.empty()) diagnoses.push_back({"nvcc", good, found.nvcc});
   } catch (const Error& error) {
     diagnoses.push_back(
         {"toolkit", broken, error.what(),

@@ -1,13 +1,13 @@
 #include <warptune/source.hpp>
 
 #include "system/files.hpp"
+#include "system/paths.hpp"
 
 namespace warptune {
 
 Source::Source(std::string text, const std::filesystem::path& path)
     // Compiling happens later, perhaps after the working directory has changed.
-    : text_(std::move(text)),
-      path_(path.empty() ? path : std::filesystem::absolute(path).lexically_normal()) {}
+    : text_(std::move(text)), path_(path.empty() ? path : without_dots(std::filesystem::absolute(path))) {}
 
 Source read(const std::filesystem::path& path) {
   std::string bytes = read_file(path);

@@ -56,6 +56,21 @@ TEST_P(Assignments, ABudgetOfOneGoesOnPastADefaultThatFails) {
   EXPECT_EQ(carry_out(make(1), {.budget = 1}).entry.config["A"], 1);
 }
 
+TEST_P(Assignments, AnOutlineFindsAStoredResultWithNoData) {
+  const wt::Spec spec{.source = support::fresh(support::bump),
+                      .options = {.space = wt::Space{}.tune("V", {1, 2}), .key = {"fastest"}, .grid = {1}},
+                      .arguments = {{"x", {.size = {"n"}}}}};
+  const wt::Kernel kernel = spec.kernel();
+  const wt::Signature signature = kernel.signature(device());
+  const wt::Workload huge =
+      wt::Workload::outline(spec, signature, device(), {{"n", INT32_MAX}, {"fastest", 1}});
+  EXPECT_NE(kernel.carry_out({.only_stored = true}, huge.call()).origin, wt::Origin::stored);
+  const wt::Result tuned =
+      kernel.tune(wt::Workload(spec, signature, device(), {{"n", 8}, {"fastest", 1}}).call());
+  const wt::Findings found = kernel.carry_out({.only_stored = true}, huge.call());
+  EXPECT_EQ(std::tie(found.origin, found.entry.config), std::tuple(wt::Origin::stored, tuned.config));
+}
+
 ON_EACH_DEVICE(Assignments);
 
 }  // namespace

@@ -124,8 +124,8 @@ TEST_F(Npy, WritesWhatNumpyWritesAndWidensBfloat16) {
 TEST_F(Npy, RefusesWhatItCannotRead) {
   EXPECT_ERROR(FileError, load("{'descr': '<f4', 'fortran_order': False, 'shape': (3,), }", "12345678"),
                "a.npy", "needs 12 bytes", "has 8");
-  EXPECT_ERROR(FileError, load("{'descr': '<c8', 'fortran_order': False, 'shape': (), }", "12345678"),
-               "'<c8'");
+  EXPECT_ERROR(FileError, load("{'descr': '<U2', 'fortran_order': False, 'shape': (), }", "12345678"),
+               "'<U2'");
   EXPECT_ERROR(FileError, load("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,), }", ""),
                "damaged shape");
   EXPECT_ERROR(FileError, load("{'descr': '<f4'}", ""), "no 'shape'");

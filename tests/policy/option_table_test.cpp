@@ -57,6 +57,9 @@ const std::map<std::string, std::string> changes{
     {"same_bits", "same_bits = 1"},
     {"rounds", "rounds = 'n'"},
     {"pretuned", "pretuned = 'times'"},
+    {"launcher", "launcher = 'run'"},
+    {"compare", ""},
+    {"objective", "objective = 'energy'"},
 };
 
 class OptionRows : public support::Test {
@@ -83,7 +86,8 @@ TEST_F(OptionRows, SayWhereEachIsStoredAndWhatItInvalidates) {
   const wt::Spec plain = spec_with("");
   const auto expect_true_of = [&](const std::string& name, wt::Stored stored, wt::Invalidates invalidates) {
     SCOPED_TRACE(name);
-    const wt::Spec spec = spec_with(changes.at(name));
+    wt::Spec spec = spec_with(changes.at(name));
+    if (name == "compare") spec.options.compare = [](const auto&...) { return true; };
     EXPECT_EQ(in_a_bundle(spec) != in_a_bundle(plain), stored == wt::Stored::bundles);
     EXPECT_EQ(in_a_capture(spec) != in_a_capture(plain), stored != wt::Stored::nowhere);
     EXPECT_EQ(std::ranges::count(wt::needed_features(spec.options), name, &wt::NeededFeature::name),
@@ -101,13 +105,14 @@ TEST_F(OptionRows, SayWhereEachIsStoredAndWhatItInvalidates) {
 }
 
 TEST_F(OptionRows, AreTheFeaturesThatABundleListsAndARuntimeMustKnow) {
-  const auto bundle_of = [&](const std::string& line) {
-    return spec_with("grid = 1\n" + line).kernel().bundle({.archs = {"cpu"}});
+  const auto bundle_of = [&](const std::string& line, const char* arch = "cpu") {
+    return spec_with("grid = 1\n" + line).kernel().bundle({.archs = {arch}});
   };
   const auto text_of = [](const wt::Bundle& bundle) {
     return std::string(reinterpret_cast<const char*>(bundle.bytes().data()), bundle.bytes().size());
   };
-  EXPECT_THAT(text_of(bundle_of("on_miss = 'nearest'")), testing::StartsWith("warptune-bundle 1 "));
+  EXPECT_THAT(text_of(bundle_of("on_miss = 'nearest'", "sm_80")), testing::StartsWith("warptune-bundle 1 "));
+  EXPECT_THAT(text_of(bundle_of("on_miss = 'error'", "sm_80")), testing::StartsWith("warptune-bundle 2 "));
 
   // The first release would not know that it has to refuse misses.
   const wt::Bundle strict = bundle_of("on_miss = 'error'");

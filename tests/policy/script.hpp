@@ -15,6 +15,7 @@ namespace support {
 class Script {
  public:
   std::function<double(const wt::Config&)> time_us = [](const wt::Config&) { return 100; };
+  std::function<double(const wt::Config&)> watts = [](const wt::Config&) { return 200; };
   /// Before a candidate's run. It may throw what a runner would.
   std::function<void(const wt::Config&)> before_run = [](const wt::Config&) {};
   const char* rival = nullptr;
@@ -43,6 +44,8 @@ class Script {
       std::vector<double> times(count, script_->time_us(configs_.at(id)));
       return times;
     }
+    void require_power() override {}
+    double power(std::size_t id) override { return script_->watts(configs_.at(id)); }
     const char* rival() override { return script_->rival; }
 
    private:

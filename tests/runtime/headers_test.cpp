@@ -105,6 +105,19 @@ TEST_F(Headers, OneThatAppearsEarlierOnThePathIsNoticed) {
   EXPECT_THAT(compile().ptx, HasSubstr("1222"));
 }
 
+TEST_F(Headers, AnEmbeddedFileIsWatchedToo) {
+  const std::string embeds = "constexpr int V =\n#embed \"byte\"\n;";
+  write("embeds.h", embeds);
+  for (const std::string& directives : {embeds, std::string("#include \"embeds.h\"")}) {
+    write_kernel(directives, "4700 + V");
+    write("byte", "A");
+    EXPECT_THAT(compile().ptx, HasSubstr("4765"));
+    EXPECT_FALSE(compile().compiled_now);
+    write("byte", "B");
+    EXPECT_THAT(compile().ptx, HasSubstr("4766"));
+  }
+}
+
 TEST_F(Headers, OnlyTheNamedKernelsBodyIsRead) {
   write(
       "k.cu",

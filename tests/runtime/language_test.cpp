@@ -176,8 +176,8 @@ class CpuDevice : public support::Test {
 };
 
 TEST_F(CpuDevice, NamesWhatItCannotRun) {
-  EXPECT_ERROR(CompileError, run(R"(asm("mov.u32 %0, %%laneid;" : "=r"(*out));)"),
-               "CPU device cannot run inline PTX", "%laneid", "in k(");
+  EXPECT_ERROR(CompileError, run(R"(asm("mov.u32 %0, %%smid;" : "=r"(*out));)"),
+               "CPU device cannot run inline PTX", "%smid", "in k(");
   EXPECT_ERROR(CompileError, run("*out = __nvvm_read_ptx_sreg_smid();"), "CPU device cannot run", "smid");
   EXPECT_ERROR(CompileError, run("extern __device__ int elsewhere(); *out = elsewhere();"),
                "elsewhere() is used, but not defined");

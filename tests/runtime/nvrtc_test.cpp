@@ -25,9 +25,7 @@ constexpr const char* only_nvidias = R"(__global__ void k(float* x) {
 class Nvrtc : public support::Test {
  protected:
   void SetUp() override {
-    for (const wt::Diagnosis& each : wt::examine_installation()) {
-      if (each.topic == "nvrtc" && each.state != wt::Diagnosis::State::good) GTEST_SKIP() << each.detail;
-    }
+    if (!support::has_compiler("nvrtc")) GTEST_SKIP() << "the toolkit has no NVRTC";
   }
 };
 
@@ -86,7 +84,8 @@ TEST_F(Nvrtc, BadChoicesAreNamed) {
   EXPECT_ERROR(CompileError, wt::compile("\n__global__ void k() { oops; }", {.compiler = "nvrtc"}),
                "source.cu(2)", "oops");
   EXPECT_ERROR(CompileError, wt::compile(only_nvidias, {.arch = "cpu", .compiler = "nvrtc"}), "GPUs only");
-  EXPECT_ERROR(OptionError, wt::Kernel(only_nvidias, {.compiler = "gcc"}), "'gcc'", "llvm, nvrtc or auto");
+  EXPECT_ERROR(OptionError, wt::Kernel(only_nvidias, {.compiler = "gcc"}), "'gcc'",
+               "llvm, nvrtc, nvcc or auto");
   EXPECT_ERROR(OptionError,
                wt::Kernel(only_nvidias, {.space = wt::Space{}.tune("compiler", {"llvm", "gcc"})}), "'gcc'");
 }

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <set>
@@ -71,6 +72,12 @@ void HopperTest::SetUp() {
 std::string fresh(const std::string& source) {
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   return source + "\n// " + test.test_suite_name() + "." + test.name() + "\n";
+}
+
+bool has_compiler(const std::string& name) {
+  return std::ranges::any_of(wt::examine_installation(), [&](const wt::Diagnosis& each) {
+    return each.topic == name && each.state == wt::Diagnosis::State::good;
+  });
 }
 
 std::string read_text(const fs::path& path) {

@@ -59,6 +59,9 @@ class HopperTest : public GpuTest {
 /// Makes a source differ from every other test's, so that it finds no winner in the cache that they share.
 std::string fresh(const std::string& source);
 
+/// Whether the toolkit has "nvrtc" or "nvcc".
+bool has_compiler(const std::string& name);
+
 std::string read_text(const std::filesystem::path& path);
 
 struct Finished {

@@ -17,6 +17,9 @@ struct Assignment {
   std::size_t parts = 1;
   /// What all the parts found. Their best are timed again here, side by side, and the winner is stored.
   std::vector<Outcome> findings{};
+  /// Gives a stored result that will do, or else findings whose origin is not `stored`. It never touches the
+  /// call's memory, so `Workload::outline` serves.
+  bool only_stored = false;
 };
 
 /// What came of an `Assignment`.

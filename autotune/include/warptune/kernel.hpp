@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -12,6 +13,7 @@
 #include <warptune/call.hpp>
 #include <warptune/compile.hpp>
 #include <warptune/export.hpp>
+#include <warptune/npy.hpp>
 #include <warptune/options.hpp>
 #include <warptune/pretuning.hpp>
 #include <warptune/range_tuning.hpp>
@@ -114,6 +116,27 @@ class WARPTUNE_API Kernel {
   /// The same, for an array whose type is known only at run time.
   void set_array(const std::string& variable, const Memory& host_values);
 
+  /// Reads back a `__device__` or `__constant__` variable, as the last launch that uses it left it, and waits
+  /// for that device. `T` is the variable's type, or a `std::vector` of an array's elements.
+  template <class T>
+  [[nodiscard]] T get(const std::string& variable) const {
+    if constexpr (requires(T list) { list.resize(0); }) {
+      using Element = typename T::value_type;
+      const HostArray array = get_as(variable, dtype_of<Element>, sizeof(Element), true);
+      T values(array.bytes.size() / sizeof(Element));
+      std::memcpy(static_cast<void*>(values.data()), array.bytes.data(), array.bytes.size());
+      return values;
+    } else {
+      T value{};
+      std::memcpy(static_cast<void*>(&value), get_as(variable, dtype_of<T>, sizeof value, false).bytes.data(),
+                  sizeof value);
+      return value;
+    }
+  }
+
+  /// The same, for a type that is known only at run time. A struct of mixed types comes as its bytes.
+  [[nodiscard]] HostArray get_array(const std::string& variable) const;
+
   /// The winners that this kernel has tuned, used or estimated so far.
   [[nodiscard]] Table table() const;
   /// Those winners and the used tables', with their binaries and those of every configuration that has been
@@ -151,6 +174,8 @@ class WARPTUNE_API Kernel {
   explicit Kernel(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   void set_value(const std::string& variable, const Argument& value);
+  [[nodiscard]] HostArray get_as(const std::string& variable, dtype type, std::size_t bytes,
+                                 bool is_list) const;
 
   std::shared_ptr<State> state_;
 };

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <warptune/comparison.hpp>
 #include <warptune/config.hpp>
 #include <warptune/expression.hpp>
 #include <warptune/reference.hpp>
@@ -190,6 +191,17 @@ struct Options {
   /// The folder that `Kernel::pretune` fills. Where it has times for a device's architecture, a call with no
   /// winner launches the configuration that they predict to be fastest, unless a miss policy has been set.
   std::filesystem::path pretuned{};
+
+  /// A host function of the source, such as "run<TYPE, BM>", to call in place of a kernel. It launches the
+  /// kernels itself, so there is no grid or block to give.
+  std::string launcher{};
+
+  /// Decides whether two outputs agree, in place of `tolerance`. It runs in this process, also with a worker.
+  Compare compare{};
+
+  /// What tuning minimises, over a launch's `time` in microseconds, `energy` in microjoules and `power` in
+  /// watts, such as "energy * time". Left out, time. The last two need a GPU with an energy counter.
+  Expression objective{};
 };
 
 }  // namespace warptune

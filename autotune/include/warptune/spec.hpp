@@ -7,6 +7,7 @@
 #include <warptune/argument_spec.hpp>
 #include <warptune/export.hpp>
 #include <warptune/kernel.hpp>
+#include <warptune/npy.hpp>
 
 namespace warptune {
 
@@ -19,6 +20,8 @@ struct WARPTUNE_API Spec {
   std::vector<Config> shapes;
   /// Each shape is tuned over these.
   std::vector<Range> ranges{};
+  /// What `kernel` sets `__constant__` and `__device__` variables to, by name.
+  std::map<std::string, HostArray> variables{};
 
   /// Reads a TOML file, or a T1 file named .json. The paths in it are relative to the file.
   static Spec load(const std::filesystem::path& path);

@@ -34,6 +34,8 @@ struct Measurement {
   double rounds = 0;
   /// In a bucket, a hash of the compiled code that was checked and timed.
   std::string code{};
+  /// Of one launch, in microjoules. 0 unless the objective reads energy or power.
+  double energy_uj = 0;
 };
 
 struct Rejection {
@@ -72,6 +74,8 @@ struct Outcome {
   bool inconclusive = false;
   /// It was tuned on zeros in place of the program's indices or lengths, so it may be slow on the real ones.
   bool made_up_indices = false;
+  /// Of one launch of the winner, in microjoules. 0 unless the objective reads energy or power.
+  double energy_uj = 0;
 };
 
 /// One shape at which a range was measured. Its `key` holds the ranged names.

@@ -13,6 +13,7 @@
 #include <warptune/kernel.hpp>
 #include <warptune/library.hpp>
 #include <warptune/npy.hpp>
+#include <warptune/objective.hpp>
 #include <warptune/shapes.hpp>
 #include <warptune/simulate.hpp>
 #include <warptune/spec.hpp>

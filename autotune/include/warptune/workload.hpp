@@ -22,6 +22,8 @@ class WARPTUNE_API Workload {
   /// Without recorded data, floats are random and all else is zero. Sizes, alignments and overlaps are as
   /// they were.
   Workload(const CapturedCall& captured, const Signature& signature, Device device);
+  /// As the first, with the buffers' types and sizes but no memory behind them, so it must not be launched.
+  static Workload outline(const Spec& spec, const Signature& signature, Device device, const Config& shape);
   Workload(Workload&&) noexcept;
   Workload& operator=(Workload&&) noexcept;
   ~Workload();

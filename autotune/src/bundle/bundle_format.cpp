@@ -45,14 +45,20 @@ void from_json(const json& in, ArgumentSpec& spec) {
 namespace {
 
 /// What a runtime must know of a bundle's binaries and winners. All came with version 2.
-constexpr std::array<const char*, 4> content_features{"binaries.shared_bytes", "binaries.tile_maps",
-                                                      "binaries.deferred_writes", "ranges"};
+constexpr std::array<const char*, 6> content_features{"binaries.shared_bytes",     "binaries.tile_maps",
+                                                      "binaries.deferred_writes",  "ranges",
+                                                      "binaries.shared_variables", "binaries.cpu_waits"};
 
 void add_features(const Binary& binary, std::set<std::string>& features) {
   if (binary.dynamic_shared_bytes != 0) features.insert(content_features[0]);
   if (std::ranges::any_of(binary.signature.parameters, &Parameter::box_rows))
     features.insert(content_features[1]);
   if (binary.defers_writes) features.insert(content_features[2]);
+  // Its threads keep state that an older runtime has no room for.
+  if (binary.arch == "cpu") features.insert(content_features[5]);
+  if (std::ranges::any_of(binary.variables,
+                          [](const Variable& each) { return !each.address_symbol.empty(); }))
+    features.insert(content_features[4]);
 }
 
 std::string deflated(std::string_view text) {
@@ -85,8 +91,9 @@ json write_variant(const ReadyVariant& variant, ContainerWriter& writer, std::se
     add_features(*binary, features);
     written = *binary;
     // The log holds timings and paths, and the same input must give the same bytes.
-    for (const char* unused : {"ptx", "ir", "log", "image"}) written.erase(unused);
+    for (const char* unused : {"ptx", "ir", "log", "image", "host_image"}) written.erase(unused);
     written["image_part"] = writer.add(binary->image);
+    if (!binary->host_image.empty()) written["host_image_part"] = writer.add(binary->host_image);
   }
   return {{"implementation", variant.implementation},
           {"arch", variant.arch},
@@ -103,6 +110,8 @@ ReadyVariant read_variant(const json& in, const std::shared_ptr<const Container>
       for (const json& each : list) {
         const auto binary = each.is_null() ? nullptr : std::make_shared<Binary>(each.get<Binary>());
         if (binary) binary->image = bundle->part(each.at("image_part"));
+        if (binary && each.contains("host_image_part"))
+          binary->host_image = bundle->part(each.at("host_image_part"));
         binaries.push_back(binary);
       }
     });

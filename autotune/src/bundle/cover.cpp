@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <warptune/objective.hpp>
 
 namespace warptune {
 namespace {
@@ -14,11 +15,13 @@ void cover_group(std::vector<TableEntry*> entries, double max_loss) {
   for (const TableEntry* entry : entries) served[entry->config.to_string()];
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const TableEntry& entry = *entries[index];
+    const Objective objective = Objective::of(entry);
     for (const Measurement& each : entry.candidates) {
       const auto list = served.find(each.config.to_string());
-      if (list != served.end() && (each.config == entry.config ||
-                                   (!each.unchecked && each.time_us * (1 - max_loss) <= entry.time_us)))
-        list->second.emplace_back(index, entry.time_us / std::max(each.time_us, 1e-9));
+      if (list != served.end() &&
+          (each.config == entry.config ||
+           (!each.unchecked && objective.cost(each) * (1 - max_loss) <= objective.cost(entry))))
+        list->second.emplace_back(index, objective.cost(entry) / std::max(objective.cost(each), 1e-9));
     }
   }
   std::vector<bool> is_served(entries.size());
@@ -37,15 +40,17 @@ void cover_group(std::vector<TableEntry*> entries, double max_loss) {
     for (const auto& item : served[*best]) is_served[item.first] = true;
   }
   for (TableEntry* entry : entries) {
+    const Objective objective = Objective::of(*entry);
     const auto rank = [&](const Measurement& each) {
       return std::tuple(each.unchecked || !chosen.contains(each.config.to_string()),
-                        each.config != entry->config, each.time_us);
+                        each.config != entry->config, objective.cost(each));
     };
     const auto kept = std::ranges::min_element(entry->candidates, {}, rank);
     if (kept == entry->candidates.end() || kept->config == entry->config) continue;
     entry->config = kept->config;
     entry->time_us = kept->time_us;
     entry->spread_us = kept->spread_us;
+    entry->energy_uj = kept->energy_uj;
     std::rotate(entry->candidates.begin(), kept, kept + 1);
   }
 }

@@ -19,6 +19,13 @@ void add_fields(const Parameter& part, const std::byte* bytes, const std::string
 
 }  // namespace
 
+std::optional<Layout> layout_of(const Argument& argument) {
+  if (argument.rank < 0) return std::nullopt;
+  return Layout{
+      .shape = {argument.shape, argument.shape + argument.rank},
+      .strides = {argument.strides, argument.strides + (argument.strides != nullptr ? argument.rank : 0)}};
+}
+
 void redirect_at(void* place, FunctionRef<void*(const void*)> redirect) {
   void* pointer = nullptr;
   std::memcpy(static_cast<void*>(&pointer), place, sizeof pointer);
@@ -49,6 +56,8 @@ Config shape_of(const Call& call, const Signature& interface) {
     const Parameter& parameter = interface.parameters[position];
     if (argument.kind == Argument::Kind::scalar && parameter.kind != Parameter::Kind::pointer)
       shape.set(parameter.name, value_of(argument));
+    for (int axis = 0; parameter.is_tensor && axis < argument.rank; ++axis)
+      shape.set(parameter.name + ".shape[" + std::to_string(axis) + "]", argument.shape[axis]);
     if (argument.kind == Argument::Kind::object)
       add_fields(parameter, static_cast<const std::byte*>(argument.memory.data), parameter.name, shape);
   }

@@ -162,8 +162,13 @@ bool ResolvedLaunch::launch(const Call& call) {
   for (Patch& patch : patches) {
     if (patch.kind == Patch::Kind::map) {
       follow_address(patch, call.arguments[patch.source].memory.data, call.stream.device());
+    } else if (patch.kind == Patch::Kind::tensor) {
+      *static_cast<void**>(*patch.parameter) = call.arguments[patch.source].memory.data;
     } else if (patch.kind == Patch::Kind::object) {
       *patch.parameter = call.arguments[patch.source].memory.data;
+    } else if (patch.kind == Patch::Kind::copied_object) {
+      const Memory& object = call.arguments[patch.source].memory;
+      std::memcpy(*patch.parameter, object.data, object.bytes);
     } else if (patch.kind == Patch::Kind::narrowed_real) {
       const auto wide = std::bit_cast<double>(call.arguments[patch.source].bits);
       const auto narrow = static_cast<float>(wide);

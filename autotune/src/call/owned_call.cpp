@@ -17,7 +17,10 @@ OwnedCall::OwnedCall(const Call& call, const Signature& interface, FunctionRef<v
     Argument& argument = arguments_[position];
     void* bytes = &argument.bits;
     if (argument.kind == Argument::Kind::memory) {
+      const std::optional<Layout> layout =
+          interface.parameters[position].is_tensor ? layout_of(argument) : std::nullopt;
       own_memory(argument);
+      if (layout) layouts_.emplace_back(*layout).apply(argument);
     } else if (argument.kind == Argument::Kind::tensor_map) {
       TensorMap& map = maps_.emplace_back(*static_cast<const TensorMap*>(argument.details));
       map.memory.memory.data = redirect(map.memory.memory.data);

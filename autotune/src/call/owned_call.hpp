@@ -6,6 +6,7 @@
 #include <warptune/call.hpp>
 #include <warptune/function_ref.hpp>
 #include <warptune/signature.hpp>
+#include "call/argument_parts.hpp"
 
 namespace warptune {
 
@@ -23,6 +24,7 @@ class OwnedCall {
   }
 
  private:
+  std::deque<Layout> layouts_;
   std::vector<Argument> arguments_;
   std::vector<Hint> hints_;
   // What those point to. A deque does not move its elements.

@@ -149,7 +149,8 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
         by_position ? Supply{.index = stage.supplies.size()} : find_supply(parameter.name, signature.name);
     // Tuning copies only what the call's parameters say may be written.
     if (supply.kind == Supply::Kind::argument && parameter.kind == Parameter::Kind::pointer &&
-        !parameter.target_is_const && interface.parameters[supply.index].target_is_const) {
+        !parameter.is_tensor && !parameter.target_is_const &&
+        interface.parameters[supply.index].target_is_const) {
       throw ArgumentError(fmt::format("{}: {} may write to {}, which the call takes as {}", interface.name,
                                       signature.name, parameter.name,
                                       interface.parameters[supply.index].type));
@@ -160,6 +161,10 @@ void Recipe::bind_stage(std::size_t index, const Scope& names) {
 }
 
 std::optional<Launch> Recipe::given_launch(const Call& call) const {
+  if (call.grid && stages_.front().definition->is_launcher &&
+      context_.definition->implementations.size() == 1)
+    throw ArgumentError(context_.interface->name +
+                        ": a launcher works out its own grids, so the call passes none");
   if (!takes_call_grid_ || !call.grid) return std::nullopt;
   return call.grid.launch_for(variant_->values);
 }
@@ -229,7 +234,7 @@ Memory Recipe::supplied_memory(Supply supply, const Call& call, const WorkspaceN
   void* address = nullptr;
   const PackSite site{
       .kernel = context_.interface->name, .position = supply.index + 1, .device = context_.device};
-  if (parameter.kind != Parameter::Kind::pointer)
+  if (parameter.kind != Parameter::Kind::pointer || parameter.is_tensor)
     refuse_argument(parameter, site, "is a tensor map's memory, but not a pointer");
   pack_argument(parameter, argument, reinterpret_cast<std::byte*>(&address), site);
   Memory memory = argument.kind == Argument::Kind::memory ? argument.memory : Memory(address);

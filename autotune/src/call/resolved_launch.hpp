@@ -11,7 +11,7 @@
 #include <span>
 
 #include <cstring>
-#include "call/launcher.hpp"
+#include "call/loaded_variant.hpp"
 #include "call/tensor_call.hpp"
 
 namespace warptune {
@@ -56,8 +56,8 @@ struct Resolution {
   const Call& given;
   /// With every parameter.
   const Call& flat;
-  const Launcher& launcher;
-  /// The launcher's, with whatever else was read in choosing it.
+  const LoadedVariant& loaded;
+  /// The loaded variant's, with whatever else was read in choosing it.
   const Dependence& dependence;
   /// What the call's grid or its callback says, if a stage takes that.
   std::optional<Launch> own_launch;
@@ -112,7 +112,15 @@ struct alignas(64) ResolvedLaunch {
   };
   /// How any other parameter follows its argument or its workspace.
   struct Patch {
-    enum class Kind : std::uint8_t { map, narrowed_real, object, workspace, map_of_workspace };
+    enum class Kind : std::uint8_t {
+      map,
+      tensor,
+      narrowed_real,
+      object,
+      copied_object,
+      workspace,
+      map_of_workspace
+    };
     Kind kind;
     std::uint16_t source;
     void** parameter;

@@ -18,7 +18,7 @@ class Resolver {
  public:
   Resolver(const Resolution& resolution, LaunchArena& arena)
       : from_(resolution),
-        recipe_(resolution.launcher.recipe()),
+        recipe_(resolution.loaded.recipe()),
         arena_(arena),
         result_(arena.make<ResolvedLaunch>(1)[0]) {}
 
@@ -58,7 +58,7 @@ class Resolver {
     expect_tensors();
     expect_fields_and_hints();
     rest.misses = from_.misses;
-    result_.checks_more = from_.tensors != nullptr || !rest.others.empty() || !rest.hints.empty();
+    result_.checks_more = !rest.axes.empty() || !rest.others.empty() || !rest.hints.empty();
     result_.does_more = !rest.workspaces.empty() || from_.misses[0] != nullptr;
     return result_;
   }
@@ -104,7 +104,9 @@ class Resolver {
   }
 
   void expect_tensors() {
-    if (from_.tensors == nullptr) return;
+    if (from_.tensors == nullptr &&
+        std::ranges::none_of(recipe_.context().interface->parameters, &Parameter::is_tensor))
+      return;
     std::size_t count = 0;
     for (const Argument& each : from_.given.arguments)
       count += 1 + (each.rank > 0 ? std::size_t{2} * each.rank : 0);
@@ -118,6 +120,7 @@ class Resolver {
         *next++ = each.strides != nullptr ? each.strides[axis] : dense;
       }
     }
+    if (from_.tensors == nullptr) return;
     result_.rest->apart = arena_.make<Apart>(from_.tensors->apart().size());
     std::ranges::copy(from_.tensors->apart(), result_.rest->apart.begin());
   }
@@ -144,7 +147,7 @@ class Resolver {
 
   void find_workspaces() {
     recipe_.find_workspaces(from_.flat, needs_);
-    result_.rest->pool = &from_.launcher.workspaces();
+    result_.rest->pool = &from_.loaded.workspaces();
     // A configuration that takes no bytes of them pays nothing for another's.
     if (std::ranges::all_of(needs_.all(), [](const WorkspaceNeed& need) {
           return need.bytes == 0 && need.address == nullptr;
@@ -164,7 +167,7 @@ class Resolver {
   bool resolve_stage(std::size_t index, ResolvedLaunch::Stage& stage) {
     const std::optional<Launch> launch = recipe_.launch(index, from_.flat, from_.own_launch);
     if (!launch) return false;
-    const Module& module = *from_.launcher.module(index);
+    const Module& module = *from_.loaded.module(index);
     const bool has_blocks = module.check(*launch, recipe_.block(index));
     const bool is_given = from_.own_launch && recipe_.takes_call_grid(index);
     const Signature& signature = recipe_.variant().binaries[index]->signature;
@@ -221,6 +224,12 @@ class Resolver {
     }
     const int origin = origin_of(supply.index);
     if (origin < 0 || argument->kind == Argument::Kind::tensor_map) return;
+    // A complex number that was converted is served by its packed value, this once.
+    if (argument->kind == Argument::Kind::object &&
+        argument->memory.bytes != from_.given.arguments[origin].memory.bytes) {
+      result_.is_reusable = false;
+      return;
+    }
     // Other memory must not pass for an InPlace handle.
     if (argument->kind == Argument::Kind::memory && parameter.kind == Parameter::Kind::scalar)
       result_.is_reusable = false;
@@ -238,8 +247,14 @@ class Resolver {
     const auto alias = [&](std::size_t offset) {
       result_.aliases[alias_count_++] = {place, (origin * sizeof(Argument)) + offset};
     };
-    if (argument.kind == Argument::Kind::object) return patch(Patch::Kind::object);
+    if (argument.kind == Argument::Kind::object) {
+      // The CPU reads a struct where it lies, and a std::complex<double> is less aligned than a double2.
+      const bool is_copied =
+          from_.given.stream.device().is_cpu() && parameter.alignment == alignof(std::max_align_t);
+      return patch(is_copied ? Patch::Kind::copied_object : Patch::Kind::object);
+    }
     if (mask == all_bits) return;
+    if (parameter.is_tensor) return patch(Patch::Kind::tensor);
     if (argument.kind == Argument::Kind::memory) {
       mask |= (is_map ? map_alignment : parameter.target_alignment) - 1;
       is_map ? patch(Patch::Kind::map) : alias(offsetof(Argument, memory) + offsetof(Memory, data));

@@ -104,7 +104,7 @@ TensorCall::TensorCall(const TensorInterface& interface, const Call& given, bool
     const TensorLayout& layout = interface.layouts[index];
     const Argument* argument = tensor_argument(given, index);
     arguments_[layout.position] = argument != nullptr ? *argument : Argument(nullptr);
-    arguments_[layout.position].rank = -1;
+    if (!interface.signature->parameters[layout.position].is_tensor) arguments_[layout.position].rank = -1;
     if (argument != nullptr) origins_[layout.position] = static_cast<int>(argument - given.arguments.data());
     if (!is_absent(argument)) {
       take(layout, *argument);
@@ -257,7 +257,8 @@ void TensorCall::take_others() {
     }
     origins_[*position] = origin;
     arguments_[*position] = argument;
-    arguments_[*position++].rank = -1;
+    if (!interface_.signature->parameters[*position].is_tensor) arguments_[*position].rank = -1;
+    ++position;
   }
 }
 

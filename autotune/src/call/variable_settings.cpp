@@ -23,12 +23,26 @@ void write_variables(Backend& backend, NativeStream stream, const Module& module
   if (!writes.empty()) backend.synchronize(stream);
 }
 
+std::vector<VariableWrite> VariableSharing::add(const Binary& binary, const Module& module) {
+  std::vector<VariableWrite> writes;
+  for (const Variable& variable : binary.variables) {
+    if (variable.address_symbol.empty()) continue;
+    void*& address = addresses_[{variable.declaration.name, variable.declaration.size}];
+    if (address == nullptr) address = module.variable(variable.symbol);
+    writes.push_back({.symbol = variable.address_symbol,
+                      .bytes = {reinterpret_cast<const char*>(&address), sizeof address}});
+  }
+  return writes;
+}
+
 void VariableSettings::Setting::apply(Kernel& kernel, const std::string& name) const {
   const auto held = std::as_bytes(std::span(bytes));
   if (is_array) {
     kernel.set_array(name, Memory(held).as(value.memory.type));
   } else {
-    kernel.set(name, value.kind == Argument::Kind::object ? Argument::object(held) : value);
+    Argument own = value;
+    if (own.kind == Argument::Kind::object) own.memory = held;
+    kernel.set(name, own);
   }
 }
 

@@ -23,6 +23,17 @@ struct VariableWrite {
 void write_variables(Backend& backend, NativeStream stream, const Module& module,
                      const std::vector<VariableWrite>& writes);
 
+/// Has each stage use the `__device__` variables of the first stage that has them.
+class VariableSharing {
+ public:
+  /// The writes that point the next stage there.
+  [[nodiscard]] std::vector<VariableWrite> add(const Binary& binary, const Module& module);
+
+ private:
+  /// By name and size. One that is sized by the block differs between stages, and each then keeps its own.
+  std::map<std::pair<std::string, std::size_t>, void*> addresses_;
+};
+
 /// The values that a Kernel's variables were set to. A variable's type is known only once a variant has
 /// been compiled, so each value is kept as it was given.
 class VariableSettings {

@@ -47,6 +47,10 @@ json write_argument(const ArgumentRecord& argument) {
   switch (value.kind) {
     case Argument::Kind::scalar: return {value.kind, value.type, value.bits, value.may_be_address};
     case Argument::Kind::memory:
+      if (const std::optional<Layout>& layout = argument.layout)
+        return {value.kind,        write_memory(value.memory),
+                argument.in_place, argument.has_reset,
+                layout->shape,     layout->strides};
       return {value.kind, write_memory(value.memory), argument.in_place, argument.has_reset};
     case Argument::Kind::object: return {value.kind, argument.bytes};
     case Argument::Kind::tensor_map:
@@ -67,6 +71,11 @@ ArgumentRecord read_argument(const json& in) {
   if (value.kind == Argument::Kind::memory && in.size() > 2) {
     argument.in_place = in.at(2);
     argument.has_reset = in.at(3);
+  }
+  if (value.kind == Argument::Kind::memory && in.size() > 4) {
+    const Layout& layout = argument.layout.emplace(Layout{.shape = in.at(4), .strides = in.at(5)});
+    // Throws unless it lies within the memory.
+    static_cast<void>(Tensor(value.memory, layout.shape, layout.strides));
   }
   if (value.kind == Argument::Kind::object) in.at(1).get_to(argument.bytes);
   if (value.kind == Argument::Kind::workspace) in.at(1).get_to(argument.workspace);

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <warptune/error.hpp>
 
+#include "binary/build.hpp"
 #include "system/descriptor.hpp"
 #include "system/digest.hpp"
 #include "system/files.hpp"
@@ -50,13 +51,14 @@ class Gatherer {
  private:
   /// False if there is no such file.
   bool take(const fs::path& spelled) {
+    // The restored folders have no links, so that is where a replay will look for it.
     const fs::path path = fs::absolute(spelled).lexically_normal();
     if (kernel_.headers.contains(path)) return true;
-    if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return false;
-    const std::string& text = kernel_.headers[path] = read_file(path, most_header_bytes);
+    if (std::error_code ignored; !fs::is_regular_file(spelled, ignored)) return false;
+    const std::string& text = kernel_.headers[path] = read_file(spelled, most_header_bytes);
     bytes_ += text.size();
     if (bytes_ > most_header_bytes) throw FileError("its headers take more than 64 MiB");
-    scan(text, path);
+    scan(text, spelled);
     return true;
   }
 
@@ -88,14 +90,13 @@ class TemporaryFolder {
 
 void gather_headers(KernelRecord& kernel) {
   // The flags stay as they are, since they are part of a kernel's identity.
-  const std::vector<std::string>& flags = kernel.options.flags;
-  for (std::size_t index = 0; index < flags.size(); ++index) {
-    if (!flags[index].starts_with("-I")) continue;
-    const bool is_apart = flags[index] == "-I" && index + 1 < flags.size();
-    const std::string folder = is_apart ? flags[index + 1] : flags[index].substr(2);
-    if (!folder.empty()) kernel.options.include_dirs.push_back(fs::absolute(folder));
-  }
+  const FlagPaths flagged = paths_in(kernel.options.flags);
+  std::vector<fs::path>& folders = kernel.options.include_dirs;
+  folders.insert(folders.end(), flagged.folders.begin(), flagged.folders.end());
+  // A replay that does not find a pre-included file in its own working directory searches these.
+  if (!flagged.includes.empty()) folders.push_back(fs::current_path());
   Gatherer gatherer(kernel);
+  gatherer.scan(flagged.includes, {});
   for_each_source(kernel, [&](const Source& source) { gatherer.scan(source.text(), source.path()); });
   gatherer.scan(kernel.options.signature, {});
 }

@@ -121,7 +121,7 @@ CaptureSite::CaptureSite(SharedVariables& variables, const Recipe::Context& cont
   serial_ = ++sites;
 }
 
-void CaptureSite::record(const Call& call, const Key& key, const Launcher& launcher,
+void CaptureSite::record(const Call& call, const Key& key, const LoadedVariant& loaded,
                          const TableEntry* winner) const {
   if (pauses != 0) return;
   auto& recorder = per_process<Recorder>();
@@ -136,7 +136,7 @@ void CaptureSite::record(const Call& call, const Key& key, const Launcher& launc
     return;
   }
 
-  launcher.check(call);
+  loaded.check(call);
   std::unique_lock lock(recorder.mutex);
   const bool is_full = site.subject->tallies.size() >= most_keys;
   lock.unlock();

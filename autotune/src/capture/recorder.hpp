@@ -5,7 +5,7 @@
 
 #include "call/extents.hpp"
 #include "call/key_reader.hpp"
-#include "call/launcher.hpp"
+#include "call/loaded_variant.hpp"
 
 namespace warptune {
 
@@ -17,7 +17,7 @@ class CaptureSite {
 
   /// Before the launch. Only counts, unless the key is new. Throws only what the launch would.
   /// `winner` is the key's, or null.
-  void record(const Call& call, const Key& key, const Launcher& launcher, const TableEntry* winner) const;
+  void record(const Call& call, const Key& key, const LoadedVariant& loaded, const TableEntry* winner) const;
   /// For a key whose winner is found, or changes, after its first call.
   void record_winner(const Key& key, const TableEntry& winner) const;
 

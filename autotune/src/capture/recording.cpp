@@ -55,6 +55,8 @@ void keep_source(const Definition& definition, KernelRecord& record) {
         record.name, options.reference.function ? "a function" : "files"));
     options.reference = {};
   }
+  if (std::exchange(options.compare, nullptr))
+    warn(record.name + ": a capture cannot keep the function compare, so the tolerance will decide");
   if (std::exchange(options.search.custom, nullptr))
     warn(record.name + ": a capture cannot keep the custom search strategy, so it takes " +
          options.search.strategy);
@@ -64,6 +66,7 @@ void keep_source(const Definition& definition, KernelRecord& record) {
 ArgumentRecord record_argument(const Argument& argument) {
   ArgumentRecord record{.value = argument};
   record.value.details = nullptr;
+  record.value.rank = -1;
   record.in_place = argument.kind == Argument::Kind::memory && argument.details != nullptr;
   record.has_reset = record.in_place && static_cast<const InPlace*>(argument.details)->reset;
   if (argument.kind == Argument::Kind::object)
@@ -108,7 +111,11 @@ void record_arguments(const Call& call, const Recipe::Context& context, const Ex
                       const ValidSpace& space, CallRecord& record) {
   const Footprint footprint = find_footprint(*context.interface, extents, call, "from a capture");
   if (call.grid) record.grids = ask_grids(call.grid, space, context, "a capture");
-  for (const Argument& argument : call.arguments) record.arguments.push_back(record_argument(argument));
+  for (const Argument& argument : call.arguments) {
+    const bool is_tensor = context.interface->parameters[record.arguments.size()].is_tensor;
+    record.arguments.push_back(record_argument(argument));
+    if (is_tensor) record.arguments.back().layout = layout_of(argument);
+  }
   for (const Hint& hint : call.hints) record.hints.emplace(hint.name, record_argument(hint.value));
   for (const Footprint::Region& region : footprint.regions)
     record.regions.push_back(

@@ -7,6 +7,7 @@
 #include <vector>
 #include <warptune/capture.hpp>
 
+#include "call/argument_parts.hpp"
 #include "call/kept_grids.hpp"
 #include "call/variable_settings.hpp"
 #include "store/container.hpp"
@@ -28,6 +29,8 @@ struct ArgumentRecord {
   /// Whether it was InPlace, and whether that had a reset.
   bool in_place = false;
   bool has_reset = false;
+  /// Of a launcher's tensor.
+  std::optional<Layout> layout{};
 };
 
 /// Memory that arguments point into. Those that overlap share one.

@@ -48,6 +48,7 @@ class [[gnu::visibility("hidden")]] Workload::FromCapture : public State {
       return Argument::object(std::as_bytes(std::span(record.bytes)));
     if (argument.kind == Argument::Kind::tensor_map) argument.details = record.map.get();
     if (argument.kind == Argument::Kind::workspace) argument.details = &record.workspace;
+    if (record.layout) record.layout->apply(argument);
     if (record.in_place)
       argument.details =
           &in_place_.emplace_back(InPlace{.memory = argument.memory, .reset = reset_for(record)});

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include <utility>
 #include "device/packing.hpp"
 #include "system/suggest.hpp"
 
@@ -47,6 +48,15 @@ Scalar read(const Operand& operand, const Frame& frame, const Syntax& syntax, st
       const auto* field = static_cast<const std::byte*>(argument.memory.data) + operand.offset;
       return number_of(Argument::scalar(operand.type, field), syntax);
     }
+    case Operand::Kind::axis: {
+      const Argument& tensor = frame.call->arguments[operand.position];
+      if (std::cmp_less(operand.offset, tensor.rank)) return Scalar::of(tensor.shape[operand.offset]);
+      const Memory& memory = tensor.memory;
+      if (tensor.rank >= 0 || operand.offset != 0 || memory.bytes == Memory::unknown_size)
+        syntax.fail(operand.parameter->name + " has no axis " + std::to_string(operand.offset), "",
+                    std::string(kernel));
+      return Scalar::of(static_cast<std::int64_t>(memory.bytes / std::max(memory.element_bytes, 1U)));
+    }
     default: {
       const std::string& name = syntax.names[index];
       const auto hint = std::ranges::find(frame.call->hints, name, &Hint::name);
@@ -69,7 +79,22 @@ std::int64_t to_whole(Scalar value, const Syntax& syntax, std::string_view kerne
               std::string(kernel));
 }
 
+/// Such as "x.shape[1]", of a launcher's tensor.
+std::optional<Operand> find_axis(std::span<const Parameter> parameters, std::string_view path) {
+  const std::string_view name = path.substr(0, path.find('.'));
+  const std::string_view rest = path.substr(name.size());
+  const auto tensor = std::ranges::find(parameters, name, &Parameter::name);
+  if (tensor == parameters.end() || !tensor->is_tensor || rest.size() != std::size(".shape[0]") - 1 ||
+      !rest.starts_with(".shape["))
+    return std::nullopt;
+  return Operand{.kind = Operand::Kind::axis,
+                 .position = static_cast<std::size_t>(tensor - parameters.begin()),
+                 .offset = static_cast<std::size_t>(rest[rest.size() - 2] - '0'),
+                 .parameter = &*tensor};
+}
+
 void add_paths(const Parameter& part, const std::string& path, std::vector<std::string>& paths) {
+  if (part.is_tensor) paths.push_back(path + ".shape[0]");
   if (part.kind != Parameter::Kind::record) {
     paths.push_back(part.kind == Parameter::Kind::array ? path + "[0]" : path);
     return;
@@ -133,6 +158,7 @@ std::optional<Operand> Scope::find(std::string_view name) const {
                      .parameter = &whole};
     }
   }
+  if (const std::optional<Operand> axis = find_axis(parameters, name)) return axis;
   if (std::ranges::count(hints, name, &Hint::name) != 0) return Operand{.kind = Operand::Kind::hint};
   if (const Value* value = device != nullptr ? device->find(name) : nullptr)
     return Operand{.constant = Scalar::borrow(*value)};

@@ -14,13 +14,13 @@ namespace warptune {
 
 /// Where a name's value comes from.
 struct Operand {
-  enum class Kind : std::uint8_t { constant, argument, field, hint, tuned };
+  enum class Kind : std::uint8_t { constant, argument, field, axis, hint, tuned };
 
   Kind kind = Kind::constant;
   Scalar constant;
   /// Of the argument, or among the tuned names.
   std::size_t position = 0;
-  /// A field's place in its argument, and its type. A pointer reads as its address.
+  /// A field's place in its argument, and its type. A pointer reads as its address. For an axis, its number.
   std::size_t offset = 0;
   dtype type = dtype::opaque;
   /// Of the argument.

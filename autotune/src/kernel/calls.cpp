@@ -3,20 +3,21 @@
 #include <algorithm>
 #include <warptune/error.hpp>
 
+#include "call/complex_arguments.hpp"
 #include "call/tensor_defines.hpp"
 #include "kernel/state.hpp"
 
 namespace warptune {
 namespace {
 
-const Launcher& choose(const Routed& call, Request request, Result& result) {
+const LoadedVariant& choose(const Routed& call, Request request, Result& result) {
   const Choice choice = call.dispatcher.chooser_for(call.flat).choose(call.flat, request, result);
-  result.implementation = choice.launcher->recipe().implementation_name();
-  result.config = choice.launcher->recipe().variant().config;
+  result.implementation = choice.loaded->recipe().implementation_name();
+  result.config = choice.loaded->recipe().variant().config;
   result.origin = choice.origin;
   result.compiled = call.dispatcher.take_compiled_count();
   result.measured = choice.measured;
-  return *choice.launcher;
+  return *choice.loaded;
 }
 
 }  // namespace
@@ -37,6 +38,11 @@ const TensorInterface& Kernel::State::interface_with(const Dispatcher& dispatche
 }
 
 void Kernel::State::route(const Call& call, FunctionRef<void(const Routed&)> action, bool lacks_outputs) {
+  const auto serve = [&](const Routed& routed) {
+    with_declared_precision(routed.flat, routed.dispatcher.interface(), [&](const Call& flat) {
+      action({.dispatcher = routed.dispatcher, .flat = flat, .tensors = routed.tensors});
+    });
+  };
   const Device device = call.stream.device();
   const Definition& definition = core.definition;
   const Config types = types_set_by(call, definition);
@@ -48,13 +54,13 @@ void Kernel::State::route(const Call& call, FunctionRef<void(const Routed&)> act
         interface_with((definition.bundled ? *this : serving(changed)).on(device)).takes(call)) {
       Dispatcher& dispatcher = serving(changed).on(device);
       const TensorCall tensors(interface_with(dispatcher), call, lacks_outputs);
-      action({.dispatcher = dispatcher, .flat = tensors.flat(), .tensors = &tensors});
+      serve({.dispatcher = dispatcher, .flat = tensors.flat(), .tensors = &tensors});
       return;
     }
   }
   Dispatcher& dispatcher = serving(types).on(device);
   const auto act = [&](const Call& whole) {
-    action({.dispatcher = dispatcher, .flat = whole, .tensors = nullptr});
+    serve({.dispatcher = dispatcher, .flat = whole, .tensors = nullptr});
   };
   dispatcher.defaults().are_needed(call) ? dispatcher.defaults().complete(call, act) : act(call);
 }
@@ -65,14 +71,14 @@ void Kernel::State::resolve_and_launch(const Call& call, const Config* config, L
     const std::uint64_t resolved_at = version;
     Chooser& chooser = routed.dispatcher.chooser_for(routed.flat);
     const Chooser::ToLaunch chosen = config != nullptr
-                                         ? Chooser::ToLaunch{.launcher = &chooser.force(*config, routed.flat)}
+                                         ? Chooser::ToLaunch{.loaded = &chooser.force(*config, routed.flat)}
                                          : chooser.choose_to_launch(routed.flat);
     const Resolution resolution{
         .given = call,
         .flat = routed.flat,
-        .launcher = *chosen.launcher,
-        .dependence = chosen.dependence ? *chosen.dependence : chosen.launcher->dependence(),
-        .own_launch = chosen.launcher->recipe().given_launch(call),
+        .loaded = *chosen.loaded,
+        .dependence = chosen.dependence ? *chosen.dependence : chosen.loaded->dependence(),
+        .own_launch = chosen.loaded->recipe().given_launch(call),
         .tensors = routed.tensors,
         .misses = chosen.misses};
     (cache != nullptr ? *cache : launches)
@@ -110,7 +116,8 @@ Plan Kernel::prepare(const Call& call) const {
   state_->route(call, [&](const Routed& routed) {
     plan.workspace_bytes = choose(routed, Request::launch, plan).prepare(routed.flat);
   });
-  plan.launches_.reset(new Plan::Launches{*this, plan.config, LaunchCache(!tensors().empty())});
+  plan.launches_.reset(
+      new Plan::Launches{*this, plan.config, LaunchCache(state_->core.definition.reads_shapes())});
   return plan;
 }
 

@@ -16,20 +16,21 @@
 
 namespace warptune {
 
-Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers)
+Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& call,
+                 LoadedVariants& loaded_variants)
     : context_(context),
       extents_(core.definition.options.extents, *context.tensors, context.scope(call)),
       key_(core.definition.options, context.scope(call)),
       known_(core.definition.options.keys_kept, core.version),
       core_(&core),
-      launchers_(&launchers),
-      archive_(core.results, context, launchers.variants()),
+      loaded_variants_(&loaded_variants),
+      archive_(core.results, context, loaded_variants.variants()),
       stretches_(context_, key_, archive_),
       tilings_(context_),
       pretuned_(context_),
-      tuner_(core, context_, launchers, archive_, tilings_, pretuned_),
-      fallback_(context_, call, launchers, archive_, core.version),
-      estimates_(core, pretuned_, launchers, tilings_, fallback_),
+      tuner_(core, context_, loaded_variants, archive_, tilings_, pretuned_),
+      fallback_(context_, call, loaded_variants, archive_, core.version),
+      estimates_(core, pretuned_, loaded_variants, tilings_, fallback_),
       misses_(core.definition.options.keys_kept) {
   if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
 }
@@ -41,21 +42,21 @@ Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {
   if (core_->on_miss() == OnMiss::background && !known_.find(key)) compile_in_background(call, key);
   const Choice of_key = choose_for_key(call, key, Request::launch);
   const Choice choice = suit(call, key, Request::launch, of_key, false);
-  const Launcher& launcher = *choice.launcher;
+  const LoadedVariant& loaded = *choice.loaded;
   if (capture_) {
     const Key own = key_.read(call);
-    capture_->record(call, own, launcher, own == key ? choice.entry.get() : nullptr);
+    capture_->record(call, own, loaded, own == key ? choice.entry.get() : nullptr);
   }
   if (log_enabled()) {
-    log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), launcher.recipe().variant().config),
+    log(fmt::format("launching {} for {{{}}} on {}", describe(kernel(), loaded.recipe().variant().config),
                     key_.named(key).to_string(), call.stream.device().to_string()));
   }
-  ToLaunch chosen{.launcher = &launcher,
+  ToLaunch chosen{.loaded = &loaded,
                   .misses = choice.is_miss ? misses_.counters(key) : MissCounters(),
                   .lasts = !capture_ && !log_enabled() && !choice.is_provisional &&
                            (fallback_.takes_only_first() || known_.lasts(key, of_key))};
   const auto depend_on = [&](std::span<const BoundExpression> expressions) {
-    (chosen.dependence ? *chosen.dependence : chosen.dependence.emplace(launcher.dependence()))
+    (chosen.dependence ? *chosen.dependence : chosen.dependence.emplace(loaded.dependence()))
         .add(expressions, context_);
   };
   if (index) depend_on(index->expressions());
@@ -114,13 +115,13 @@ Choice Chooser::choose_for_key(const Call& call, const Key& key, Request request
 Choice Chooser::suit(const Call& call, const Key& key, Request request, const Choice& choice, bool may_wait) {
   if (const auto pick =
           choice.follows_estimates ? estimates_.pick(call, key_.specialised(key), may_wait) : std::nullopt) {
-    return {.launcher = pick->launcher,
+    return {.loaded = pick->loaded,
             .origin = choice.origin,
             .is_miss = choice.is_miss || pick->stands_in(),
             .follows_estimates = true,
             .is_provisional = pick->stands_in()};
   }
-  const Recipe& recipe = choice.launcher->recipe();
+  const Recipe& recipe = choice.loaded->recipe();
   const bool suits = recipe.suits(call);
   if (!suits || !fallback_.allows(recipe.variant().config)) {
     Choice other = fallback_.substitute(call, key, choice, [&] { return keyed_call(call, key, request); });
@@ -132,9 +133,9 @@ Choice Chooser::suit(const Call& call, const Key& key, Request request, const Ch
   const Measurement* rival = best_for_shape(*choice.entry, [&](const Config& config) {
     return fallback_.allows(config) ? tilings_.filling(config, call).rounds : 0;
   });
-  if (rival == nullptr || launchers_->variants().get(rival->config)->code != rival->code) return choice;
+  if (rival == nullptr || loaded_variants_->variants().get(rival->config)->code != rival->code) return choice;
   Choice suited = choice;
-  if (const Launcher* launcher = fallback_.load(rival->config, call)) suited.launcher = launcher;
+  if (const LoadedVariant* loaded = fallback_.load(rival->config, call)) suited.loaded = loaded;
   return suited;
 }
 
@@ -148,9 +149,10 @@ Choice Chooser::choose_anew(const Pending& pending) {
   }
   if (decision.action == check_stored || decision.action == tune)
     return decision.in_background ? settle_in_background(pending, decision) : settle_now(pending, decision);
-  Choice choice = decision.action == launch_only_one
-                      ? Choice{.launcher = &launchers_->get(keyed.space.default_config(), keyed.call.hints)}
-                      : stand_in(pending, decision);
+  Choice choice =
+      decision.action == launch_only_one
+          ? Choice{.loaded = &loaded_variants_->get(keyed.space.default_config(), keyed.call.hints)}
+          : stand_in(pending, decision);
   if (!decision.is_for_this_call) remember(pending, choice, decision.stored ? &*decision.stored : nullptr);
   return choice;
 }
@@ -158,11 +160,12 @@ Choice Chooser::choose_anew(const Pending& pending) {
 Choice Chooser::settle_now(const Pending& pending, const Decision& decision) {
   const KeyedCall& keyed = pending.keyed;
   const bool is_launch = keyed.request == Request::launch;
-  const HeadStart head_start(context_, launchers_->variants(), keyed.space, decision.stored.has_value());
+  const HeadStart head_start(context_, loaded_variants_->variants(), keyed.space,
+                             decision.stored.has_value());
   if (!tuner_.has_work(keyed)) {
     return decision.stored
                ? stand_in(pending, decision)
-               : Choice{.launcher = &launchers_->get(keyed.space.default_config(), keyed.call.hints)};
+               : Choice{.loaded = &loaded_variants_->get(keyed.space.default_config(), keyed.call.hints)};
   }
   try {
     const TuningLock lock(tuning_, pending.key);
@@ -221,7 +224,7 @@ void Chooser::warn_of_postponing(const std::string& cause) const {
 }
 
 Choice Chooser::choice_of(const StoredResult& stored, const Call& call) const {
-  return {.launcher = &launchers_->get(stored.entry.config, call.hints),
+  return {.loaded = &loaded_variants_->get(stored.entry.config, call.hints),
           .origin = Origin::stored,
           .entry = std::make_shared<const TableEntry>(stored.entry),
           .is_final = stored.is_settled && !stored.entry.estimated &&
@@ -240,8 +243,7 @@ Choice Chooser::adopt(const Pending& pending, const Settled& settled) {
 
 void Chooser::remember(const Pending& pending, const Choice& choice, const StoredResult* stored) {
   if (log_enabled()) {
-    log(fmt::format("chose {} for {{{}}} ({})",
-                    describe(kernel(), choice.launcher->recipe().variant().config),
+    log(fmt::format("chose {} for {{{}}} ({})", describe(kernel(), choice.loaded->recipe().variant().config),
                     pending.keyed.key.to_string(), to_string(choice.origin)));
   }
   {
@@ -265,9 +267,12 @@ Findings Chooser::carry_out(const Assignment& assignment, const Call& call) {
   Settled settled;
   if (decision.action == Decision::Action::use_stored && decision.stored) {
     settled.result = *decision.stored;
+  } else if (assignment.only_stored) {
+    return findings;
   } else {
     const bool is_whole = assignment.parts == 1 && assignment.findings.empty() && assignment.budget == 0;
-    const HeadStart head_start(context_, launchers_->variants(), keyed.space, decision.stored || !is_whole);
+    const HeadStart head_start(context_, loaded_variants_->variants(), keyed.space,
+                               decision.stored || !is_whole);
     if (!tuner_.has_work(keyed)) {
       findings.entry = archive_.subject();
       tuner_.describe(keyed, findings.entry);
@@ -287,7 +292,7 @@ Probe Chooser::probe(const Call& call, std::span<const Config> shortlist, std::v
   extents_.check(call);
   const KeyedCall keyed = keyed_call(call);
   const TuningLock lock(tuning_, key_.read(call));
-  const HeadStart head_start(context_, launchers_->variants(), keyed.space, !shortlist.empty());
+  const HeadStart head_start(context_, loaded_variants_->variants(), keyed.space, !shortlist.empty());
   if (!tuner_.has_work(keyed)) throw TuningError(kernel() + ": the call has no work, so it has no winner");
   return tuner_.probe(keyed, footprint_of(call), shortlist, std::move(earlier));
 }
@@ -311,10 +316,10 @@ void Chooser::list_overflow(Table& table) const {
   known_.list_recent(table);
 }
 
-const Launcher& Chooser::force(const Config& config, const Call& call) {
+const LoadedVariant& Chooser::force(const Config& config, const Call& call) {
   extents_.check(call);
   if (core_->definition.options.specialize.empty()) {
-    const Launcher* known = launchers_->find(config);
+    const LoadedVariant* known = loaded_variants_->find(config);
     if (known != nullptr && known->recipe().suits(call)) return *known;
   }
   const Config fixed = key_.specialised(key_.read(call));
@@ -334,7 +339,7 @@ const Launcher& Chooser::force(const Config& config, const Call& call) {
     throw OptionError(
         fmt::format("{} does not meet the constraint {}", warptune::describe(kernel(), whole), *broken));
   }
-  return launchers_->get(whole, call.hints);
+  return loaded_variants_->get(whole, call.hints);
 }
 
 }  // namespace warptune

@@ -21,14 +21,15 @@ namespace warptune {
 class Chooser final : public Workbench {
  public:
   /// `call` is the first. It tells which names are hints.
-  Chooser(KernelCore& core, const Recipe::Context& context, const Call& call, Launchers& launchers);
+  Chooser(KernelCore& core, const Recipe::Context& context, const Call& call,
+          LoadedVariants& loaded_variants);
 
   struct ToLaunch {
-    const Launcher* launcher = nullptr;
+    const LoadedVariant* loaded = nullptr;
     MissCounters misses{};
     /// The same call gets the same until the core's version changes, and need not be seen here again.
     bool lasts = true;
-    /// Set if the choice read more of the call than the launcher does.
+    /// Set if the choice read more of the call than the loaded variant does.
     std::optional<Dependence> dependence{};
   };
   /// For a known key of a kernel without ranges, takes no lock and allocates nothing.
@@ -38,14 +39,14 @@ class Chooser final : public Workbench {
   /// All but the count of what was compiled.
   Findings carry_out(const Assignment& assignment, const Call& call);
   /// Checks `config` against the space's names and constraints.
-  const Launcher& force(const Config& config, const Call& call);
+  const LoadedVariant& force(const Config& config, const Call& call);
 
   [[nodiscard]] KeyedCall keyed_call(const Call& call) const override {
     return keyed_call(call, key_.read(call), Request::assignment);
   }
   Probe probe(const Call& call, std::span<const Config> shortlist, std::vector<Outcome> earlier) override;
   [[nodiscard]] const Recipe::Context& context() const { return context_; }
-  [[nodiscard]] Variants& variants() const { return launchers_->variants(); }
+  [[nodiscard]] Variants& variants() const { return loaded_variants_->variants(); }
   KeyTuner& tuner() override { return tuner_; }
   Archive& archive() override { return archive_; }
   Tilings& tilings() override { return tilings_; }
@@ -104,7 +105,7 @@ class Chooser final : public Workbench {
   KnownKeys known_;
 
   KernelCore* core_;
-  Launchers* launchers_;
+  LoadedVariants* loaded_variants_;
   Archive archive_;
   Stretches stretches_;
   Tilings tilings_;

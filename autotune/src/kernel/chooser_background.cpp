@@ -15,7 +15,7 @@ namespace warptune {
 void Chooser::compile_in_background(const Call& call, const Key& key) {
   if (core_->definition.bundled || fallback_.takes_only_first() || call.stream.is_capturing()) return;
   const std::optional<TableEntry> given = archive_.given_entry(key_.named(key));
-  if (!given || launchers_->find(given->config) != nullptr) return;
+  if (!given || loaded_variants_->find(given->config) != nullptr) return;
   const KeyedCall keyed = keyed_call(call, key, Request::launch);
   const Pending pending{.key = key, .keyed = keyed, .epoch = epoch()};
   std::optional<Choice> meanwhile = fallback_.borrow_at_hand(keyed, &*given);
@@ -31,7 +31,7 @@ void Chooser::compile_in_background(const Call& call, const Key& key) {
       // Deciding compiles all that it needs, so the caller's own decision will be quick.
       const Call own = owned->on(background_stream(device));
       const Decision decision = tuner_.decide(keyed_call(own, key, Request::launch));
-      if (decision.stored) launchers_->get(decision.stored->entry.config, own.hints);
+      if (decision.stored) loaded_variants_->get(decision.stored->entry.config, own.hints);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call reports it
     }
     retry->postpone();
@@ -44,7 +44,7 @@ Choice Chooser::settle_in_background(const Pending& pending, const Decision& dec
   std::unique_lock lock(starting_);
   // With no room or no work nothing is remembered, so a later call tries again.
   if ((!pending.retry && known_.find(pending.key)) || !background_has_room() ||
-      !tuner_.has_work(keyed, meanwhile.launcher->recipe().variant().config))
+      !tuner_.has_work(keyed, meanwhile.loaded->recipe().variant().config))
     return meanwhile;
   std::shared_ptr<const DetachedCall> detached;
   try {

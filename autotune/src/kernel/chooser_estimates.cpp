@@ -13,7 +13,7 @@ std::optional<Choice> Chooser::estimate(const Pending& pending, const Decision& 
   if (pick && !known_.is_full()) list_estimate(pending, *pick);
   const bool is_covered = decision.action == Decision::Action::use_estimates;
   // Even if they have nothing for this shape, they may for the key's others.
-  return Choice{.launcher = pick ? pick->launcher : fallback_.borrow(keyed, nullptr).launcher,
+  return Choice{.loaded = pick ? pick->loaded : fallback_.borrow(keyed, nullptr).loaded,
                 .origin = is_covered ? Origin::stored : Origin::nearest,
                 .is_miss = !is_covered,
                 .follows_estimates = true};

@@ -17,7 +17,7 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
               .device_values = &owner.device_values_,
               .tensors = &owner.tensors_},
       variants(owner.make_variants(implementation)),
-      launchers(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_) {}
+      loaded_variants(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_) {}
 
 std::unique_ptr<Variants> Dispatcher::make_variants(const ImplementationDefinition& implementation) {
   const Definition& definition = core_->definition;
@@ -64,7 +64,7 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
       if (!branch->guard->evaluate({.call = &call}).is_true()) continue;
     }
     bind_once(branch->has_chooser, [&] {
-      branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->launchers);
+      branch->chooser = std::make_unique<Chooser>(*core_, branch->context, call, branch->loaded_variants);
     });
     return *branch->chooser;
   }
@@ -76,17 +76,21 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
 }
 
 void Dispatcher::check_variables(const VariableSettings& settings) const {
-  for (const auto& branch : branches_) branch->launchers.check_variables(settings);
+  for (const auto& branch : branches_) branch->loaded_variants.check_variables(settings);
 }
 
 void Dispatcher::write_variables() const {
   // Launches that are already enqueued must still see the old values.
   device_.synchronize();
-  for (const auto& branch : branches_) branch->launchers.write_variables();
+  for (const auto& branch : branches_) branch->loaded_variants.write_variables();
+}
+
+void Dispatcher::find_variable(const std::string& name, VariablePlace& latest) const {
+  for (const auto& branch : branches_) branch->loaded_variants.find_variable(name, latest);
 }
 
 void Dispatcher::list_loaded(std::vector<ReadyVariant>& variants) const {
-  for (const auto& branch : branches_) branch->launchers.list(variants);
+  for (const auto& branch : branches_) branch->loaded_variants.list(variants);
 }
 
 void Dispatcher::list_overflow(Table& table) const {

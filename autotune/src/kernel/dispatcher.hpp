@@ -33,6 +33,7 @@ class Dispatcher {
   // With the variables' mutex held.
   void check_variables(const VariableSettings& settings) const;
   void write_variables() const;
+  void find_variable(const std::string& name, VariablePlace& latest) const;
   // With the results' mutex held.
   void forget_winners();
   void list_overflow(Table& table) const;
@@ -45,7 +46,7 @@ class Dispatcher {
 
     Recipe::Context context;
     std::unique_ptr<Variants> variants;
-    Launchers launchers;
+    LoadedVariants loaded_variants;
     std::unique_ptr<BoundExpression> guard;
     std::unique_ptr<Chooser> chooser;
     std::atomic<bool> has_guard = false;

@@ -47,7 +47,7 @@ void Estimates::for_each_valid(Estimator& estimator, const Call& call, const Con
 }
 
 Estimates::Code Estimates::code_of(const Config& config) {
-  if (launchers_->find(config) != nullptr) return Code::compiled;
+  if (loaded_variants_->find(config) != nullptr) return Code::compiled;
   std::unique_lock lock(mutex_);
   if (const auto known = codes_.find(config);
       known != codes_.end() && known->second.generation == fork_generation())
@@ -55,7 +55,7 @@ Estimates::Code Estimates::code_of(const Config& config) {
   lock.unlock();
   Code code = Code::missing;
   try {
-    if (launchers_->variants().is_compiled(config)) code = Code::compiled;
+    if (loaded_variants_->variants().is_compiled(config)) code = Code::compiled;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): compiling will report it
   }
   lock.lock();
@@ -70,10 +70,10 @@ void Estimates::note(const Config& config, Code code) {
   codes_[config] = {.code = code, .generation = fork_generation()};
 }
 
-const Launcher* Estimates::load(const Config& config, const Call& call) {
-  const Launcher* launcher = fallback_->load(config, call);
-  if (launchers_->find(config) == nullptr) note(config, Code::broken);
-  return launcher;
+const LoadedVariant* Estimates::load(const Config& config, const Call& call) {
+  const LoadedVariant* loaded = fallback_->load(config, call);
+  if (loaded_variants_->find(config) == nullptr) note(config, Code::broken);
+  return loaded;
 }
 
 void Estimates::compile_in_background(const Config& config) {
@@ -81,7 +81,7 @@ void Estimates::compile_in_background(const Config& config) {
   compile_ahead(core_, [this, config] {
     std::string problem;
     try {
-      problem = launchers_->variants().get(config)->error;
+      problem = loaded_variants_->variants().get(config)->error;
     } catch (const std::exception& error) {
       problem = error.what();
     }
@@ -107,8 +107,8 @@ std::optional<Estimates::Pick> Estimates::pick(const Call& call, const Config& s
       if (!awaited) awaited = each;
       return false;
     }
-    if (const Launcher* launcher = load(each.config, call))
-      found = {.launcher = launcher, .launched = each, .best = awaited.value_or(each)};
+    if (const LoadedVariant* loaded = load(each.config, call))
+      found = {.loaded = loaded, .launched = each, .best = awaited.value_or(each)};
     return found || ++failures == most_failed_loads;
   });
   if (!awaited || failures == most_failed_loads) return found;

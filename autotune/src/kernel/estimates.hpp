@@ -10,19 +10,20 @@
 
 namespace warptune {
 
-/// Finds a launcher for a call from the pretuned times. While the best configuration is being compiled, the
-/// best that needs no compiler serves.
+/// Finds a loaded variant for a call from the pretuned times. While the best configuration is being compiled,
+/// the best that needs no compiler serves.
 class Estimates {
  public:
-  Estimates(KernelCore& core, Pretuned& pretuned, Launchers& launchers, Tilings& tilings, Fallback& fallback)
+  Estimates(KernelCore& core, Pretuned& pretuned, LoadedVariants& loaded_variants, Tilings& tilings,
+            Fallback& fallback)
       : core_(&core),
         pretuned_(&pretuned),
-        launchers_(&launchers),
+        loaded_variants_(&loaded_variants),
         tilings_(&tilings),
         fallback_(&fallback) {}
 
   struct Pick {
-    const Launcher* launcher;
+    const LoadedVariant* loaded;
     /// With their estimated times.
     Measurement launched;
     Measurement best;
@@ -52,12 +53,12 @@ class Estimates {
   Code code_of(const Config& config);
   void note(const Config& config, Code code);
   /// Null if it does not compile, or cannot launch the call.
-  const Launcher* load(const Config& config, const Call& call);
+  const LoadedVariant* load(const Config& config, const Call& call);
   void compile_in_background(const Config& config);
 
   KernelCore* core_;
   Pretuned* pretuned_;
-  Launchers* launchers_;
+  LoadedVariants* loaded_variants_;
   Tilings* tilings_;
   Fallback* fallback_;
   /// Guards the rest.

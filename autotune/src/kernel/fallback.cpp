@@ -21,11 +21,11 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
 
 }  // namespace
 
-Fallback::Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive,
-                   std::atomic<std::uint64_t>& version)
+Fallback::Fallback(const Recipe::Context& context, const Call& call, LoadedVariants& loaded_variants,
+                   Archive& archive, std::atomic<std::uint64_t>& version)
     : context_(&context),
       is_reproducible_(context.definition->options.reproducible || is_reproducible()),
-      launchers_(&launchers),
+      loaded_variants_(&loaded_variants),
       archive_(&archive),
       substitutes_(context.definition->options.keys_kept, version) {
   const Scope scope = context.scope(call);
@@ -46,7 +46,7 @@ Fallback::Fallback(const Recipe::Context& context, const Call& call, Launchers& 
 
 Choice Fallback::substitute(const Call& call, const Key& key, const Choice& known,
                             FunctionRef<KeyedCall()> keyed) {
-  std::uint64_t hash = mixed(reinterpret_cast<std::uintptr_t>(known.launcher), known.entry ? 1 : 0);
+  std::uint64_t hash = mixed(reinterpret_cast<std::uintptr_t>(known.loaded), known.entry ? 1 : 0);
   for (std::size_t index = 0; index < key.size(); ++index)
     hash = mixed(hash, std::bit_cast<std::uint64_t>(key[index].as<double>()));
   for (const Input& input : inputs_) {
@@ -58,7 +58,7 @@ Choice Fallback::substitute(const Call& call, const Key& key, const Choice& know
   Key occasion(1);
   occasion.set(0, static_cast<std::int64_t>(hash));
   if (const std::optional<Choice> found = substitutes_.find(occasion);
-      found && found->launcher->recipe().suits(call))
+      found && found->loaded->recipe().suits(call))
     return *found;
   const Choice choice = borrow(keyed(), known.entry.get());
   substitutes_.keep(occasion, choice);
@@ -78,13 +78,13 @@ bool Fallback::may_serve(const Config& config, const KeyedCall& keyed, const Tab
          (entry == nullptr || std::ranges::none_of(entry->rejected, rules_out));
 }
 
-const Launcher& Fallback::load_checked(const Config& config, const Call& call) {
-  const Launcher& launcher = launchers_->get(config, call.hints);
-  launcher.check(call);
-  return launcher;
+const LoadedVariant& Fallback::load_checked(const Config& config, const Call& call) {
+  const LoadedVariant& loaded = loaded_variants_->get(config, call.hints);
+  loaded.check(call);
+  return loaded;
 }
 
-const Launcher* Fallback::load(const Config& config, const Call& call) {
+const LoadedVariant* Fallback::load(const Config& config, const Call& call) {
   try {
     return &load_checked(config, call);
   } catch (const Error&) {
@@ -100,23 +100,24 @@ Choice Fallback::borrow(const KeyedCall& keyed, const TableEntry* entry) {
   }
   if (known.empty()) known = archive_->neighbours(keyed.place, defaults_tried);
   for (const Config& config : known) {
-    if (const Launcher* launcher = may_serve(config, keyed, entry) ? load(config, keyed.call) : nullptr)
-      return {.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
+    if (const LoadedVariant* loaded = may_serve(config, keyed, entry) ? load(config, keyed.call) : nullptr)
+      return {.loaded = loaded, .origin = Origin::nearest, .is_miss = true};
   }
   return first_valid(keyed, entry);
 }
 
 std::optional<Choice> Fallback::borrow_at_hand(const KeyedCall& keyed, const TableEntry* entry) {
   const auto find = [&](const Config& config) {
-    return launchers_->find(config) != nullptr && may_serve(config, keyed, entry) ? load(config, keyed.call)
-                                                                                  : nullptr;
+    return loaded_variants_->find(config) != nullptr && may_serve(config, keyed, entry)
+               ? load(config, keyed.call)
+               : nullptr;
   };
   for (const Config& config : archive_->neighbours(keyed.place, defaults_tried)) {
-    if (const Launcher* launcher = find(config))
-      return Choice{.launcher = launcher, .origin = Origin::nearest, .is_miss = true};
+    if (const LoadedVariant* loaded = find(config))
+      return Choice{.loaded = loaded, .origin = Origin::nearest, .is_miss = true};
   }
-  const Launcher* first = find(keyed.space.default_config());
-  return first != nullptr ? std::optional(Choice{.launcher = first, .is_miss = true}) : std::nullopt;
+  const LoadedVariant* first = find(keyed.space.default_config());
+  return first != nullptr ? std::optional(Choice{.loaded = first, .is_miss = true}) : std::nullopt;
 }
 
 Choice Fallback::first_valid(const KeyedCall& keyed, const TableEntry* entry) {
@@ -138,7 +139,7 @@ Choice Fallback::first_valid(const KeyedCall& keyed, const TableEntry* entry) {
     const Config config = space.config(point);
     try {
       if (!may_serve(config, keyed, entry)) continue;
-      return {.launcher = &load_checked(config, keyed.call),
+      return {.loaded = &load_checked(config, keyed.call),
               .is_miss = !context_->implementation->space.names().empty() && !takes_only_first()};
     } catch (const Error&) {
       if (!first_failure) first_failure = std::current_exception();

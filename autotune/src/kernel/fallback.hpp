@@ -9,8 +9,8 @@ namespace warptune {
 class Fallback {
  public:
   /// `call` is the first. It tells which names are hints.
-  Fallback(const Recipe::Context& context, const Call& call, Launchers& launchers, Archive& archive,
-           std::atomic<std::uint64_t>& version);
+  Fallback(const Recipe::Context& context, const Call& call, LoadedVariants& loaded_variants,
+           Archive& archive, std::atomic<std::uint64_t>& version);
 
   /// The fastest valid candidate of `entry`, which may be null, else the nearest key's valid winner, else the
   /// first valid configuration.
@@ -32,7 +32,7 @@ class Fallback {
   /// constraints read, and only then asks for the `KeyedCall`.
   Choice substitute(const Call& call, const Key& key, const Choice& known, FunctionRef<KeyedCall()> keyed);
   /// Null if it cannot launch the call.
-  const Launcher* load(const Config& config, const Call& call);
+  const LoadedVariant* load(const Config& config, const Call& call);
   void forget() { substitutes_.forget(); }
 
  private:
@@ -44,11 +44,11 @@ class Fallback {
 
   [[nodiscard]] bool may_serve(const Config& config, const KeyedCall& keyed, const TableEntry* entry) const;
   /// Throws unless it can launch the call.
-  const Launcher& load_checked(const Config& config, const Call& call);
+  const LoadedVariant& load_checked(const Config& config, const Call& call);
 
   const Recipe::Context* context_;
   bool is_reproducible_;
-  Launchers* launchers_;
+  LoadedVariants* loaded_variants_;
   Archive* archive_;
   /// The arguments and hints that the constraints read.
   std::vector<Input> inputs_;

@@ -58,25 +58,6 @@ Table Kernel::State::table(bool given_too) const {
   return all;
 }
 
-void Kernel::State::change_variables(FunctionRef<void(VariableSettings&)> change) {
-  const std::scoped_lock family(siblings.mutex);
-  const auto changed = [&](State& state) {
-    VariableSettings settings = state.core.variables.settings;
-    change(settings);
-    return settings;
-  };
-  for_each([&](State& state) {
-    const std::scoped_lock lock(state.core.variables.mutex);
-    const VariableSettings settings = changed(state);
-    state.dispatchers.for_each([&](Backend*, const auto& each) { each->check_variables(settings); });
-  });
-  for_each([&](State& state) {
-    const std::scoped_lock lock(state.core.variables.mutex);
-    state.core.variables.settings = changed(state);
-    state.dispatchers.for_each([](Backend*, const auto& each) { each->write_variables(); });
-  });
-}
-
 void Kernel::State::change_choices(FunctionRef<void()> change) {
   const std::scoped_lock lock(core.results.mutex);
   change();
@@ -98,6 +79,7 @@ Kernel Spec::kernel() const {
   Kernel made(source, options);
   made.state_->arguments = arguments;
   made.state_->ranges = ranges;
+  for (const auto& [name, array] : variables) made.set_array(name, Memory(array.bytes).as(array.type));
   return made;
 }
 
@@ -108,7 +90,7 @@ Kernel Kernel::load(const std::filesystem::path& path, const std::string& name, 
   if (path.extension() == ".cu")
     throw FileError(path.string() + " is a source, not a bundle or a spec; make a Kernel from it instead");
   Spec spec = Spec::load(path).define(defines);
-  if (!name.empty()) spec.options.name = name;
+  if (!name.empty()) (spec.options.launcher.empty() ? spec.options.name : spec.options.launcher) = name;
   return spec.kernel();
 }
 
@@ -145,14 +127,6 @@ Kernel Kernel::delegate(const Spec& spec, std::function<Kernel(const Config& def
     return find(Config(own).update(changed));
   };
   return kernel;
-}
-
-void Kernel::set_value(const std::string& variable, const Argument& value) {
-  state_->change_variables([&](VariableSettings& settings) { settings.set_value(variable, value); });
-}
-
-void Kernel::set_array(const std::string& variable, const Memory& host_values) {
-  state_->change_variables([&](VariableSettings& settings) { settings.set_array(variable, host_values); });
 }
 
 Table Kernel::table() const {

@@ -14,7 +14,7 @@ std::optional<Choice> KnownKeys::find(const Key& key) const {
     const Choice* choice = slot->choice.load(std::memory_order_acquire);
     if (choice == nullptr) return std::nullopt;
     // Its pointers are not counted, since threads would fight over the counts.
-    return Choice{.launcher = choice->launcher,
+    return Choice{.loaded = choice->loaded,
                   .origin = choice->origin,
                   .entry = {std::shared_ptr<void>(), choice->entry.get()},
                   .is_miss = choice->is_miss,
@@ -51,7 +51,7 @@ bool KnownKeys::keep(const Key& key, const Choice& choice) {
 bool KnownKeys::lasts(const Key& key, const Choice& choice) const {
   const Slot* slot = lasting_.find(key);
   const Choice* known = slot != nullptr ? slot->choice.load(std::memory_order_acquire) : nullptr;
-  return known != nullptr && !known->retry && known->launcher == choice.launcher &&
+  return known != nullptr && !known->retry && known->loaded == choice.loaded &&
          known->is_miss == choice.is_miss;
 }
 

@@ -10,7 +10,7 @@
 #include <warptune/result.hpp>
 
 #include "call/key.hpp"
-#include "call/launcher.hpp"
+#include "call/loaded_variant.hpp"
 #include "system/growing_map.hpp"
 #include "system/mutex.hpp"
 #include "tuning/retry.hpp"
@@ -19,7 +19,7 @@ namespace warptune {
 
 /// The configuration for a call.
 struct Choice {
-  const Launcher* launcher = nullptr;
+  const LoadedVariant* loaded = nullptr;
   Origin origin = Origin::default_config;
   /// Null if it was never timed.
   std::shared_ptr<const TableEntry> entry{};
@@ -30,7 +30,7 @@ struct Choice {
   bool is_final = false;
   /// Another of the entry's candidates may take its place for a shape that suits that one better.
   bool follows_shape = false;
-  /// Each shape gets what the pretuned times predict for it, and the launcher only if they cannot.
+  /// Each shape gets what the pretuned times predict for it, and the loaded variant only if they cannot.
   bool follows_estimates = false;
   /// It serves one call, while the right variant is compiled.
   bool is_provisional = false;

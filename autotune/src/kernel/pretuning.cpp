@@ -118,6 +118,7 @@ PretuneResult Kernel::pretune(Device device, const PretuneOptions& options) cons
   };
   const std::filesystem::path& folder = options.folder.empty() ? definition.options.pretuned : options.folder;
   if (definition.bundled) refuse("a bundle has no source to tune");
+  if (!definition.options.objective.empty()) refuse("pretuning goes by time alone; leave out the objective");
   if (folder.empty()) refuse("pretuning needs a folder, or the option pretuned");
   if (options.shapes.empty() || !(options.seconds >= 0))
     refuse("pretuning needs shapes, and seconds cannot be negative");

@@ -36,6 +36,8 @@ void check_range_options(const RangeOptions& options, const Definition& definiti
   const std::vector<Range>& ranges = options.ranges;
   if (ranges.empty() || ranges.size() > 2 || (ranges.size() == 2 && ranges[0].name == ranges[1].name))
     refuse("give one range, or two of different names");
+  if (!definition.options.objective.empty())
+    refuse("a range is tuned by time alone; leave out the objective, or tune single shapes");
   if (!(options.seconds >= 0)) refuse("seconds cannot be negative");
   std::vector<std::string> names = hinted_names(definition.options);
   for (const Range& range : ranges) {

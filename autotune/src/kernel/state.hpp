@@ -37,7 +37,7 @@ struct Siblings {
 
 struct [[gnu::visibility("hidden")]] Kernel::State {
   KernelCore core;
-  LaunchCache launches{!core.definition.options.tensors.empty()};
+  LaunchCache launches{core.definition.reads_shapes()};
   GrowingMap<Backend*, std::unique_ptr<Dispatcher>> dispatchers{};
   Siblings siblings{};
   /// How this kernel's tensors meet the parameters of each dispatcher that they have been sent to.
@@ -66,6 +66,8 @@ struct [[gnu::visibility("hidden")]] Kernel::State {
   [[nodiscard]] Bundle bundle(const BundleOptions& options);
   /// Leaves the settings as they were if a loaded variant refuses the new ones.
   void change_variables(FunctionRef<void(VariableSettings&)> change);
+  /// In the variant that was launched last, of those that use it. Throws if there is none.
+  VariablePlace find_variable(const std::string& name);
   /// Changes what it may launch, with the results' mutex held.
   void change_choices(FunctionRef<void()> change);
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <warptune/error.hpp>
+#include <warptune/objective.hpp>
 
 #include "binary/build.hpp"
 #include "expression/scope.hpp"
@@ -37,6 +38,11 @@ StageDefinition main_stage(const Implementation& own, const Options& options) {
   stage.pdl = own.pdl || options.pdl;
   stage.signature = options.signature;
   stage.takes_call_grid = own.grid.empty();
+  if (options.launcher.empty() || !own.kernel.empty() || !own.stages.empty()) return stage;
+  stage.kernel = options.launcher;
+  stage.grid = {1};
+  stage.takes_call_grid = false;
+  stage.is_launcher = true;
   return stage;
 }
 
@@ -76,6 +82,7 @@ ImplementationDefinition define_implementation(const Implementation& own, const 
   for (const Stage& stage : own.kernel.empty() ? own_or(own.stages, options.stages) : own.stages) {
     result.stages.push_back(define_stage(stage, main));
   }
+  for (StageDefinition& stage : result.stages) stage.shares_variables = result.stages.size() > 1;
   if (result.stages.empty()) result.stages.push_back(main);
   return result;
 }
@@ -115,8 +122,17 @@ void check(const ImplementationDefinition& implementation, const Options& option
       refuse(name + " is both tuned and defined; take it out of the space or out of the defines");
     }
   }
-  if (implementation.defines.contains("NUM_WARPS") || std::ranges::count(tuned, "NUM_WARPS") != 0) {
-    refuse("NUM_WARPS follows from the block; set or tune num_warps instead");
+  const auto follows_own_define = [](const StageDefinition& stage) {
+    const auto reads_it = [](const Expression& size) {
+      return std::ranges::count(size.names(), "NUM_WARPS") != 0;
+    };
+    return stage.is_launcher || reads_it(stage.num_warps) || std::ranges::any_of(stage.block, reads_it);
+  };
+  if ((implementation.defines.contains("NUM_WARPS") || std::ranges::count(tuned, "NUM_WARPS") != 0) &&
+      !std::ranges::all_of(implementation.stages, follows_own_define)) {
+    refuse(
+        "NUM_WARPS follows from the block; set or tune num_warps instead, or give num_warps as "
+        "\"NUM_WARPS\"");
   }
   for (const Space::Axis& axis : implementation.space.axes()) {
     if (axis.name != "compiler") continue;
@@ -133,11 +149,27 @@ void check(const ImplementationDefinition& implementation, const Options& option
   }
 }
 
+void check_launcher(const Options& options, const std::string& label) {
+  if (options.launcher.empty()) return;
+  for (const auto& [name, is_given] :
+       std::initializer_list<std::pair<const char*, bool>>{{"name", !options.name.empty()},
+                                                           {"grid", !options.grid.empty()},
+                                                           {"block", !options.block.empty()},
+                                                           {"shared_bytes", !options.shared_bytes.empty()},
+                                                           {"cluster", !options.cluster.empty()},
+                                                           {"cooperative", options.cooperative},
+                                                           {"pdl", options.pdl},
+                                                           {"stages", !options.stages.empty()}}) {
+    if (is_given)
+      throw OptionError(fmt::format("{}: a launcher launches its own kernels, so leave {} out", label, name));
+  }
+}
+
 }  // namespace
 
 Definition::Definition(const Source& source, Options given, std::optional<Prebuilt> prebuilt)
     : options(std::move(given)), bundled(std::move(prebuilt)) {
-  label = bundled ? bundled->interface.name : options.name;
+  label = bundled ? bundled->interface.name : own_or(options.launcher, options.name);
   if (label.empty()) label = source.path().empty() ? "kernel" : source.path().filename().string();
   if (options.key.size() + options.specialize.size() > most_key_parts) {
     throw OptionError(fmt::format("{}: a key has at most {} expressions", label, most_key_parts));
@@ -145,6 +177,8 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
   if (std::ranges::any_of(options.key, &Expression::empty))
     throw OptionError(label + ": a key's expression is empty");
   check_compiler(options.compiler);
+  check_launcher(options, label);
+  if (Objective(options.objective).is_time()) options.objective = {};
   complete_tensors(options, label);
   if (options.keys_kept == 0) throw OptionError(label + ": keys_kept is at least 1");
   if (!options.search.custom) static_cast<void>(strategy(options.search.strategy));
@@ -241,22 +275,25 @@ Grid block_of(const StageDefinition& stage, const Config& values, const std::str
 CompileOptions compile_options(const Definition& definition, const StageDefinition& stage,
                                const Config& values, const std::string& arch) {
   const std::int64_t threads = block_of(stage, values, definition.label).count();
-  CompileOptions options{.name = stage.kernel,
-                         .arch = arch,
-                         .include_dirs = definition.options.include_dirs,
-                         .flags = definition.options.flags,
-                         .max_registers = definition.options.max_registers,
-                         .compiler = definition.options.compiler,
-                         .line_info = definition.options.line_info,
-                         .keep = definition.options.keep,
-                         .block_threads = static_cast<int>(std::min<std::int64_t>(threads, 1024)),
-                         .signature = stage.signature};
+  CompileOptions options{
+      .name = stage.kernel,
+      .arch = arch,
+      .include_dirs = definition.options.include_dirs,
+      .flags = definition.options.flags,
+      .max_registers = definition.options.max_registers,
+      .compiler = definition.options.compiler,
+      .line_info = definition.options.line_info,
+      .keep = definition.options.keep,
+      .block_threads = stage.is_launcher ? 0 : static_cast<int>(std::min<std::int64_t>(threads, 1024)),
+      .signature = stage.signature,
+      .is_launcher = stage.is_launcher,
+      .shares_variables = stage.shares_variables};
   for (const auto& [name, value] : values) {
     if (name == "max_registers") options.max_registers = value.as<int>();
     if (name == "compiler") options.compiler = value.to_string();
     if (!is_tunable_option(name)) options.defines.set(name, value);
   }
-  options.defines.set("NUM_WARPS", cdiv(threads, warp_size));
+  if (!options.defines.contains("NUM_WARPS")) options.defines.set("NUM_WARPS", cdiv(threads, warp_size));
   return options;
 }
 

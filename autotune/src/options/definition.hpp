@@ -20,6 +20,10 @@ struct StageDefinition : Stage {
   bool takes_call_grid = false;
   /// The stage names its own block, which a tuned `num_warps` does not change.
   bool has_own_block = false;
+  /// `kernel` is a host function. A grid of one block stands for whatever it launches.
+  bool is_launcher = false;
+  /// It is one of several, which see the same `__device__` variables.
+  bool shares_variables = false;
 };
 
 /// An implementation with nothing left to inherit, and at least one stage.
@@ -63,6 +67,9 @@ struct Prebuilt {
 /// A kernel's source and options, checked, and in one form whichever options were used.
 struct Definition {
   Definition(const Source& source, Options given, std::optional<Prebuilt> prebuilt = std::nullopt);
+
+  /// Whether the shapes of a call's tensors may matter.
+  [[nodiscard]] bool reads_shapes() const { return !options.tensors.empty() || !options.launcher.empty(); }
 
   /// What no implementation overrides is read from here.
   Options options;

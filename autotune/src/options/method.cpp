@@ -1,5 +1,7 @@
 #include "options/method.hpp"
 
+#include <warptune/objective.hpp>
+
 namespace warptune {
 namespace {
 
@@ -22,6 +24,11 @@ void add_to_method(const Owner& owner, const std::string& prefix, Config& method
         add_to_method(value, prefix + row.name + ".", method);
       } else if constexpr (std::is_same_v<T, Reference>) {
         if (!value.empty()) method.set(prefix + row.name, reference_text(value));
+      } else if constexpr (std::is_same_v<T, Compare>) {
+        if (value) method.set(prefix + row.name, function_reference);
+      } else if constexpr (std::is_same_v<T, Expression>) {
+        if (const Objective objective(value); !objective.is_time())
+          method.set(prefix + row.name, objective.text());
       } else if constexpr (std::is_same_v<T, std::optional<double>>) {
         if (value) method.set(prefix + row.name, *value);
       } else if (value != defaults.*row.member) {

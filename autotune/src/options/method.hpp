@@ -8,7 +8,8 @@
 
 namespace warptune {
 
-/// The `reference` of a method whose reference is a function. Nothing tells whether a function has changed.
+/// A method's `compare`, and its `reference` if that is a function. Nothing tells whether a function has
+/// changed.
 inline constexpr std::string_view function_reference = "function";
 /// A hash of a reference kernel's compiled code, or of the files of expected values. Whoever knows it adds
 /// it.

@@ -97,7 +97,10 @@ struct OptionTable<Options> {
         option<captures, nothing>("rounds", &Options::rounds),
         option<bundles, nothing>("reproducible", &Options::reproducible, 2),
         option<bundles, nothing>("same_bits", &Options::same_bits, 2),
-        option<captures, nothing>("pretuned", &Options::pretuned));
+        option<captures, nothing>("pretuned", &Options::pretuned),
+        option<bundles, identity>("launcher", &Options::launcher, 2),
+        option<nowhere, check>("compare", &Options::compare),
+        option<captures, times>("objective", &Options::objective));
   }
 };
 

@@ -16,7 +16,9 @@ constexpr double least_gain = 0.02;
 
 }  // namespace
 
-const Measurement* best_for_shape(const Outcome& outcome, FunctionRef<double(const Config&)> rounds_now) {
+const Measurement* best_for_shape(const TableEntry& outcome, FunctionRef<double(const Config&)> rounds_now) {
+  // Rounds predict only time.
+  if (outcome.method.contains("objective")) return nullptr;
   const auto count = static_cast<std::size_t>(std::min(outcome.time_us / microseconds_for_each_rival,
                                                        static_cast<double>(outcome.candidates.size())));
   if (count < 2) return nullptr;

@@ -60,6 +60,9 @@ struct Situation {
   [[nodiscard]] bool has_reference() const {
     return wanted.method["check"] != 0 && wanted.method.contains("reference");
   }
+  [[nodiscard]] bool has_compare() const {
+    return wanted.method["check"] != 0 && wanted.method.contains("compare");
+  }
   [[nodiscard]] bool may_tune() const {
     return has_source &&
            (request != Request::launch || on_miss == OnMiss::tune || on_miss == OnMiss::background);

@@ -49,7 +49,7 @@ CheckChange compare_checks(const StoredResult& stored, const Situation& situatio
   if (now["check"] == 0) return CheckChange::looser;
   // Of the first release's results, only `checked` is known. A table's were handed over on purpose.
   if (before.empty()) {
-    const bool holds = stored.shelf != Shelf::cache &&
+    const bool holds = stored.shelf != Shelf::cache && !situation.has_compare() &&
                        (!situation.has_reference() || stored.entry.checked == Check::reference);
     return holds ? CheckChange::none : CheckChange::stricter;
   }
@@ -102,6 +102,14 @@ Verdict judge_search(const StoredResult& stored, CheckChange change, const Situa
   return verdict;
 }
 
+std::string objective_in(const Config& method) {
+  return method.contains("objective") ? method["objective"].to_string() : "time";
+}
+
+bool has_other_objective(const TableEntry& entry, const Situation& situation) {
+  return objective_in(entry.method) != objective_in(situation.wanted.method);
+}
+
 bool serves_device(const StoredResult& stored, const Situation& situation) {
   if (stored.entry.device == situation.wanted.device) return true;
   if (stored.shelf == Shelf::cache) return false;
@@ -116,6 +124,11 @@ std::string find_caveat(const StoredResult& stored, const Situation& situation) 
     return fmt::format("{}: the {} has winners for {}, which are used on {} since both are {}", entry.kernel,
                        stored.shelf == Shelf::bundle ? "bundle" : "table", entry.device,
                        situation.wanted.device, entry.arch);
+  }
+  if (stored.shelf != Shelf::bundle && has_other_objective(entry, situation)) {
+    return fmt::format(
+        R"({}: a stored winner is used that was chosen by "{}", but the objective is "{}"; tune it again)",
+        entry.kernel, objective_in(entry.method), objective_in(situation.wanted.method));
   }
   if (stored.shelf == Shelf::table && entry.made_up_indices && !situation.wanted.made_up_indices)
     return entry.kernel +
@@ -145,7 +158,7 @@ Verdict judge_current(const StoredResult& stored, const Situation& situation) {
                            (entry.made_up_indices || !situation.wanted.made_up_indices);
   const bool has_other_times =
       (entry.contended && !(stored.is_settled && situation.request == Request::tune)) ||
-      entry.made_up_indices != situation.wanted.made_up_indices ||
+      entry.made_up_indices != situation.wanted.made_up_indices || has_other_objective(entry, situation) ||
       (!entry.method.empty() &&
        !changed_names(entry.method, situation.wanted.method, Invalidates::times).empty());
   if (may_improve && has_other_times) return {.standing = Standing::obsolete, .is_unchecked = is_unchecked};
@@ -157,7 +170,8 @@ Verdict judge_current(const StoredResult& stored, const Situation& situation) {
     return {.standing = is_irreplaceable ? Standing::final : Standing::obsolete, .is_unchecked = true};
   }
   const bool has_function =
-      situation.has_reference() && situation.wanted.method["reference"].text() == function_reference;
+      situation.has_compare() ||
+      (situation.has_reference() && situation.wanted.method["reference"].text() == function_reference);
   const bool may_conclude = entry.inconclusive && stored.shelf == Shelf::cache &&
                             situation.wanted.method["check"] != 0 && !situation.wanted.made_up_indices;
   if (!is_confirmed && (has_function || may_conclude)) return {.standing = Standing::doubtful};
@@ -205,19 +219,27 @@ Verdict judge(const StoredResult& stored, const Situation& situation) {
 std::optional<StoredResult> after_recheck(StoredResult stored, Recheck found, const Situation& situation) {
   TableEntry& entry = stored.entry;
   const bool is_changed = compare_checks(stored, situation) == CheckChange::stricter;
-  // With no reference, passing only shows that this data is good enough for a consensus.
-  if (found == Recheck::failed || (found == Recheck::passed && !situation.has_reference()) ||
+  // The function that compares has become looser, so a better configuration may be right. A program still
+  // follows a table as it is.
+  if (found == Recheck::passed_with_others) {
+    if (stored.shelf == Shelf::cache || situation.request == Request::assignment) return std::nullopt;
+    found = Recheck::passed;
+  }
+  // With no reference, passing on its own only shows that this data is good enough for a consensus.
+  const bool needs_consensus = !situation.has_reference() && (!situation.has_compare() || entry.inconclusive);
+  if (found == Recheck::failed || (found == Recheck::passed && needs_consensus) ||
       (found == Recheck::inconclusive && is_changed && !entry.inconclusive))
     return std::nullopt;
   stored.is_confirmed = true;
-  if (found == Recheck::inconclusive) return stored;
+  if (found == Recheck::inconclusive || !situation.has_reference()) return stored;
   if (is_changed || entry.inconclusive) {
     for (Measurement& each : entry.candidates) each.unchecked = each.config != entry.config;
     for (Rejection& each : entry.rejected) each.transient |= each.reason == Reason::wrong;
     // Only the check is new. The times and the timeouts are still those of the old method.
     Config method;
     for (const auto& [name, value] : present_method(situation)) {
-      if (entry.method.empty() || invalidated_by(name) == Invalidates::check) method.set(name, value);
+      if ((entry.method.empty() && name != "objective") || invalidated_by(name) == Invalidates::check)
+        method.set(name, value);
     }
     for (const auto& [name, value] : entry.method) {
       if (invalidated_by(name) != Invalidates::check) method.set(name, value);

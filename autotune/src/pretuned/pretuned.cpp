@@ -9,7 +9,8 @@ namespace warptune {
 
 Pretuned::Pretuned(const Recipe::Context& context) : context_(&context) {
   const Options& options = context.definition->options;
-  if (options.pretuned.empty() || options.retune) return;
+  // The file holds only times, which predict no other objective.
+  if (options.pretuned.empty() || options.retune || !options.objective.empty()) return;
   const std::filesystem::path file = TimesFile::path_in(options.pretuned, context.device->arch);
   if (std::error_code ignored; std::filesystem::exists(file, ignored)) {
     file_ = file;

@@ -79,6 +79,15 @@ double Ledger::best_us() const {
   return best;
 }
 
+double Ledger::cost(const Contender& contender) const {
+  const double time_us = contender.samples.estimate();
+  const double cost = objective_.cost(time_us, contender.energy_uj());
+  if (cost > 0 || objective_.is_time()) return cost;
+  throw OptionError(fmt::format(
+      R"({}: the objective "{}" must be a positive number, but is not for time={:.4g}, energy={:.4g})",
+      kernel_, objective_.text(), time_us, contender.energy_uj()));
+}
+
 Outcome Ledger::outcome(const Config* winner) const {
   const std::vector<std::string> found = objections(votes());
   Outcome outcome{.candidates = carried_, .rejected = rejected_};
@@ -87,14 +96,16 @@ Outcome Ledger::outcome(const Config* winner) const {
     outcome.candidates.push_back({.config = each.vote.config,
                                   .time_us = each.samples.estimate(),
                                   .spread_us = each.samples.spread(),
-                                  .resources = variants_.at(each.vote.config)->resources()});
+                                  .resources = variants_.at(each.vote.config)->resources(),
+                                  .energy_uj = each.energy_uj()});
   }
   std::ranges::stable_sort(outcome.candidates, {}, [&](const Measurement& each) {
-    return winner != nullptr && each.config == *winner ? -1 : each.time_us;
+    return winner != nullptr && each.config == *winner ? -1 : objective_.cost(each);
   });
   outcome.config = outcome.candidates.front().config;
   outcome.time_us = outcome.candidates.front().time_us;
   outcome.spread_us = outcome.candidates.front().spread_us;
+  outcome.energy_uj = outcome.candidates.front().energy_uj;
   return outcome;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 #include <vector>
+#include <warptune/objective.hpp>
 #include <warptune/table.hpp>
 
 #include "search/consensus.hpp"
@@ -21,10 +22,16 @@ class Ledger {
     Vote vote;
     Samples samples;
     bool is_conclusive = true;
+    /// In watts. It has none unless the objective needs energy.
+    Samples power{};
+
+    [[nodiscard]] double energy_uj() const {
+      return power.size() != 0 ? power.estimate() * samples.estimate() : 0;
+    }
   };
 
-  Ledger(std::string kernel, bool has_reference)
-      : kernel_(std::move(kernel)), has_reference_(has_reference) {}
+  Ledger(std::string kernel, bool has_reference, Objective objective)
+      : kernel_(std::move(kernel)), has_reference_(has_reference), objective_(std::move(objective)) {}
 
   /// Its resources and its code go with the configuration's measurement or rejection.
   void note(const std::shared_ptr<const Variant>& variant) { variants_[variant->config] = variant; }
@@ -45,8 +52,10 @@ class Ledger {
   [[nodiscard]] const Coverage& reference_coverage() const { return reference_coverage_; }
   /// 0 if there is none.
   [[nodiscard]] double best_us() const;
-  /// Leaves out the contenders that `drop_dissenters` would reject. Without `winner`, the fastest is taken.
-  /// Throws an error that shows the causes if there is no contender.
+  /// By the objective. Throws an OptionError if that gives no positive number.
+  [[nodiscard]] double cost(const Contender& contender) const;
+  /// Leaves out the contenders that `drop_dissenters` would reject. Without `winner`, the least costly is
+  /// taken. Throws an error that shows the causes if there is no contender.
   [[nodiscard]] Outcome outcome(const Config* winner = nullptr) const;
 
  private:
@@ -57,6 +66,7 @@ class Ledger {
 
   std::string kernel_;
   bool has_reference_;
+  Objective objective_;
   Coverage reference_coverage_;
   std::unordered_map<Config, std::shared_ptr<const Variant>, ConfigHash> variants_;
   std::vector<Contender> contenders_;

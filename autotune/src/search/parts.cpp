@@ -44,12 +44,13 @@ bool keep_part(SearchProblem& problem, std::size_t part, std::size_t parts) {
   return !problem.list(1).empty();
 }
 
-Finalists::Finalists(std::span<const Outcome> findings, const Config& default_config) {
+Finalists::Finalists(std::span<const Outcome> findings, const Config& default_config,
+                     const Objective& objective) {
   for (const Outcome& part : findings) {
     const std::size_t winner = weighted.size();
     for (const Measurement& each : part.candidates) {
-      const bool is_close =
-          weighted.size() - winner < finalists_of_a_part && each.time_us <= part_margin * part.time_us;
+      const bool is_close = weighted.size() - winner < finalists_of_a_part &&
+                            objective.cost(each) <= part_margin * objective.cost(part);
       if (weighted.size() == winner || is_close || each.config == default_config) {
         weighted.emplace_back(each.config, 1);
       } else {

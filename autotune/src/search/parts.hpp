@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <warptune/objective.hpp>
 #include <warptune/strategy.hpp>
 #include <warptune/table.hpp>
 
@@ -15,7 +16,7 @@ bool keep_part(SearchProblem& problem, std::size_t part, std::size_t parts);
 
 /// What the parts found, sorted for the comparison on one device.
 struct Finalists {
-  Finalists(std::span<const Outcome> findings, const Config& default_config);
+  Finalists(std::span<const Outcome> findings, const Config& default_config, const Objective& objective);
 
   /// Each part's winner votes for the candidates that agreed with it and are not here.
   std::vector<std::pair<Config, std::size_t>> weighted;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <warptune/error.hpp>
 
@@ -24,6 +25,10 @@ constexpr std::size_t first_samples = 3;
 constexpr std::size_t default_budget = 128;
 constexpr std::size_t least_budget_for_default = 4;
 constexpr std::size_t budget_after_failure = 8;
+/// A first measurement of power was taken while the GPU was cooler or warmer, which changes it by some
+/// percent.
+constexpr double cost_margin = 1.1;
+constexpr std::size_t most_finalists_by_cost = 4;
 constexpr auto checkpoint_interval = std::chrono::seconds(1);
 
 std::size_t budget_of(const Search& search) {
@@ -39,14 +44,18 @@ StrategyFactory strategy_for(const Search& search, const SearchProblem& problem)
   return strategy(is_large ? "model" : search.strategy);
 }
 
-/// A passing failure, such as a full GPU, says nothing about a configuration.
+/// A passing failure, such as a full GPU, says nothing about a configuration. The times of an outcome that
+/// has no energy stand in for its costs.
 std::vector<std::map<Point, std::optional<double>>> as_points(const std::vector<Outcome>& outcomes,
-                                                              const ValidSpace& space) {
+                                                              const ValidSpace& space,
+                                                              const Objective& objective) {
   std::vector<std::map<Point, std::optional<double>>> sources;
   for (const Outcome& outcome : outcomes) {
     auto& times = sources.emplace_back();
+    const Objective known = objective.cost(outcome) > 0 ? objective : Objective();
     for (const Measurement& each : outcome.candidates) {
-      if (const std::optional<Point> point = space.locate(each.config)) times.emplace(*point, each.time_us);
+      if (const std::optional<Point> point = space.locate(each.config))
+        times.emplace(*point, known.cost(each));
     }
     for (const Rejection& each : outcome.rejected) {
       const std::optional<Point> point = space.locate(each.config);
@@ -59,11 +68,15 @@ std::vector<std::map<Point, std::optional<double>>> as_points(const std::vector<
 class Tuner {
  public:
   explicit Tuner(const TuningJob& job)
-      : job_(job), runner_(job.make_runner()), ledger_(job.kernel, job.check == Check::reference) {}
+      : job_(job),
+        runner_(job.make_runner()),
+        ledger_(job.kernel, job.check == Check::reference, job.objective) {
+    if (job.objective.needs_energy()) runner_->require_power();
+  }
 
   /// Empty if the parts' outputs disagree, since only all candidates together can tell which are right.
   std::optional<Result> conclude() {
-    const Finalists finalists(job_.assignment.findings, job_.space->default_config());
+    const Finalists finalists(job_.assignment.findings, job_.space->default_config(), job_.objective);
     if (job_.check != Check::reference && finalists.are_disputed) return std::nullopt;
     for (const Measurement& each : finalists.others) ledger_.carry_over(each);
     for (const Rejection& each : finalists.rejected) ledger_.reject(each);
@@ -84,15 +97,44 @@ class Tuner {
     return finish(ledger_.drop_dissenters());
   }
 
-  Recheck recheck(const Config& winner) {
-    if (const std::optional<Ledger::Contender> contender = admit(job_.variants->get(winner), 1))
-      return find_doubt(*contender).empty() ? Recheck::passed : Recheck::inconclusive;
-    if (const Rejection& rejection = ledger_.rejected().front(); rejection.transient)
-      throw Postponed(rejection.detail);
-    return Recheck::failed;
+  Recheck recheck(const Outcome& stored) {
+    const std::optional<Ledger::Contender> winner = admit(job_.variants->get(stored.config), 1);
+    if (!winner) {
+      if (const Rejection& rejection = ledger_.rejected().front(); rejection.transient)
+        throw Postponed(rejection.detail);
+      return Recheck::failed;
+    }
+    if (!find_doubt(*winner).empty()) return Recheck::inconclusive;
+    return job_.has_compare ? recheck_others(stored, *winner) : Recheck::passed;
   }
 
  private:
+  Recheck recheck_others(const Outcome& stored, const Ledger::Contender& winner) {
+    std::vector<Config> others;
+    for (const Rejection& each : stored.rejected) {
+      if (each.reason == Reason::wrong) others.push_back(each.config);
+    }
+    const std::vector<Config> wrong = others;
+    for (const Measurement& each : stored.candidates) {
+      if (job_.check == Check::consensus && each.config != stored.config) others.push_back(each.config);
+    }
+    std::erase_if(others, [&](const Config& each) { return !job_.space->point(each); });
+    ledger_.add(winner);
+    CompileQueue queue(*job_.variants, others);
+    for (std::size_t index = 0; index < others.size(); ++index) {
+      if (std::optional<Ledger::Contender> other = admit(queue.take(index), 1))
+        ledger_.add(std::move(*other));
+    }
+    const Check agreement = ledger_.drop_dissenters();
+    const auto agrees = [&](const Config& config) {
+      return std::ranges::count(ledger_.rejected(), config, &Rejection::config) == 0;
+    };
+    if (!agrees(stored.config) || (agreement == Check::none && stored.checked != Check::none))
+      return Recheck::failed;
+    const auto passes_now = [&](const Config& config) { return job_.space->point(config) && agrees(config); };
+    return std::ranges::any_of(wrong, passes_now) ? Recheck::passed_with_others : Recheck::passed;
+  }
+
   /// Why its passing the check proves nothing, if it does not.
   [[nodiscard]] std::string find_doubt(const Ledger::Contender& contender) const {
     const std::optional<Unwritten> omitted =
@@ -117,7 +159,7 @@ class Tuner {
   }
 
   Result finish(Check agreement) {
-    const Config winner = choose_winner();
+    const Config winner = job_.objective.is_time() ? choose_fastest() : choose_least_costly();
     Result result;
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
     if (job_.check != Check::none && agreement != Check::none) {
@@ -184,7 +226,7 @@ class Tuner {
           problem.budget = std::max(problem.budget, budget_after_failure);
       }
       if (job_.sources && !tries_all(options, *job_.space))
-        problem.sources = as_points(job_.sources(), *job_.space);
+        problem.sources = as_points(job_.sources(), *job_.space, job_.objective);
       run_search(problem, strategy_for(options, problem), known,
                  [this](std::span<const Point> points) { return measure(points); });
     } catch (...) {
@@ -204,7 +246,7 @@ class Tuner {
     };
     std::vector<const Measurement*> kept;
     for (const Measurement& each : job_.earlier->candidates) {
-      if (is_kept(each.config, each.time_us)) kept.push_back(&each);
+      if (is_kept(each.config, job_.objective.cost(each))) kept.push_back(&each);
     }
     if (kept.empty()) return known;
     for (const Rejection& each : job_.earlier->rejected) {
@@ -314,21 +356,62 @@ class Tuner {
     return contender;
   }
 
+  /// Adds some times, and the power if the objective needs it. False if the candidate was lost.
+  bool take_samples(Ledger::Contender& contender, std::size_t count) {
+    return survives(contender.vote.config, [&] {
+      contender.samples.add(runner_->sample(contender.id, count));
+      if (job_.objective.needs_energy()) contender.power.add(std::array{runner_->power(contender.id)});
+    });
+  }
+
+  /// Returns its cost.
   std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
     std::optional<Ledger::Contender> contender = admit(variant, weight);
     if (!contender) return std::nullopt;
     const std::size_t count = batch_size(contender->samples.fastest() / 10, first_samples);
-    Samples samples;
-    if (!survives(variant->config, [&] { samples.add(runner_->sample(contender->id, count)); }))
-      return std::nullopt;
+    contender->samples = {};
+    if (!take_samples(*contender, count)) return std::nullopt;
     ++measured_;
-    contender->samples = samples;
+    const double cost = ledger_.cost(*contender);
     ledger_.add(std::move(*contender));
-    return samples.estimate();
+    return cost;
+  }
+
+  /// Measures the best few again, back and forth, which cancels a steady drift. False if one was lost.
+  bool measure_finalists(std::vector<Ledger::Contender>& finalists) {
+    constexpr std::size_t most_samples = 16;
+    const auto cost = [&](const Ledger::Contender& each) { return ledger_.cost(each); };
+    std::ranges::stable_sort(finalists, {}, cost);
+    const double limit = cost_margin * cost(finalists.front());
+    std::erase_if(finalists, [&](const Ledger::Contender& each) { return cost(each) > limit; });
+    if (finalists.size() > most_finalists_by_cost)
+      finalists.erase(finalists.begin() + most_finalists_by_cost, finalists.end());
+    const std::size_t count = batch_size(finalists.front().samples.estimate() / 10, most_samples);
+    for (Ledger::Contender& each : finalists) each.samples = each.power = {};
+    for (int round = 0; round < 2; ++round) {
+      for (Ledger::Contender& each : finalists) {
+        check_interrupt();
+        if (!take_samples(each, count)) return false;
+      }
+      std::ranges::reverse(finalists);
+    }
+    return true;
+  }
+
+  Config choose_least_costly() {
+    std::vector<Ledger::Contender> finalists;
+    while (finalists.empty() || !measure_finalists(finalists)) {
+      if (ledger_.contenders().empty()) return ledger_.outcome().config;
+      finalists = ledger_.contenders();
+    }
+    for (const Ledger::Contender& each : finalists)
+      *std::ranges::find(ledger_.contenders(), each.id, &Ledger::Contender::id) = each;
+    return std::ranges::min_element(finalists, {}, [&](const auto& each) { return ledger_.cost(each); })
+        ->vote.config;
   }
 
   /// A finalist that is lost during the race is rejected, and the race starts again without it.
-  Config choose_winner() {
+  Config choose_fastest() {
     while (true) {
       std::vector<Ledger::Contender>& contenders = ledger_.contenders();
       if (contenders.empty()) return ledger_.outcome().config;
@@ -368,7 +451,7 @@ Result tune(const TuningJob& job) {
   return concluded ? std::move(*concluded) : Tuner(job).run();
 }
 
-Recheck recheck(const TuningJob& job, const Config& winner) { return Tuner(job).recheck(winner); }
+Recheck recheck(const TuningJob& job, const Outcome& stored) { return Tuner(job).recheck(stored); }
 
 bool tries_all(const Search& search, const ValidSpace& space) {
   const std::size_t budget = std::min(budget_of(search), default_budget);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <warptune/assignment.hpp>
+#include <warptune/objective.hpp>
 
 #include "options/valid_space.hpp"
 #include "trial/runner.hpp"
@@ -24,6 +25,9 @@ struct TuningJob {
   bool is_advisory = false;
   /// What the reference leaves unwritten. Asked at most once, since it runs the reference again.
   std::function<Coverage()> reference_coverage{};
+  /// The program's function compares the outputs, and it may have changed since any earlier check.
+  bool has_compare = false;
+  Objective objective{};
   Search search{};
   /// Says which part to try, or what the parts found.
   Assignment assignment{};
@@ -50,8 +54,9 @@ struct TuningJob {
 /// unless the job is only a part.
 Result tune(const TuningJob& job);
 
-/// Runs and checks a stored winner once more, and times nothing.
-Recheck recheck(const TuningJob& job, const Config& winner);
+/// Runs and checks a stored winner once more, and times nothing. With the program's function to compare, that
+/// takes those too that were found wrong, and for a consensus all the candidates.
+Recheck recheck(const TuningJob& job, const Outcome& stored);
 
 /// Whether a tuning is sure to try every valid configuration.
 bool tries_all(const Search& search, const ValidSpace& space);

@@ -9,6 +9,7 @@
 #include <warptune/error.hpp>
 
 #include "device/packing.hpp"
+#include "spec/complex_text.hpp"
 
 namespace warptune {
 namespace {
@@ -111,11 +112,25 @@ class BufferMaker {
     }
   }
 
+  /// False if it is no complex number.
+  bool fill_with_complex(const Value& value) {
+    const std::optional<std::complex<double>> number = parse_complex(value.text());
+    if (!number) return false;
+    if (!is_floating(array_.type) || pointer_.target_size != 2 * size_of(array_.type))
+      refuse("does not point to complex numbers, so it cannot hold " + value.to_string());
+    if (array_.bytes.empty()) return true;
+    store(0, number->real());
+    store(1, number->imag());
+    repeat(2);
+    return true;
+  }
+
   void fill_by_index() {
     const std::array<std::string, 1> index_name{"i"};
     Scope scope = scope_;
     scope.tuned = index_name;
     const BoundExpression value(spec_.value, scope);
+    if (value.tuned_needed() == 0 && fill_with_complex(value.evaluate({}).to_value())) return;
     const std::size_t count =
         value.tuned_needed() == 0 ? std::min<std::size_t>(array_.size(), 1) : array_.size();
     for (std::size_t index = 0; index < count; ++index) {
@@ -158,6 +173,17 @@ HostArray make_buffer_data(const ArgumentSpec& spec, const Parameter& pointer, c
 std::pair<dtype, std::size_t> measure_buffer(const ArgumentSpec& spec, const Parameter& pointer,
                                              const std::string& path, const Scope& scope) {
   return BufferMaker(spec, pointer, path, scope).measure();
+}
+
+Memory outline_of_buffer(Device device, const std::string& path, dtype type, std::size_t bytes) {
+  constexpr int room_bits = 40;
+  Memory memory =
+      Memory(reinterpret_cast<void*>((std::hash<std::string>()(path) << (room_bits + 1) >> 1) | 4096))
+          .as(type);
+  memory.bytes = bytes;
+  memory.location = device.is_cpu() ? Memory::Location::cpu : Memory::Location::cuda;
+  memory.ordinal = static_cast<std::uint8_t>(device.info().ordinal);
+  return memory;
 }
 
 }  // namespace warptune

@@ -16,4 +16,7 @@ HostArray make_buffer_data(const ArgumentSpec& spec, const Parameter& pointer, c
 std::pair<dtype, std::size_t> measure_buffer(const ArgumentSpec& spec, const Parameter& pointer,
                                              const std::string& path, const Scope& scope);
 
+/// Memory that is not there: its address is aligned, and far from that of any other `path`.
+Memory outline_of_buffer(Device device, const std::string& path, dtype type, std::size_t bytes);
+
 }  // namespace warptune

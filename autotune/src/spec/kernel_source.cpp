@@ -1,9 +1,11 @@
 #include "spec/kernel_source.hpp"
 
 #include <algorithm>
+#include <array>
 #include <warptune/error.hpp>
 
 #include "spec/text.hpp"
+#include "system/paths.hpp"
 
 namespace warptune {
 namespace {
@@ -62,7 +64,8 @@ fs::path resolve_path(const fs::path& folder, std::string written) {
                     R"( has a control character, as \n or \t makes in double quotes; write / for \)");
   }
   std::ranges::replace(written, '\\', '/');
-  return folder / written;
+  const fs::path path = folder / written;
+  return std::ranges::count(path, fs::path("..")) != 0 ? without_dots(path) : path;
 }
 
 Source read_kernel_source(const fs::path& path) {
@@ -71,6 +74,38 @@ Source read_kernel_source(const fs::path& path) {
   if (fs::exists(status) && (!fs::is_regular_file(status) || fs::file_size(path, error) > largest_source))
     throw FileError(path.string() + " is not a regular file of at most 256 MiB");
   return read(path);
+}
+
+bool mentions(std::string_view source, std::string_view name) {
+  for (std::string_view token; !(token = take_token(source)).empty();) {
+    if (token == name) return true;
+  }
+  return false;
+}
+
+bool declares_number(std::string_view source, std::string_view name) {
+  constexpr std::array types{"int", "unsigned", "long", "short", "auto", "const", "uint", "float", "double"};
+  for (std::string_view token, previous; !(token = take_token(source)).empty(); previous = token) {
+    if (token == name && (previous.ends_with("_t") || std::ranges::count(types, previous) != 0)) return true;
+  }
+  return false;
+}
+
+bool declares_device_variable(std::string_view source, std::string_view name) {
+  bool is_declaration = false;
+  int open = 0;
+  for (std::string_view token, previous; !(token = take_token(source)).empty(); previous = token) {
+    if (token == "__constant__" || token == "__device__") {
+      is_declaration = true;
+      open = 0;
+    }
+    if (token == "(") ++open;
+    if (token == ")") --open;
+    // A function's body ends it too, but an initialiser may have another variable after it.
+    if (token == ";" || (token == "{" && previous == ")")) is_declaration = false;
+    if (is_declaration && open == 0 && token == name) return true;
+  }
+  return false;
 }
 
 std::vector<DeclaredParameter> declared_parameters(std::string_view source, std::string_view kernel) {

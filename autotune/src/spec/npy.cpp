@@ -57,10 +57,9 @@ std::vector<std::int64_t> read_shape(std::string_view tuple) {
   return shape;
 }
 
-void to_row_major(HostArray& array) {
-  const std::size_t element = size_of(array.type);
+void to_row_major(HostArray& array, std::size_t element) {
   std::vector<std::byte> reordered(array.bytes.size());
-  for (std::size_t from = 0; from < array.size(); ++from) {
+  for (std::size_t from = 0; from < array.bytes.size() / element; ++from) {
     std::size_t rest = from;
     std::size_t to = 0;
     for (const std::size_t extent : array.shape) {
@@ -89,14 +88,18 @@ HostArray decode(std::string_view file) {
 
   const std::string_view quoted = value_of(header, "descr");
   const std::string_view descr = quoted.substr(1, quoted.find(quoted[0], 1) - 1);
-  const auto* known = std::ranges::find_if(
-      type_codes, [&](const auto& code) { return descr.size() == 3 && descr.substr(1) == code.first; });
+  std::string_view code = descr.substr(descr.empty() ? 0 : 1);
+  const bool is_pair = code == "c8" || code == "c16";
+  if (is_pair) code = code == "c8" ? "f4" : "f8";
+  const auto* known = std::ranges::find(type_codes, code, &std::pair<std::string_view, dtype>::first);
   if (known == type_codes.end()) {
-    throw FileError(fmt::format("its type '{}' is not a plain bool, integer or float; convert it with astype",
-                                descr.substr(0, 20)));
+    throw FileError(
+        fmt::format("its type '{}' is not a plain bool, integer, float or complex; convert it with astype",
+                    descr.substr(0, 20)));
   }
   HostArray array{.type = known->second, .shape = read_shape(value_of(header, "shape")), .bytes = {}};
-  std::size_t bytes = size_of(array.type);
+  const std::size_t element = size_of(array.type, is_pair ? 2 : 1);
+  std::size_t bytes = element;
   for (const std::int64_t extent : array.shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) throw FileError("its shape is too large");
   }
@@ -111,7 +114,8 @@ HostArray decode(std::string_view file) {
   if (array.type == dtype::boolean) {
     for (std::byte& byte : array.bytes) byte = static_cast<std::byte>(byte != std::byte{0});
   }
-  if (value_of(header, "fortran_order").starts_with("True")) to_row_major(array);
+  if (value_of(header, "fortran_order").starts_with("True")) to_row_major(array, element);
+  if (is_pair) array.shape.push_back(2);
   return array;
 }
 

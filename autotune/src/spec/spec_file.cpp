@@ -5,6 +5,7 @@
 #include <warptune/spec.hpp>
 
 #include "options/option_table.hpp"
+#include "spec/complex_text.hpp"
 #include "spec/kernel_source.hpp"
 #include "spec/t1.hpp"
 #include "spec/text.hpp"
@@ -70,8 +71,11 @@ class Fields {
 
   /// A space is written as three fields.
   Fields& take(const std::string& name, Space& space);
-  /// A function, which no file can give.
-  Fields& take(const std::string& /*name*/, StrategyFactory& /*target*/) { return *this; }
+  /// No file can give a function.
+  template <class Signature>
+  Fields& take(const std::string& /*name*/, std::function<Signature>& /*target*/) {
+    return *this;
+  }
 
   template <class Owner>
   Fields& take_options(Owner& owner) {
@@ -210,13 +214,30 @@ Fields& Fields::take(const std::string& name, Space& space) {
   return *this;
 }
 
-void read_argument(const Item& item, Spec& spec) {
-  ArgumentSpec argument{.origin = item.origin()};
-  if (!item.is_table()) {
-    read(item, argument.value);
-    spec.arguments[item.name()] = std::move(argument);
+/// Expressions have no complex numbers, so one is kept as text, which the workload reads.
+Expression read_value(const Item& item) {
+  const std::string written = item.as<Value>().to_string();
+  return parse_complex(written) ? Expression("'" + written + "'", item.origin()) : item.as<Expression>();
+}
+
+void read_scalar(const Item& item, Spec& spec) {
+  for (const char* part : {"", ".real", ".imag"}) spec.arguments.erase(item.name() + part);
+  if (!item.is_list()) {
+    spec.arguments[item.name()] = {.value = read_value(item), .origin = item.origin()};
     return;
   }
+  const std::vector<Item> parts = item.elements();
+  if (parts.size() != 2) item.fail("'" + item.name() + "' is a list, which must be [real, imaginary]");
+  spec.arguments[item.name() + ".real"] = {.value = parts[0].as<Expression>(), .origin = item.origin()};
+  spec.arguments[item.name() + ".imag"] = {.value = parts[1].as<Expression>(), .origin = item.origin()};
+}
+
+void read_argument(const Item& item, Spec& spec) {
+  if (!item.is_table()) {
+    read_scalar(item, spec);
+    return;
+  }
+  ArgumentSpec argument{.origin = item.origin()};
   Fields fields(item);
   const Item* map = fields.find("tensor_map");
   const Item* workspace = fields.find("workspace");
@@ -228,10 +249,9 @@ void read_argument(const Item& item, Spec& spec) {
     return;
   }
   Expression fill;
-  fields.take("size", argument.size)
-      .take("fill", fill)
-      .take("value", argument.value)
-      .take("range", argument.range);
+  fields.take("size", argument.size);
+  if (const Item* constant = fields.find("fill")) fill = read_value(*constant);
+  fields.take("value", argument.value).take("range", argument.range);
   fields.take("file", argument.file).take("type", argument.type).finish();
   const std::array given{!fill.empty(), !argument.value.empty(), !argument.range.empty(),
                          !argument.file.empty()};

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
+#include "spec/buffer_data.hpp"
 #include "spec/kernel_source.hpp"
 #include "spec/t1.hpp"
 #include "spec/text.hpp"
@@ -11,6 +13,7 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t most_arguments = 256;
+constexpr std::size_t largest_variable = std::size_t{16} << 20;
 
 constexpr auto element_types = std::to_array<std::pair<std::string_view, dtype>>({
     {"bool", dtype::boolean},
@@ -37,10 +40,17 @@ class ArgumentReader {
       argument_.value = constant(node_["FillValue"]);
       return argument_;
     }
-    if (node_["MemType"].text_or("") == "Constant")
-      node_.warn("it is passed as an ordinary buffer, and no __constant__ variable is filled");
     argument_.size = {constant(node_["Size"])};
     read_type(parameter);
+    read_fill();
+    return argument_;
+  }
+
+  ArgumentSpec read_variable() {
+    if (!node_["Type"]) node_["Type"].fail("it is missing");
+    const bool is_one = node_["MemoryType"].text() == "Scalar" || !node_["Size"];
+    argument_.size = {is_one ? Expression(1) : constant(node_["Size"])};
+    read_type({});
     read_fill();
     return argument_;
   }
@@ -100,39 +110,75 @@ class ArgumentReader {
   ArgumentSpec argument_;
 };
 
-std::vector<T1Node> passed_arguments(const T1Node& list) {
+bool is_symbol(const T1Node& node) { return node["MemoryType"].text() == "Symbol"; }
+
+bool is_constant_memory(const T1Node& node) { return node["MemType"].text_or("") == "Constant"; }
+
+std::vector<T1Node> listed_arguments(const T1Node& list) {
   std::vector<T1Node> nodes = list.elements();
   if (nodes.size() > most_arguments) list.fail(fmt::format("there are more than {}", most_arguments));
-  std::erase_if(nodes, [](const T1Node& node) {
+  for (const T1Node& node : nodes) {
     const std::string kind = node["MemoryType"].text();
-    if (kind == "Scalar" || kind == "Vector") return false;
-    if (kind != "Symbol") {
-      node["MemoryType"].fail(text::quote(kind) +
-                              " is not read; give Scalar or Vector, and SharedMemory for shared memory");
+    if (kind != "Scalar" && kind != "Vector" && kind != "Symbol") {
+      node["MemoryType"].fail(
+          text::quote(kind) +
+          " is not read; give Scalar, Vector or Symbol, and SharedMemory for shared memory");
     }
-    node.warn("it is a Symbol, which is left out: no __constant__ variable is filled");
-    return true;
-  });
+  }
   return nodes;
+}
+
+/// Fills the variable that has the argument's name. `seed` gives it the random values of a buffer of that
+/// name.
+void read_variable(const T1Node& node, const T1Node& kernel, const std::string& seed, Spec& spec) {
+  const std::string name = node["Name"].text_or("");
+  const std::string source = spec.source.text();
+  const bool may_be_in_header =
+      !name.empty() && source.find("#include \"") != std::string::npos && !spec.arguments.contains(name);
+  if (!may_be_in_header && !declares_device_variable(source, name)) {
+    node.warn(
+        fmt::format("the source declares no __constant__ variable {}, so {}", text::quote(name),
+                    is_symbol(node) ? "a Symbol is left out" : "it is only passed, as an ordinary buffer"));
+    return;
+  }
+  const ArgumentSpec data = ArgumentReader(node, kernel, spec.options.space).read_variable();
+  const Scope scope{.kernel = spec.options.name, .constants = &spec.options.defines};
+  if (measure_buffer(data, {}, seed, scope).second > largest_variable)
+    node["Size"].fail("a variable has at most 16 MiB");
+  spec.variables[name] = make_buffer_data(data, {}, seed, scope);
 }
 
 }  // namespace
 
 void read_t1_arguments(const T1Node& kernel, Spec& spec) {
-  const std::vector<T1Node> nodes = passed_arguments(kernel["Arguments"]);
+  const std::vector<T1Node> nodes = listed_arguments(kernel["Arguments"]);
   // T1 passes arguments by position and a spec by name, and T1's names need not be the kernel's.
   const std::vector<DeclaredParameter> declared = declared_parameters(spec.source.text(), spec.options.name);
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
-    const T1Node& node = nodes[index];
-    if (declared.size() != nodes.size() && !node["Name"]) {
-      node.fail(fmt::format("the source declares no {} with {} parameter(s), so each argument needs a Name",
-                            text::quote(spec.options.name), nodes.size()));
+  // Kernel Tuner passes constant memory to the kernel too, which need not take it.
+  const auto is_variable = [](const T1Node& node) { return is_symbol(node) || is_constant_memory(node); };
+  const bool takes_no_constants =
+      !declared.empty() && std::ssize(declared) == std::ranges::count_if(nodes, std::not_fn(is_variable));
+  const auto is_passed = [&](const T1Node& node) {
+    return takes_no_constants ? !is_variable(node) : !is_symbol(node);
+  };
+  const auto passed = std::ranges::count_if(nodes, is_passed);
+  const bool goes_by_position = std::ssize(declared) == passed;
+  std::size_t position = 0;
+  for (const T1Node& node : nodes) {
+    std::string name = node["Name"].text_or("");
+    if (is_passed(node)) {
+      if (!goes_by_position && !node["Name"]) {
+        node.fail(fmt::format("the source declares no {} with {} parameter(s), so each argument needs a Name",
+                              text::quote(spec.options.name), passed));
+      }
+      const DeclaredParameter parameter =
+          goes_by_position ? declared[position++] : DeclaredParameter{.name = name};
+      name = parameter.name;
+      if (!spec.arguments.emplace(name, ArgumentReader(node, kernel, spec.options.space).read(parameter))
+               .second)
+        node.fail("an earlier argument is named " + text::quote(name) + " too");
     }
-    const DeclaredParameter parameter =
-        declared.size() == nodes.size() ? declared[index] : DeclaredParameter{.name = node["Name"].text()};
-    ArgumentSpec argument = ArgumentReader(node, kernel, spec.options.space).read(parameter);
-    if (!spec.arguments.emplace(parameter.name, std::move(argument)).second)
-      node.fail("an earlier argument is named " + text::quote(parameter.name) + " too");
+    if (is_variable(node)) read_variable(node, kernel, name, spec);
   }
 }
 

@@ -128,6 +128,7 @@ Spec load_t1_spec(const std::filesystem::path& path) {
   read_source(kernel, path.parent_path(), spec);
   LaunchReader(kernel, spec.options).read();
   read_t1_arguments(kernel, spec);
+  spec.source = with_kernel_tuner_macros(spec);
   if (!kernel["ReferenceArguments"].elements().empty())
     kernel["ReferenceArguments"].warn(
         "they are left out, and outputs are compared with the candidates' consensus");

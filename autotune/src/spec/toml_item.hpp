@@ -37,6 +37,7 @@ class TomlItem {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_table() const { return node_->is_table(); }
+  [[nodiscard]] bool is_list() const { return node_->is_array(); }
   [[nodiscard]] std::string origin() const {
     return fmt::format("{}:{}", file_->string(), node_->source().begin.line);
   }

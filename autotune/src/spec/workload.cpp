@@ -6,9 +6,12 @@
 #include <warptune/workload.hpp>
 
 #include <functional>
+#include "call/argument_parts.hpp"
+#include "device/complex.hpp"
 #include "device/packing.hpp"
 #include "options/tensor_layout.hpp"
 #include "spec/buffer_data.hpp"
+#include "spec/complex_text.hpp"
 #include "spec/workload_series.hpp"
 #include "spec/workload_state.hpp"
 #include "system/suggest.hpp"
@@ -38,6 +41,8 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
       if (tensor != tensors.end()) describe_data(*tensor, spec, parameter);
       arguments_.push_back(make(spec, parameter, parameter.name));
       if (tensor != tensors.end() && is_packed(tensor->type)) arguments_.back().memory.type = tensor->type;
+      if (parameter.is_tensor)
+        give_layout(spec, parameter.name, tensor != tensors.end() ? &*tensor : nullptr);
     }
     for (const auto& [name, value] : values_) {
       if (!value.is_text() && !find_place(signature.parameters, name))
@@ -58,9 +63,15 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
     return !argument.size.empty() || !argument.file.empty();
   }
 
+  static bool is_complex_part(const Signature& signature, std::string_view path) {
+    if (!path.ends_with(".real") && !path.ends_with(".imag")) return false;
+    const std::optional<Place> whole = find_place(signature.parameters, path.substr(0, path.rfind('.')));
+    return whole && takes_complex(*whole->part);
+  }
+
   void check_names(const Spec& spec, const Signature& signature) const {
     for (const auto& [path, argument] : spec.arguments) {
-      if (find_place(signature.parameters, path)) continue;
+      if (find_place(signature.parameters, path) || is_complex_part(signature, path)) continue;
       throw ArgumentError(fmt::format("{}{} has no parameter '{}'{}",
                                       argument.origin.empty() ? "" : argument.origin + ": ", kernel, path,
                                       suggest(path, names_of(signature.parameters, &Parameter::name))));
@@ -106,6 +117,24 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
     }
     if (nests && outer_stride == 1) return size;
     return {is_packed(tensor.type) ? cdiv(span, 2) : span};
+  }
+
+  /// A launcher's tensor has its declared axes, or else those of its size or its file.
+  void give_layout(const Spec& spec, const std::string& name, const TensorLayout* declared) {
+    if (!spec.arguments.contains(name)) return;
+    const auto value = [&](const Expression& number) { return BoundExpression(number, scope()).integer({}); };
+    Layout& layout = layouts_.emplace_back();
+    if (declared != nullptr) {
+      for (const TensorLayout::Axis& axis : declared->axes) {
+        layout.shape.push_back(value(axis.extent));
+        layout.strides.push_back(value(axis.stride));
+      }
+    } else if (lend_) {
+      std::ranges::transform(spec.arguments.at(name).size, std::back_inserter(layout.shape), value);
+    } else {
+      layout.shape = buffers.back().shape;
+    }
+    layout.apply(arguments_.back());
   }
 
   /// Adds what the spec's arguments leave unsaid about a tensor's data.
@@ -168,8 +197,27 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
     return *value;
   }
 
+  /// Empty if it is given field by field.
+  [[nodiscard]] std::optional<std::complex<double>> find_complex(const std::string& path) const {
+    const auto part = [&](const char* name) {
+      return values_.contains(path + name) ? values_[path + name].as<double>() : 0;
+    };
+    const bool has_parts = values_.contains(path + ".real") || values_.contains(path + ".imag");
+    const Value* whole = values_.find(path);
+    if (whole == nullptr)
+      return has_parts ? std::optional(std::complex(part(".real"), part(".imag"))) : std::nullopt;
+    if (!whole->is_text()) return whole->as<double>();
+    if (const auto number = parse_complex(whole->text())) return number;
+    throw ArgumentError(fmt::format("{}: {} needs a complex number such as 1+2j, but was given '{}'", kernel,
+                                    path, whole->text()));
+  }
+
   Argument make_struct(const Spec& spec, const Parameter& part, const std::string& path) {
     std::vector<std::byte>& bytes = structs_.emplace_back(part.size);
+    if (const auto number = takes_complex(part) ? find_complex(path) : std::nullopt) {
+      pack_argument(part, *number, bytes.data(), {.kernel = kernel});
+      return Argument::object(bytes);
+    }
     const auto fill = [&](Parameter field, std::size_t offset, const std::string& field_path) {
       const Argument value = make(spec, field, field_path);
       field.name = field_path;
@@ -192,6 +240,7 @@ class [[gnu::visibility("hidden")]] Workload::FromSpec : public State {
   // Arguments and hints point into these, and a deque does not move its elements.
   std::deque<std::vector<std::byte>> structs_;
   std::deque<std::string> paths_;
+  std::deque<Layout> layouts_;
   std::vector<Argument> arguments_;
   std::vector<Hint> hints_;
 };
@@ -202,6 +251,20 @@ Workload::Workload(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Workload::Workload(Workload&&) noexcept = default;
 Workload& Workload::operator=(Workload&&) noexcept = default;
 Workload::~Workload() = default;
+
+Workload Workload::outline(const Spec& spec, const Signature& signature, Device device, const Config& shape) {
+  const auto lend = [device](const ArgumentSpec& argument, const Parameter& pointer, const std::string& path,
+                             const Scope& scope) {
+    // Only a file's content tells its size.
+    if (argument.size.empty()) {
+      const HostArray data = make_buffer_data(argument, pointer, path, scope);
+      return outline_of_buffer(device, path, data.type, data.bytes.size());
+    }
+    const auto [type, bytes] = measure_buffer(argument, pointer, path, scope);
+    return outline_of_buffer(device, path, type, bytes);
+  };
+  return Workload(std::make_unique<FromSpec>(spec, signature, device, shape, lend));
+}
 
 Workload detail::WorkloadSeries::make(const Config& shape, bool with_data) {
   const auto lend = [this, with_data](const auto&... buffer) { return find_buffer(buffer..., with_data); };

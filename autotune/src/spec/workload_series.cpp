@@ -34,24 +34,21 @@ WorkloadSeries::WorkloadSeries(const Options& options, std::map<std::string, Arg
                                Signature signature, Device device)
     : spec_(spec_for_data(options, std::move(arguments))),
       signature_(std::move(signature)),
-      device_(device),
-      placeholder_(device, 1) {}
+      device_(device) {}
 
 Memory WorkloadSeries::find_buffer(const ArgumentSpec& argument, const warptune::Parameter& pointer,
                                    const std::string& path, const Scope& scope, bool with_data) {
-  const auto sized = [](const Allocation& allocation, dtype type, std::size_t bytes) {
-    Memory memory = Memory(allocation).as(type);
-    memory.bytes = bytes;
-    return memory;
-  };
   const auto kept = kept_.find(path);
   if (argument.size.empty()) {
     if (kept != kept_.end()) return Memory(kept->second.memory).as(kept->second.type);
   } else {
     const auto [type, bytes] = measure_buffer(argument, pointer, path, scope);
-    if (!with_data) return sized(placeholder_, type, bytes);
-    if (kept != kept_.end() && kept->second.memory.bytes() >= bytes && is_same_for_any_shape(argument))
-      return sized(kept->second.memory, kept->second.type, bytes);
+    if (!with_data) return outline_of_buffer(device_, path, type, bytes);
+    if (kept != kept_.end() && kept->second.memory.bytes() >= bytes && is_same_for_any_shape(argument)) {
+      Memory start = Memory(kept->second.memory).as(kept->second.type);
+      start.bytes = bytes;
+      return start;
+    }
   }
   kept_.erase(path);
   const HostArray data = make_buffer_data(argument, pointer, path, scope);

@@ -32,8 +32,6 @@ class WorkloadSeries {
   Spec spec_;
   Signature signature_;
   Device device_;
-  /// What an outline's pointers point to.
-  Allocation placeholder_;
   std::map<std::string, Kept> kept_;
 };
 

@@ -35,8 +35,8 @@ Json write_config(const Config& config) {
   return object;
 }
 
-/// To the nanosecond, which is finer than any timer.
-double rounded(double microseconds) { return std::round(microseconds * 1000) / 1000; }
+/// To the nanosecond or the nanojoule, which is finer than either is measured.
+double rounded(double millionths) { return std::round(millionths * 1000) / 1000; }
 
 constexpr std::array resource_fields{
     std::pair{"registers", &Resources::registers}, std::pair{"shared_bytes", &Resources::shared_bytes},
@@ -90,6 +90,7 @@ Json write_candidates(const Outcome& outcome) {
     candidates.push_back({{"config", write_config(each.config)},
                           {"time_us", rounded(each.time_us)},
                           {"spread_us", rounded(each.spread_us)}});
+    if (each.energy_uj != 0) candidates.back()["energy_uj"] = rounded(each.energy_uj);
     add_resources(candidates.back(), each.resources);
     if (each.unchecked) candidates.back()["unchecked"] = true;
     if (each.rounds != 0) candidates.back()["rounds"] = each.rounds;
@@ -143,6 +144,7 @@ Json write_entry(const TableEntry& entry) {
                {"default_config", write_config(entry.default_config)},
                {"flops", entry.flops},
                {"bytes", entry.bytes}};
+  if (entry.energy_uj != 0) written["energy_uj"] = rounded(entry.energy_uj);
   if (!entry.method.empty()) written["method"] = write_config(entry.method);
   if (!entry.shape.empty()) written["shape"] = write_config(entry.shape);
   if (entry.estimated) written["estimated"] = true;
@@ -245,13 +247,15 @@ void read_findings(const Json& object, Outcome& outcome) {
   if (object.contains("flops")) outcome.flops = read_number(object, "flops");
   if (object.contains("bytes")) outcome.bytes = read_number(object, "bytes");
   for (const Json& each : read_list(object, "candidates")) {
-    outcome.candidates.push_back({.config = read_config(each, "config"),
-                                  .time_us = read_number(each, "time_us"),
-                                  .spread_us = read_number(each, "spread_us"),
-                                  .resources = read_resources(each),
-                                  .unchecked = read_flag(each, "unchecked"),
-                                  .rounds = each.contains("rounds") ? read_number(each, "rounds") : 0,
-                                  .code = each.contains("code") ? read_text(each, "code") : ""});
+    outcome.candidates.push_back(
+        {.config = read_config(each, "config"),
+         .time_us = read_number(each, "time_us"),
+         .spread_us = read_number(each, "spread_us"),
+         .resources = read_resources(each),
+         .unchecked = read_flag(each, "unchecked"),
+         .rounds = each.contains("rounds") ? read_number(each, "rounds") : 0,
+         .code = each.contains("code") ? read_text(each, "code") : "",
+         .energy_uj = each.contains("energy_uj") ? read_number(each, "energy_uj") : 0});
   }
   for (const Json& each : read_list(object, "rejected")) {
     outcome.rejected.push_back({.config = read_config(each, "config"),
@@ -292,6 +296,7 @@ TableEntry read_entry(const Json& object) {
   entry.config = read_config(object, "config");
   entry.time_us = read_number(object, "time_us");
   entry.spread_us = read_number(object, "spread_us");
+  if (object.contains("energy_uj")) entry.energy_uj = read_number(object, "energy_uj");
   entry.made_up_indices = read_flag(object, "made_up_indices");
   entry.estimated = read_flag(object, "estimated");
   if (object.contains("method")) entry.method = read_config(object, "method");

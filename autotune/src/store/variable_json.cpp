@@ -32,7 +32,9 @@ void from_json(const json& in, VariableSettings& settings) {
     if (setting.at("kind") == "array") {
       settings.set_array(name, Memory(bytes).as(scalar.type));
     } else {
-      settings.set_value(name, setting.at("kind") == "scalar" ? scalar : Argument::object(bytes));
+      Argument object = Argument::object(bytes);
+      object.type = scalar.type;
+      settings.set_value(name, setting.at("kind") == "scalar" ? scalar : object);
     }
   }
 }

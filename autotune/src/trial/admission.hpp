@@ -42,6 +42,12 @@ struct Admission {
 };
 
 /// What one more check of a stored winner shows.
-enum class Recheck : std::uint8_t { failed, inconclusive, passed };
+enum class Recheck : std::uint8_t {
+  failed,
+  inconclusive,
+  passed,
+  /// It passed, but so did a configuration that had been found wrong.
+  passed_with_others,
+};
 
 }  // namespace warptune

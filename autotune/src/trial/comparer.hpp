@@ -16,6 +16,8 @@ struct Agreement {
   dtype narrowest_input = dtype::f64;
   /// The call's sizes, one of which is likely to be the length of an output's rows.
   std::vector<std::uint64_t> sizes{};
+  /// If it is set, it alone decides. It never runs under the device's turn.
+  Compare compare{};
 };
 
 /// Compares arrays where they lie, on the device. Each call takes the device's turn, and waits for the

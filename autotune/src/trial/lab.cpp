@@ -83,7 +83,7 @@ bool Lab::rest_if_throttled() {
 }
 
 std::shared_ptr<const TrialModule> Lab::load(const Binary& binary) {
-  const std::string identity = binary.symbol + digest(binary.image);
+  const std::string identity = binary.symbol + digest(binary.image) + digest(binary.host_image);
   const auto known =
       std::ranges::find_if(modules_, [&](const auto& entry) { return entry.first == identity; });
   if (known != modules_.end()) {
@@ -92,7 +92,7 @@ std::shared_ptr<const TrialModule> Lab::load(const Binary& binary) {
   }
   Backend& backend = backend_of(stream().device());
   auto loaded = std::make_shared<TrialModule>();
-  loaded->module = backend.load(binary, ModuleUse::trial);
+  loaded->module = load_module(stream().device(), binary, ModuleUse::trial);
   for (const Variable& variable : binary.variables) {
     const void* address = variable.symbol.empty() ? nullptr : loaded->module->variable(variable.symbol);
     if (address == nullptr) continue;

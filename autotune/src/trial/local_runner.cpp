@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <warptune/error.hpp>
 
 #include "trial/device_turn.hpp"
+#include "trial/energy_counter.hpp"
 #include "trial/steady_samples.hpp"
 
 namespace warptune {
@@ -73,6 +75,7 @@ std::vector<LocalRunner::ReadyStep> LocalRunner::make_ready(Candidate& candidate
   const Trial& trial = candidate.trial;
   provide_workspaces(trial);
   std::vector<ReadyStep> ready;
+  VariableSharing sharing;
   for (const Trial::Step& step : trial.steps) {
     ReadyStep& made = ready.emplace_back();
     made.buffer.resize((step.packed.size() / sizeof(cuda::EncodedTensorMap)) + 1);
@@ -95,6 +98,7 @@ std::vector<LocalRunner::ReadyStep> LocalRunner::make_ready(Candidate& candidate
     const TrialModule& loaded = *candidate.modules[ready.size() - 1];
     write_variables(*backend_, stream_.native(), *loaded.module, loaded.initial_state);
     write_variables(*backend_, stream_.native(), *loaded.module, step.variables);
+    write_variables(*backend_, stream_.native(), *loaded.module, sharing.add(*step.binary, *loaded.module));
   }
   return ready;
 }
@@ -226,6 +230,39 @@ std::vector<double> LocalRunner::sample(std::size_t id, std::size_t count) {
     return lab_->timer().time(batch, prepare, [&](std::size_t) { run(candidate, steps); }, reset);
   };
   return steady_samples(count, take_batch, [&] { return lab_->rest_if_throttled(); });
+}
+
+void LocalRunner::require_power() {
+  static_cast<void>(EnergyCounter(stream_.device().info()));
+  if (!footprint_.resets.empty()) {
+    throw OptionError(
+        "the objective needs energy, but the reset of InPlace memory keeps launches from running back to "
+        "back; set .worker = true, which tunes on a copy");
+  }
+}
+
+double LocalRunner::power(std::size_t id) {
+  constexpr double burst_us = 20'000;
+  constexpr double longest_burst = 32;
+  Candidate& candidate = candidates_[id];
+  const EnergyCounter counter(stream_.device().info());
+  const auto turn = take_turn(stream_.device());
+  copies_->restore();
+  stream_.synchronize();
+  const auto burst = static_cast<int>(std::clamp(burst_us / run_once(candidate), 1.0, longest_burst));
+  // Copying draws power too, so floats are restored only between bursts. Any other memory may hold counters
+  // or addresses, which a launch must find as they were.
+  const bool writes_only_floats = std::ranges::all_of(
+      footprint_.regions,
+      [](const Footprint::Region& region) { return !region.writable || is_floating(region.type); });
+  return counter.watts_during([&] {
+    std::vector<ReadyStep> steps = make_ready(candidate);
+    for (int launch = 0; launch < burst; ++launch) {
+      if (launch == 0 || !writes_only_floats) copies_->restore();
+      run(candidate, steps);
+    }
+    stream_.synchronize();
+  });
 }
 
 }  // namespace warptune

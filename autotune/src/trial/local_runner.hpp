@@ -25,7 +25,9 @@ class LocalRunner final : public Runner {
 
   Admission admit(std::size_t id, Trial trial) override;
   std::vector<double> sample(std::size_t id, std::size_t count) override;
-  /// Loads a trial for `sample`, without running it.
+  void require_power() override;
+  double power(std::size_t id) override;
+  /// Loads a trial for `sample` or `power`, without running it.
   void enrol(std::size_t id, Trial trial);
 
  private:

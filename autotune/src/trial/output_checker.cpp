@@ -22,6 +22,16 @@ std::string element_text(Stream stream, const void* data, dtype type, std::size_
   return fmt::format("{:.{}g}", load_number(type, &bits), is_floating(type) && type != dtype::f64 ? 7 : 16);
 }
 
+HostArray copy_to_host(Stream stream, const void* data, const Comparer::Arrays& arrays) {
+  HostArray array{.type = is_packed(arrays.type) ? dtype::u8 : arrays.type,
+                  .shape = {static_cast<std::int64_t>(arrays.count)},
+                  .bytes = std::vector<std::byte>(arrays.count * arrays.size)};
+  const auto turn = take_turn(stream.device());
+  backend_of(stream.device()).copy(stream.native(), array.bytes.data(), data, array.bytes.size());
+  stream.synchronize();
+  return array;
+}
+
 bool holds_whole_elements(std::uintptr_t address, dtype type) {
   return type != dtype::opaque && address % size_of(type) == 0;
 }
@@ -86,6 +96,8 @@ Admission OutputChecker::check(FunctionRef<void()> launch) {
 }
 
 bool OutputChecker::disturb_ahead() const {
+  // A program's function would be shown the results of disturbed data for every candidate.
+  if (agreement_.compare) return false;
   if (groups_.empty() || !groups_.front().writes_all || groups_.front().expectations.empty()) return false;
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     comparer_->disturb(Comparer::Step::disturb_all, groups_.front().expectations[index].arrays,
@@ -150,6 +162,13 @@ void OutputChecker::make_room() {
 std::string OutputChecker::difference_from(const Group& group) const {
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     const auto& [arrays, bounds, memory] = group.expectations[index];
+    if (agreement_.compare) {
+      const std::string& name = outputs_[index].name;
+      const Match match = agreement_.compare(name, copy_to_host(streams_.user, arrays.actual, arrays),
+                                             copy_to_host(streams_.user, arrays.expected, arrays));
+      if (match.agrees) continue;
+      return fmt::format("compare rejects {}{}{}", name, match.reason.empty() ? "" : ": ", match.reason);
+    }
     const Comparer::Differences found = comparer_->compare(arrays, bounds);
     if (found.count == 0) continue;
     return fmt::format("{} of {} values of {} differ, first at [{}]: {} against {}", found.count,

@@ -43,6 +43,10 @@ class Runner {
   virtual Admission admit(std::size_t id, Trial trial) = 0;
   /// Microseconds.
   virtual std::vector<double> sample(std::size_t id, std::size_t count) = 0;
+  /// Throws an OptionError if `power` cannot be measured here.
+  virtual void require_power() = 0;
+  /// The device's watts while the candidate runs back to back.
+  virtual double power(std::size_t id) = 0;
   /// After the last sample: who else has been using the device, such as "another process", or null.
   virtual const char* rival() { return nullptr; }
 };

@@ -22,6 +22,9 @@ class WatchedRunner final : public Runner {
     return times;
   }
 
+  void require_power() override { runner_->require_power(); }
+  double power(std::size_t id) override { return runner_->power(id); }
+
   /// Times are trimmed by a quarter, so they withstand rarer company.
   const char* rival() override {
     if (crowded_ > 1 && 4 * crowded_ > looks_) return "another stream";

@@ -32,7 +32,8 @@ struct KernelCore {
     const OnMiss usual = definition.bundled ? OnMiss::nearest : OnMiss::tune;
     const OnMiss policy = default_on_miss().value_or(is_pretuned ? OnMiss::background : usual);
     // Whoever wrote such a function did not expect it to be called once its call has returned.
-    return policy == OnMiss::background && definition.options.reference.function ? usual : policy;
+    const bool has_function = definition.options.reference.function || definition.options.compare;
+    return policy == OnMiss::background && has_function ? usual : policy;
   }
 };
 

@@ -50,7 +50,7 @@ Situation KeyTuner::situation_of(const KeyedCall& keyed) {
       .is_capturing_graph = keyed.call.stream.is_capturing(),
       .code_of =
           [&](const Config& config) {
-            return code_state(definition, implementation, launchers_->variants(), config);
+            return code_state(definition, implementation, loaded_variants_->variants(), config);
           },
       .is_in_space = [&](const Config& config) { return keyed.space.point(config).has_value(); },
       .is_near_pretuned =
@@ -102,13 +102,14 @@ Settled KeyTuner::check_and_tune(const KeyedCall& keyed, const Footprint& footpr
     const Decision decision = decide_and_warn(found, situation);
     if (decision.action == Decision::Action::use_stored && decision.stored)
       return {.result = *decision.stored};
-    if (!session) session.emplace(*core_, *context_, *launchers_, keyed.call, keyed.space, footprint, stop);
+    if (!session)
+      session.emplace(*core_, *context_, *loaded_variants_, keyed.call, keyed.space, footprint, stop);
     if (decision.action != Decision::Action::check_stored) {
       const bool resumes = decision.earlier && keyed.assignment.findings.empty();
       return tune(keyed, situation, *session, resumes ? &*decision.earlier : nullptr);
     }
     StoredResult& doubtful = found[decision.index];
-    const Recheck verdict = recheck(session->job(false), doubtful.entry.config);
+    const Recheck verdict = recheck(session->job(false), doubtful.entry);
     if (verdict == Recheck::failed)
       warn(warptune::describe(doubtful) + " fails the present check, so it is not used");
     std::optional<StoredResult> checked = after_recheck(doubtful, verdict, situation);
@@ -140,7 +141,7 @@ TuningJob KeyTuner::timed_job(const KeyedCall& keyed, const TuningSession& sessi
 Probe KeyTuner::probe(const KeyedCall& keyed, const Footprint& footprint, std::span<const Config> shortlist,
                       std::vector<Outcome> earlier) {
   const CapturePause pause;
-  const TuningSession session(*core_, *context_, *launchers_, keyed.call, keyed.space, footprint, {});
+  const TuningSession session(*core_, *context_, *loaded_variants_, keyed.call, keyed.space, footprint, {});
   TuningJob job = timed_job(keyed, session);
   job.shortlist = shortlist;
   job.warns_of_rival = false;
@@ -194,8 +195,8 @@ Settled KeyTuner::tune(const KeyedCall& keyed, const Situation& situation, const
   if (!keyed.shape.empty()) {
     // Any of a bucket's candidates may be launched later, but only as the code that was checked.
     for (Measurement& each : result.candidates) {
-      if (each.code.empty() && launchers_->variants().was_asked_for(each.config))
-        each.code = launchers_->variants().get(each.config)->code;
+      if (each.code.empty() && loaded_variants_->variants().was_asked_for(each.config))
+        each.code = loaded_variants_->variants().get(each.config)->code;
     }
     add_rounds(keyed.call, result);
   }
@@ -214,11 +215,11 @@ void KeyTuner::add_rounds(const Call& call, Outcome& outcome) const {
 }
 
 bool KeyTuner::has_work(const KeyedCall& keyed, const Config& config) const {
-  const auto first = launchers_->variants().get(config);
+  const auto first = loaded_variants_->variants().get(config);
   try {
-    return !first->error.empty() ||
-           !make_trial(Recipe(*context_, first, keyed.call.hints), keyed.call, launchers_->writes_for(*first))
-                .steps.empty();
+    return !first->error.empty() || !make_trial(Recipe(*context_, first, keyed.call.hints), keyed.call,
+                                                loaded_variants_->writes_for(*first))
+                                         .steps.empty();
   } catch (const LaunchError&) {
     return true;  // Another configuration may fit.
   }

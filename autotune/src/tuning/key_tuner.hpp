@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <warptune/assignment.hpp>
 
-#include "call/launchers.hpp"
+#include "call/loaded_variants.hpp"
 #include "call/tiling.hpp"
 #include "options/valid_space.hpp"
 #include "policy/decision.hpp"
@@ -39,11 +39,11 @@ struct Settled {
 /// it calls for. It borrows all that it is given.
 class KeyTuner {
  public:
-  KeyTuner(KernelCore& core, const Recipe::Context& context, Launchers& launchers, Archive& archive,
-           Tilings& tilings, Pretuned& pretuned)
+  KeyTuner(KernelCore& core, const Recipe::Context& context, LoadedVariants& loaded_variants,
+           Archive& archive, Tilings& tilings, Pretuned& pretuned)
       : core_(&core),
         context_(&context),
-        launchers_(&launchers),
+        loaded_variants_(&loaded_variants),
         archive_(&archive),
         tilings_(&tilings),
         pretuned_(&pretuned) {}
@@ -85,7 +85,7 @@ class KeyTuner {
 
   KernelCore* core_;
   const Recipe::Context* context_;
-  Launchers* launchers_;
+  LoadedVariants* loaded_variants_;
   Archive* archive_;
   Tilings* tilings_;
   Pretuned* pretuned_;

@@ -12,7 +12,9 @@ namespace warptune {
 namespace {
 
 Agreement agreement_for(const Call& call, const Recipe::Context& context, const Footprint& footprint) {
-  Agreement agreement{.tolerance = context.definition->options.tolerance};
+  const Options& options = context.definition->options;
+  Agreement agreement{.tolerance = options.compare ? Tolerance() : options.tolerance,
+                      .compare = options.compare};
   // bfloat16 is coarser than half.
   const auto precision = [](dtype type) { return std::pair(size_of(type), type != dtype::bf16); };
   for (const Footprint::Input& input : footprint.inputs) {
@@ -30,12 +32,12 @@ Agreement agreement_for(const Call& call, const Recipe::Context& context, const 
 
 }  // namespace
 
-TuningSession::TuningSession(KernelCore& core, const Recipe::Context& context, Launchers& launchers,
-                             const Call& call, const ValidSpace& space, Footprint footprint,
-                             std::stop_token stop)
+TuningSession::TuningSession(KernelCore& core, const Recipe::Context& context,
+                             LoadedVariants& loaded_variants, const Call& call, const ValidSpace& space,
+                             Footprint footprint, std::stop_token stop)
     : core_(&core),
       context_(&context),
-      launchers_(&launchers),
+      loaded_variants_(&loaded_variants),
       call_(&call),
       space_(&space),
       footprint_(std::move(footprint)),
@@ -43,7 +45,7 @@ TuningSession::TuningSession(KernelCore& core, const Recipe::Context& context, L
       agreement_(agreement_for(call, context, footprint_)) {
   const Options& options = core.definition.options;
   const Config first = space.default_config();
-  refuse_surfaces(*launchers.variants().get(first));
+  refuse_surfaces(*loaded_variants.variants().get(first));
   const auto is_callers = [](const Footprint::Region& region) {
     return region.content == reinterpret_cast<const std::byte*>(region.address);
   };
@@ -72,7 +74,7 @@ void TuningSession::refuse_surfaces(const Variant& variant) const {
 Trial TuningSession::trial_of(const std::shared_ptr<const Variant>& variant) const {
   if (stop_.stop_requested()) throw TuningError("the tuning was stopped");
   refuse_surfaces(*variant);
-  return make_trial(Recipe(*context_, variant, call_->hints), *call_, launchers_->writes_for(*variant));
+  return make_trial(Recipe(*context_, variant, call_->hints), *call_, loaded_variants_->writes_for(*variant));
 }
 
 std::unique_ptr<Runner> TuningSession::make_runner(bool is_timed) const {
@@ -96,11 +98,13 @@ TuningJob TuningSession::job(bool is_timed) const {
                 .make_runner = [this, is_timed] { return make_runner(is_timed); },
                 .compiles_while_timing = !call_->stream.device().is_cpu(),
                 .is_advisory = core_->definition.options.reference.advisory,
+                .objective = is_timed ? Objective(core_->definition.options.objective) : Objective(),
                 .space = space_,
-                .variants = &launchers_->variants(),
+                .variants = &loaded_variants_->variants(),
                 .make_trial = [this](const auto& variant) { return trial_of(variant); }};
   if (core_->definition.options.check && !footprint_.outputs.empty())
     job.check = expected_ ? Check::reference : Check::consensus;
+  job.has_compare = job.check != Check::none && agreement_.compare;
   if (expected_) {
     job.reference_coverage = [this, &expected = *expected_] {
       return expected.coverage(Lab::of(call_->stream.device()).comparer(), agreement_);

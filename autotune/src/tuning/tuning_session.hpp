@@ -3,7 +3,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "call/launchers.hpp"
+#include "call/loaded_variants.hpp"
 #include "search/tuner.hpp"
 #include "trial/expected.hpp"
 #include "tuning/kernel_core.hpp"
@@ -15,8 +15,8 @@ namespace warptune {
 class TuningSession {
  public:
   /// Waits for the call's stream, and runs the reference.
-  TuningSession(KernelCore& core, const Recipe::Context& context, Launchers& launchers, const Call& call,
-                const ValidSpace& space, Footprint footprint, std::stop_token stop);
+  TuningSession(KernelCore& core, const Recipe::Context& context, LoadedVariants& loaded_variants,
+                const Call& call, const ValidSpace& space, Footprint footprint, std::stop_token stop);
 
   /// Runs this call's candidates, and is valid while the session lasts. Watching for other users of the GPU
   /// takes milliseconds, so only a job that `is_timed` does.
@@ -29,7 +29,7 @@ class TuningSession {
 
   KernelCore* core_;
   const Recipe::Context* context_;
-  Launchers* launchers_;
+  LoadedVariants* loaded_variants_;
   const Call* call_;
   const ValidSpace* space_;
   Footprint footprint_;

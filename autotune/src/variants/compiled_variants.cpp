@@ -50,7 +50,7 @@ void CompiledVariants::fill(Variant& variant) const {
       const auto plain = has_lines
                              ? build_stage(*implementation_, variant.values, options, precompiled).binary
                              : built.binary;
-      if (plain) plain_image = plain->image;
+      if (plain) plain_image = plain->image + plain->host_image;
     }
     code.add(plain_image);
     if (variant.error.empty() && built.binary)

@@ -35,6 +35,10 @@ void merge(Parameter parameter, const ImplementationDefinition& implementation, 
     parameter = memory_of(
         {.memory = tensor->first, .type = parameter.scalar, .read_only = !tensor->second.is_written()});
   }
+  // A tensor's type does not tell whether the launcher writes to it.
+  if (const auto declared = std::ranges::find(tensors, parameter.name, &TensorSpecs::value_type::first);
+      parameter.is_tensor && declared != tensors.end())
+    parameter.target_is_const = !declared->second.is_written();
   if (implementation.workspaces.contains(parameter.name)) return;
   const auto known = std::ranges::find(all, parameter.name, &Parameter::name);
   if (known == all.end()) {
@@ -94,12 +98,15 @@ std::optional<Signature> merge_stages(const Definition& definition, const Varian
 
 Signature declared_interface(const Definition& definition, const std::string& arch, Precompiled::Use use) {
   const Options& options = definition.options;
-  const Build declared = read_signature({.defines = options.defines,
-                                         .arch = arch,
-                                         .include_dirs = options.include_dirs,
-                                         .flags = options.flags,
-                                         .signature = options.signature},
-                                        precompiled_of(definition, arch, use));
+  // It may name any type that the source knows.
+  const Source& source = definition.implementations.back().source;
+  const Build declared =
+      read_signature({.defines = options.defines,
+                      .arch = arch,
+                      .include_dirs = options.include_dirs,
+                      .flags = options.flags,
+                      .signature = options.signature},
+                     precompiled_of(definition, arch, use), source.is_generated() ? Source() : source);
   if (!declared.error.empty()) throw CompileError(definition.label + ": " + declared.error);
   Signature signature = declared.binary->signature;
   signature.name = definition.label;

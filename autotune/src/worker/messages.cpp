@@ -37,7 +37,9 @@ void to_json(json& out, const Trial::Step& step) {
                         .arch = binary.arch,
                         .image = binary.image,
                         .cuda_version = binary.cuda_version,
-                        .variables = binary.variables};
+                        .variables = binary.variables,
+                        .host_image = binary.host_image,
+                        .kernels = binary.kernels};
   out =
       json::array({loadable, step.launch, step.block, step.packed, step.pointers, step.maps, step.variables});
 }
@@ -53,7 +55,7 @@ void from_json(const json& in, Trial::Step& step) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Scratch, placeholder, bytes, zeroed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, steps, workspaces)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Region, name, address, bytes, writable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Region, name, address, bytes, writable, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Output, name, address, bytes, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint::Input, address, bytes, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, regions, outputs, inputs)
@@ -69,17 +71,26 @@ void from_json(const json& in, Agreement& agreement) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runner::Settings, check, agreement, clear_l2)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerRequest, kind, device, footprint, has_expected, settings, id, trial,
-                                   count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerRequest, kind, device, footprint, has_expected, settings,
+                                   has_compare, id, trial, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Membership, group, differences)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unwritten, output, values, zeros)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Admission, rejected, detail, is_transient, membership, coverage,
                                    is_conclusive, rough_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReply, fault, error, is_out_of_memory, admission, times)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, output, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReply, fault, error, is_out_of_memory, admission, times, watts,
+                                   question)
 
 std::string encode(const WorkerRequest& request) { return to_bytes(request); }
 
 std::string encode(const WorkerReply& reply) { return to_bytes(reply); }
+
+std::string encode(const Match& match) { return to_bytes(json::array({match.agrees, match.reason})); }
+
+Match decode_match(std::string_view bytes) {
+  const json in = json::from_msgpack(bytes);
+  return {in.at(0).get<bool>(), in.at(1).get<std::string>()};
+}
 
 WorkerRequest decode_worker_request(std::string_view bytes) { return json::from_msgpack(bytes); }
 

@@ -13,7 +13,7 @@ namespace warptune {
 inline constexpr int data_descriptor = 3;
 
 struct WorkerRequest {
-  enum class Kind : std::uint8_t { open, admit, sample, close };
+  enum class Kind : std::uint8_t { open, admit, sample, power, close };
 
   Kind kind = Kind::close;
   // To open. The regions' contents lie one after another in the data file, followed by each output's expected
@@ -22,10 +22,17 @@ struct WorkerRequest {
   Footprint footprint;
   bool has_expected = false;
   Runner::Settings settings;
-  // To admit or sample. A trial is sent once to each worker.
+  /// The settings' function cannot travel, so the worker sends a question for each comparison.
+  bool has_compare = false;
+  // To admit or measure. A trial is sent once to each worker.
   std::size_t id = 0;
   std::vector<Trial> trial;
   std::size_t count = 0;
+};
+
+struct Question {
+  std::string output;
+  dtype type = dtype::u8;
 };
 
 /// Before it come any number of empty messages, each of which says that a launch has ended in time.
@@ -37,10 +44,16 @@ struct WorkerReply {
   bool is_out_of_memory = false;
   Admission admission;
   std::vector<double> times;
+  double watts = 0;
+  /// If it has one, this is no reply yet, but asks for a `Match`. The candidate's bytes and the expected ones
+  /// follow, as a message each.
+  std::optional<Question> question;
 };
 
 std::string encode(const WorkerRequest& request);
 std::string encode(const WorkerReply& reply);
+std::string encode(const Match& match);
+Match decode_match(std::string_view bytes);
 WorkerRequest decode_worker_request(std::string_view bytes);
 WorkerReply decode_worker_reply(std::string_view bytes);
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <functional>
 #include <warptune/export.hpp>
 
 #include "system/process.hpp"
@@ -26,6 +27,10 @@ class Server {
         case WorkerRequest::Kind::sample:
           if (!request.trial.empty()) runner_->enrol(request.id, std::move(request.trial.front()));
           reply.times = runner_->sample(request.id, request.count);
+          break;
+        case WorkerRequest::Kind::power:
+          if (!request.trial.empty()) runner_->enrol(request.id, std::move(request.trial.front()));
+          reply.watts = runner_->power(request.id);
           break;
         case WorkerRequest::Kind::close: close(); break;
       }
@@ -61,9 +66,24 @@ class Server {
                               output.bytes);
       output.expected = values;
     }
+    if (request.has_compare)
+      request.settings.agreement.compare = std::bind_front(&Server::ask_to_compare, this);
     runner_ = std::make_unique<LocalRunner>(stream, footprint, request.settings,
                                             [this] { static_cast<void>(channel_->send({})); });
     stream.synchronize();
+  }
+
+  [[nodiscard]] Match ask_to_compare(const std::string& output, const HostArray& values,
+                                     const HostArray& expected) const {
+    const auto send = [this](const HostArray& array) {
+      return channel_->send({reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()});
+    };
+    WorkerReply asking;
+    asking.question = Question{.output = output, .type = values.type};
+    const bool is_sent = channel_->send(encode(asking)) && send(values) && send(expected);
+    const std::optional<std::string> answer = is_sent ? channel_->receive() : std::nullopt;
+    if (!answer) throw TuningError("the tuning process has gone");
+    return decode_match(*answer);
   }
 
   void close() {

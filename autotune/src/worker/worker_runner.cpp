@@ -10,6 +10,7 @@
 #include "system/per_process.hpp"
 #include "system/process.hpp"
 #include "trial/device_turn.hpp"
+#include "trial/energy_counter.hpp"
 
 namespace warptune {
 namespace {
@@ -20,6 +21,8 @@ using namespace std::chrono_literals;
 constexpr auto opening_limit = 10min;
 /// For loading a candidate, and for the copies and checks around its launches.
 constexpr auto allowance = 1s;
+/// For starting NVML, and for the steps of the energy counter.
+constexpr auto power_allowance = 30s;
 /// An idle worker's CUDA context holds GPU memory.
 constexpr auto idle_limit = 30s;
 
@@ -55,7 +58,8 @@ WorkerRunner::WorkerRunner(Device device, const Footprint& footprint, const Sett
                .device = device.to_string(),
                .footprint = footprint,
                .has_expected = footprint.has_expected(),
-               .settings = settings} {
+               .settings = settings,
+               .has_compare = static_cast<bool>(settings.agreement.compare)} {
   if (!worker_) worker_ = std::make_unique<Worker>();
   const std::size_t bytes = data_bytes(footprint, opening_.has_expected);
   if (ftruncate(worker_->data.get(), static_cast<off_t>(bytes)) != 0)
@@ -83,34 +87,61 @@ WorkerRunner::~WorkerRunner() {
 
 WorkerReply WorkerRunner::ask(const WorkerRequest& request, std::chrono::duration<double> limit) {
   // The worker's timing must not overlap this process's own on the same device.
-  const auto turn = take_turn(device_);
+  std::unique_lock turn = take_turn(device_);
   // Until it has answered, the worker is ended by any way out of here.
   std::unique_ptr<Process> process = std::move(worker_->process);
   const bool was_open = std::exchange(is_open_, false);
   Deadline deadline = Deadline::max();
-  std::optional<std::string> message;
-  if (worker_->channel->send(encode(request))) message.emplace();
-  while (message && message->empty()) {
+  std::optional<WorkerReply> answer;
+  for (bool is_alive = worker_->channel->send(encode(request)); is_alive && !answer;) {
     deadline = std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(limit);
     if (request.kind != WorkerRequest::Kind::close) worker_->channel->wait_interruptibly(deadline);
-    message = worker_->channel->receive(deadline);
+    const std::optional<std::string> message = worker_->channel->receive(deadline);
+    if (!message) break;
+    if (message->empty()) continue;
+    WorkerReply received = decode_worker_reply(*message);
+    if (!received.question) {
+      answer = std::move(received);
+      continue;
+    }
+    // The program's function takes as long as it likes, and may wait for another tuning.
+    deadline = Deadline::max();
+    turn.unlock();
+    const std::optional<Match> match = judge(*received.question);
+    turn.lock();
+    is_alive = match && worker_->channel->send(encode(*match));
   }
-  if (!message && std::chrono::steady_clock::now() >= deadline)
+  if (!answer && std::chrono::steady_clock::now() >= deadline)
     throw CandidateLost(Reason::timeout, fmt::format("it did not finish within {} s", timeout_.count()));
-  if (!message) {
+  if (!answer) {
     const std::string cause = process->wait();
     const bool was_killed = process->was_killed();
     throw CandidateLost(Reason::crash,
                         (was_killed ? "the worker was killed by " : "it ended the worker with ") + cause,
                         was_killed);
   }
-  WorkerReply reply = decode_worker_reply(*message);
+  WorkerReply reply = std::move(*answer);
   if (!reply.fault.empty()) throw CandidateLost(Reason::crash, reply.fault);
   worker_->process = std::move(process);
   is_open_ = was_open;
   if (reply.is_out_of_memory) throw OutOfMemoryError(reply.error);
   if (!reply.error.empty()) throw TuningError(reply.error);
   return reply;
+}
+
+std::optional<Match> WorkerRunner::judge(const Question& question) const {
+  const auto receive = [&]() -> std::optional<HostArray> {
+    const std::optional<std::string> message = worker_->channel->receive();
+    if (!message) return std::nullopt;
+    const auto bytes = std::as_bytes(std::span(*message));
+    return HostArray{.type = question.type,
+                     .shape = {static_cast<std::int64_t>(bytes.size() / size_of(question.type))},
+                     .bytes = {bytes.begin(), bytes.end()}};
+  };
+  const std::optional<HostArray> values = receive();
+  const std::optional<HostArray> expected = receive();
+  if (!values || !expected) return std::nullopt;
+  return opening_.settings.agreement.compare(question.output, *values, *expected);
 }
 
 void WorkerRunner::ensure_open() {
@@ -142,14 +173,25 @@ Admission WorkerRunner::admit(std::size_t id, Trial trial) {
   return admission;
 }
 
-std::vector<double> WorkerRunner::sample(std::size_t id, std::size_t count) {
+WorkerReply WorkerRunner::measure(WorkerRequest request, std::chrono::duration<double> limit) {
   ensure_open();
-  WorkerRequest request{.kind = WorkerRequest::Kind::sample, .id = id, .count = count};
-  if (sent_.insert(id).second) request.trial.push_back(trials_.at(id));
-  WorkerReply reply = ask(request, (timeout_ * count) + allowance);
+  if (sent_.insert(request.id).second) request.trial.push_back(trials_.at(request.id));
+  WorkerReply reply = ask(request, limit);
   if (const Admission& lost = reply.admission; lost.rejected)
     throw CandidateLost(*lost.rejected, lost.detail, lost.is_transient);
-  return std::move(reply.times);
+  return reply;
+}
+
+std::vector<double> WorkerRunner::sample(std::size_t id, std::size_t count) {
+  return measure({.kind = WorkerRequest::Kind::sample, .id = id, .count = count},
+                 (timeout_ * count) + allowance)
+      .times;
+}
+
+void WorkerRunner::require_power() { static_cast<void>(EnergyCounter(device_.info())); }
+
+double WorkerRunner::power(std::size_t id) {
+  return measure({.kind = WorkerRequest::Kind::power, .id = id}, (timeout_ * 2) + power_allowance).watts;
 }
 
 }  // namespace warptune

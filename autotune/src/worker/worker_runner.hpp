@@ -25,6 +25,8 @@ class WorkerRunner final : public Runner {
 
   Admission admit(std::size_t id, Trial trial) override;
   std::vector<double> sample(std::size_t id, std::size_t count) override;
+  void require_power() override;
+  double power(std::size_t id) override;
 
  private:
   struct Worker;
@@ -32,6 +34,10 @@ class WorkerRunner final : public Runner {
   static IdlePool<Worker>& idle_workers(Device device);
   void ensure_open();
   WorkerReply ask(const WorkerRequest& request, std::chrono::duration<double> limit);
+  /// Asks about a candidate that was admitted, perhaps by an earlier worker.
+  WorkerReply measure(WorkerRequest request, std::chrono::duration<double> limit);
+  /// Receives the question's values, and has the program's function judge them. Empty if the worker has gone.
+  [[nodiscard]] std::optional<Match> judge(const Question& question) const;
 
   Device device_;
   std::unique_ptr<Worker> worker_;

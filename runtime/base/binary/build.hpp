@@ -36,13 +36,23 @@ struct Precompiled {
 
 Build build(const Source& source, CompileOptions options, const Precompiled& precompiled = {});
 
+/// Where a kernel's flags have the compiler look for headers.
+struct FlagPaths {
+  std::vector<std::filesystem::path> folders;
+  /// A line of #include for each that is read before the source.
+  std::string includes;
+};
+FlagPaths paths_in(const std::vector<std::string>& flags);
+
 /// Whether this is PTX or a cubin rather than CUDA C++.
 bool is_ready_made(std::string_view image);
 
-/// Throws an OptionError unless it is "llvm", "nvrtc" or "auto".
+/// Throws an OptionError unless it is "llvm", "nvrtc", "nvcc" or "auto".
 void check_compiler(const std::string& name);
 
-/// Reads `options.signature` alone. The binary holds nothing but the signature.
-Build read_signature(const CompileOptions& options, const Precompiled& precompiled = {});
+/// Reads `options.signature` alone, or after `context` if it needs that. The binary holds nothing but the
+/// signature.
+Build read_signature(const CompileOptions& options, const Precompiled& precompiled = {},
+                     const Source& context = {});
 
 }  // namespace warptune

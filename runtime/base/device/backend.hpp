@@ -6,6 +6,7 @@
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 
+#include <warptune/function_ref.hpp>
 #include "device/module.hpp"
 #include "device/tensor_map.hpp"
 
@@ -63,7 +64,10 @@ class Backend : private DeviceInfo {
   virtual void synchronize(NativeStream stream) = 0;
   virtual void synchronize_all() = 0;
 
+  /// Of a launcher's binary, only the first kernel. `load_module` takes any.
   virtual std::shared_ptr<Module> load(const Binary& binary, ModuleUse use) = 0;
+  /// Runs `work` with this device's context current, for one who calls the driver.
+  virtual void enter(FunctionRef<void()> work) { work(); }
   virtual std::unique_ptr<Stopwatch> make_stopwatch() = 0;
   /// Returns the problem, or nothing on success.
   virtual std::string encode(const cuda::TensorMapShape&, cuda::EncodedTensorMap&) {
@@ -84,5 +88,7 @@ struct detail::Access {
 };
 
 inline Backend& backend_of(Device device) { return detail::Access::backend(device); }
+
+std::shared_ptr<Module> load_module(Device device, const Binary& binary, ModuleUse use);
 
 }  // namespace warptune

@@ -23,7 +23,17 @@ Module::Module(const DeviceInfo& device, const Binary& binary)
       name_(binary.signature.name),
       least_shared_bytes_(binary.dynamic_shared_bytes),
       most_threads_(binary.max_threads),
-      required_block_(binary.required_block[0], binary.required_block[1], binary.required_block[2]) {}
+      required_block_(binary.required_block[0], binary.required_block[1], binary.required_block[2]),
+      has_variables_(has_variables(binary)) {}
+
+bool has_variables(const Binary& binary) {
+  return std::ranges::any_of(binary.variables, [](const Variable& each) { return !each.symbol.empty(); });
+}
+
+void Module::note_launch() const {
+  static std::atomic<std::uint64_t> launches = 0;
+  if (has_variables_) last_launch_.store(++launches, std::memory_order_relaxed);
+}
 
 void Module::set_demands(const Demands& demands) {
   demands_ = demands;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
@@ -9,7 +11,7 @@
 
 namespace warptune {
 
-/// One kernel, loaded on one device.
+/// One kernel or one launcher, loaded on one device.
 class Module {
  public:
   /// What the kernel's own code asks of a launch.
@@ -37,10 +39,21 @@ class Module {
   /// The device address of a variable, or null if the assembler dropped it.
   [[nodiscard]] virtual void* variable(const std::string& symbol) const = 0;
 
+  /// Another kernel of a launcher's image, which shares this one's variables.
+  [[nodiscard]] virtual std::shared_ptr<Module> sibling(const Binary& kernel) const = 0;
+  /// Null unless it is a kernel on a GPU.
+  [[nodiscard]] virtual CUfunction function() const { return nullptr; }
+  [[nodiscard]] const Demands& demands() const { return demands_; }
+
+  /// Larger for the module that was launched later, and 0 before its first launch. Kept only if it has
+  /// variables.
+  [[nodiscard]] std::uint64_t last_launch() const { return last_launch_.load(std::memory_order_relaxed); }
+
  protected:
   Module(const DeviceInfo& device, const Binary& binary);
 
   void set_demands(const Demands& demands);
+  void note_launch() const;
   [[nodiscard]] const DeviceInfo& device() const { return *device_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -57,6 +70,11 @@ class Module {
   std::int64_t most_threads_;
   /// Empty if any will do.
   Grid required_block_;
+  bool has_variables_;
+  mutable std::atomic<std::uint64_t> last_launch_ = 0;
 };
+
+/// Whether its code uses any that the host can reach.
+bool has_variables(const Binary& binary);
 
 }  // namespace warptune

@@ -6,6 +6,9 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include <algorithm>
+#include <array>
+#include "device/complex.hpp"
 #include "device/struct_check.hpp"
 
 namespace warptune {
@@ -17,7 +20,7 @@ const char* describe(const Argument& argument) {
   switch (argument.kind) {
     case Argument::Kind::scalar: return "a number";
     case Argument::Kind::memory: return "memory";
-    case Argument::Kind::object: return "a struct";
+    case Argument::Kind::object: return is_complex(argument) ? "a complex number" : "a struct";
     case Argument::Kind::tensor_map: return "a TensorMap";
     default: return "a Workspace";
   }
@@ -95,8 +98,16 @@ bool points_to_raw_bytes(const Parameter& parameter) {
   return has("byte") || (has("char ") && !has("signed") && !has("uchar"));
 }
 
+/// `int4*` and `uint2*` are the usual ways to ask for wide loads of any type.
+bool points_to_wide_words(const Parameter& parameter) {
+  const std::string_view type = parameter.type;
+  const std::string_view target = type.substr(type.starts_with("const ") ? 6 : 0);
+  return std::ranges::any_of(std::array{"int4 ", "uint4 ", "int2 ", "uint2 ", "longlong2 ", "ulonglong2 "},
+                             [&](const char* name) { return target.starts_with(name); });
+}
+
 bool elements_match(const Parameter& parameter, const Memory& memory) {
-  if (memory.element_bytes == 0 || parameter.target_size == 0) return true;
+  if (memory.element_bytes == 0 || parameter.target_size == 0 || points_to_wide_words(parameter)) return true;
   if (parameter.scalar == dtype::i8 || parameter.scalar == dtype::u8)
     return size_of(memory.type) <= 1 || points_to_raw_bytes(parameter);
   if (memory.type != dtype::opaque) return memory.type == parameter.scalar;
@@ -129,7 +140,24 @@ void pack_pointer(const Parameter& parameter, const Memory& memory, std::byte* t
 
 // Structs
 
+void convert_complex(const Parameter& parameter, const Argument& argument, std::byte* to,
+                     const PackSite& site) {
+  const auto* const parts = static_cast<const std::byte*>(argument.memory.data);
+  Parameter declared = parameter;
+  declared.scalar = complex_part(parameter);
+  for (const std::size_t part : {0U, 1U}) {
+    convert_scalar(declared, Argument::scalar(argument.type, parts + (part * size_of(argument.type))),
+                   to + (part * size_of(declared.scalar)), site);
+  }
+}
+
 void pack_object(const Parameter& parameter, const Argument& argument, std::byte* to, const PackSite& site) {
+  if (has_other_precision(argument, parameter)) {
+    convert_complex(parameter, argument, to, site);
+    return;
+  }
+  if (is_complex(argument) && parameter.kind == Parameter::Kind::record && !takes_complex(parameter))
+    refuse_kind(parameter, argument, site, "a struct");
   const bool is_known = site.matched_layout != nullptr && site.matched_layout->load() == argument.details;
   if (argument.details != nullptr && parameter.kind == Parameter::Kind::record && !is_known) {
     const std::string problem =
@@ -197,7 +225,9 @@ void pack_argument(const Parameter& parameter, const Argument& argument, std::by
       }
       break;
     case Parameter::Kind::pointer:
-      if (argument.kind == Argument::Kind::memory) {
+      if (parameter.is_tensor) {
+        pack_tensor(parameter, argument, to, site);
+      } else if (argument.kind == Argument::Kind::memory) {
         pack_pointer(parameter, argument.memory, to, site);
       } else if (argument.may_be_address) {
         store_bits(to, argument.bits, sizeof(void*));

@@ -32,6 +32,9 @@ inline bool is_handle(const Parameter& parameter, const Argument& argument) {
 /// Converts `argument` to the parameter's type and writes it to `to`, or throws an ArgumentError.
 void pack_argument(const Parameter& parameter, const Argument& argument, std::byte* to, const PackSite& site);
 
+/// The same for a launcher's tensor. Memory of no shape has one axis, and of no type holds bytes.
+void pack_tensor(const Parameter& parameter, const Argument& argument, std::byte* to, const PackSite& site);
+
 /// Throws if the memory is known to belong to another device.
 void check_location(const Parameter& parameter, const Memory& memory, const PackSite& site);
 

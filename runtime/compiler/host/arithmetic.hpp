@@ -55,9 +55,8 @@ Integer to_integer(double value) {
     return rounded<round_##mode>([](T x, T y) { return x operation y; }, a, b); \
   }
 
-#define WARPTUNE_ROUNDED(T, suffix, bits, mode)                                                              \
+#define WARPTUNE_ROUNDED(T, suffix, mode)                                                                    \
   WARPTUNE_BINARY(add_##mode##_##suffix, T, mode, +)                                                         \
-  WARPTUNE_BINARY(sub_##mode##_f##bits, T, mode, -)                                                          \
   WARPTUNE_BINARY(mul_##mode##_##suffix, T, mode, *)                                                         \
   WARPTUNE_BINARY(div_##mode##_##suffix, T, mode, /)                                                         \
   T warptune_cpu_rcp_##mode##_##suffix(T a) { return warptune_cpu_div_##mode##_##suffix(1, a); }             \
@@ -74,8 +73,8 @@ Integer to_integer(double value) {
     return rounded<round_##mode>([](Integer x) { return static_cast<T>(x); }, a);                          \
   }
 
-#define WARPTUNE_MODE(T, suffix, bits, mode)                                    \
-  WARPTUNE_ROUNDED(T, suffix, bits, mode)                                       \
+#define WARPTUNE_MODE(T, suffix, mode)                                          \
+  WARPTUNE_ROUNDED(T, suffix, mode)                                             \
   WARPTUNE_CONVERSIONS(T, suffix, int, i, mode)                                 \
   WARPTUNE_CONVERSIONS(T, suffix, u32, ui, mode)                                \
   WARPTUNE_CONVERSIONS(T, suffix, i64, ll, mode)                                \
@@ -88,10 +87,10 @@ Integer to_integer(double value) {
   T warptune_cpu_##name(T a) { return result; }
 
 #define WARPTUNE_FLOATING(T, suffix, bits)                                                  \
-  WARPTUNE_MODE(T, suffix, bits, rn)                                                        \
-  WARPTUNE_MODE(T, suffix, bits, rz)                                                        \
-  WARPTUNE_MODE(T, suffix, bits, rm)                                                        \
-  WARPTUNE_MODE(T, suffix, bits, rp)                                                        \
+  WARPTUNE_MODE(T, suffix, rn)                                                              \
+  WARPTUNE_MODE(T, suffix, rz)                                                              \
+  WARPTUNE_MODE(T, suffix, rm)                                                              \
+  WARPTUNE_MODE(T, suffix, rp)                                                              \
   WARPTUNE_BINARY(div_approx_##suffix, T, rn, /)                                            \
   WARPTUNE_UNARY(floor_##suffix, T, __builtin_elementwise_floor(a))                         \
   WARPTUNE_UNARY(ceil_##suffix, T, __builtin_elementwise_ceil(a))                           \
@@ -100,10 +99,8 @@ Integer to_integer(double value) {
   WARPTUNE_UNARY(fabs_f##bits, T, __builtin_elementwise_abs(a))                             \
   WARPTUNE_UNARY(saturate_##suffix, T, a > 0 ? (a < 1 ? a : 1) : 0)                         \
   WARPTUNE_UNARY(rcp_approx_##suffix, T, 1 / a)                                             \
-  WARPTUNE_UNARY(rcp_approx_f##bits, T, 1 / a)                                              \
   WARPTUNE_UNARY(sqrt_approx_##suffix, T, __builtin_elementwise_sqrt(a))                    \
   WARPTUNE_UNARY(rsqrt_approx_##suffix, T, 1 / __builtin_elementwise_sqrt(a))               \
-  WARPTUNE_UNARY(rsqrt_approx_f##bits, T, 1 / __builtin_elementwise_sqrt(a))                \
   WARPTUNE_UNARY(sin_approx_##suffix, T, __builtin_elementwise_sin(a))                      \
   WARPTUNE_UNARY(cos_approx_##suffix, T, __builtin_elementwise_cos(a))                      \
   WARPTUNE_UNARY(lg2_approx_##suffix, T, __builtin_elementwise_log2(a))                     \
@@ -136,7 +133,17 @@ u64 warptune_cpu_mulhi_ull(u64 a, u64 b) {
 }
 u32 warptune_cpu_sad_i(int a, int b, u32 c) { return static_cast<u32>(a > b ? i64{a} - b : i64{b} - a) + c; }
 u32 warptune_cpu_sad_ui(u32 a, u32 b, u32 c) { return (a > b ? a - b : b - a) + c; }
-u32 warptune_cpu_bfind_shiftamt_u32(u32 a) { return a == 0 ? ~0U : __builtin_clz(a); }
+
+/// The position of the `offset`th set bit of `mask`, counting up or down from `base`.
+u32 warptune_cpu_fns(u32 mask, u32 base, int offset) {
+  if (offset == 0) return base < 32 && ((mask >> base) & 1) != 0 ? base : ~0U;
+  const int step = offset > 0 ? 1 : -1;
+  for (u32 position = base; position < 32; position += step) {
+    if (((mask >> position) & 1) != 0) offset -= step;
+    if (offset == 0) return position;
+  }
+  return ~0U;
+}
 
 u32 warptune_cpu_prmt(u32 low, u32 high, u32 selectors) {
   const u64 bytes = (u64{high} << 32) | low;

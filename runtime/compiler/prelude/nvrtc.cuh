@@ -37,3 +37,13 @@ using ::intptr_t, ::uintptr_t, ::size_t, ::ptrdiff_t;
 #define UINT32_MAX 0xffffffff
 #define INT64_MAX 0x7fffffffffffffff
 #define UINT64_MAX 0xffffffffffffffff
+
+// The calls of dependent launch. As templates, they let the toolkit's header still define its own.
+template <class = void>
+void cudaGridDependencySynchronize() {
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+template <class = void>
+void cudaTriggerProgrammaticLaunchCompletion() {
+  asm volatile("griddepcontrol.launch_dependents;");
+}

@@ -63,6 +63,13 @@ const HostField& layout_of(const T& sample) {
 template <class T>
 concept IsMemory = std::is_constructible_v<Memory, T> && !std::is_arithmetic_v<std::remove_cvref_t<T>>;
 
+/// `std::complex`, and its likes in libcu++ and Thrust.
+template <class T>
+concept IsComplex = requires(const T& number) {
+  number.real();
+  number.imag();
+} && is_floating(dtype_of<typename T::value_type>) && sizeof(T) == 2 * sizeof(typename T::value_type);
+
 }  // namespace detail
 
 /// One argument of a call, with its C++ type erased. Calls make these themselves; a program needs them only
@@ -79,7 +86,7 @@ struct Argument {
   };
 
   Kind kind = Kind::scalar;
-  /// A scalar's type.
+  /// A scalar's type, or that of both parts of an object that is a complex number.
   dtype type = dtype::opaque;
   /// The scalar has the type of `CUdeviceptr`, so a pointer parameter takes it too.
   bool may_be_address = false;
@@ -134,6 +141,7 @@ struct Argument {
                     "a struct is passed to a kernel as bytes, so it cannot own resources or be polymorphic");
       *this = object(std::as_bytes(std::span(std::addressof(value), 1)));
       if constexpr (Adapted<Plain>) details = &detail::layout_of<Plain>(value);
+      if constexpr (detail::IsComplex<Plain>) type = dtype_of<typename Plain::value_type>;
     }
   }
 

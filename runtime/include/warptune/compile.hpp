@@ -25,7 +25,7 @@ struct CompileOptions {
   std::vector<std::string> flags{};
   /// Registers for each thread; 0 leaves the choice to the assembler.
   int max_registers = 0;
-  /// "llvm", "nvrtc", or "auto", which takes NVRTC, with a warning, for a source that LLVM refuses.
+  /// "llvm", "nvrtc", "nvcc", or "auto", which takes the first of those that accepts the source.
   std::string compiler = "auto";
   /// Maps the code to its source lines, for Nsight Compute and compute-sanitizer.
   bool line_info = false;
@@ -39,6 +39,10 @@ struct CompileOptions {
   bool keep_ir = false;
   /// A compile that takes longer fails.
   std::chrono::duration<double> time_limit = std::chrono::minutes(5);
+  /// `name` is a host function, which is compiled along with the kernels that it launches.
+  bool is_launcher = false;
+  /// The kernel can be pointed at another binary's `__device__` variables, as the stages of a call are.
+  bool shares_variables = false;
 };
 
 /// A `__constant__` or `__device__` variable.
@@ -48,9 +52,11 @@ struct Variable {
   /// Empty if the kernel does not use it.
   std::string symbol;
   bool kernel_may_write = false;
+  /// With `shares_variables`, the constant that holds the address at which the kernel finds it.
+  std::string address_symbol{};
 };
 
-/// One compiled kernel.
+/// One compiled kernel, or a launcher and its kernels.
 struct Binary {
   Signature signature;
   std::string symbol;
@@ -76,6 +82,9 @@ struct Binary {
   int max_threads = 0;
   /// Code for the CPU that needs the runtime to hold back its asynchronous writes.
   bool defers_writes = false;
+  /// Only for a launcher: its host code as a shared object, and the symbols of the kernels in `image`.
+  std::string host_image{};
+  std::vector<std::string> kernels{};
 };
 
 /// Compiles one kernel, or finds it in the cache. Needs no GPU and never initialises CUDA.

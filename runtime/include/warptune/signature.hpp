@@ -47,6 +47,9 @@ struct Parameter {
   /// Of a tensor map that is declared for a tile, and else 0. Its box is as wide as the swizzle.
   int box_rows = 0;
   int swizzle_bytes = 0;
+  /// A launcher's `DLTensor*` or `TensorView`. It counts as a pointer, whose type and shape are packed after
+  /// it.
+  bool is_tensor = false;
 
   /// Such as "const float *a".
   [[nodiscard]] WARPTUNE_API std::string declaration() const;

@@ -40,6 +40,7 @@ void keep_files(const std::filesystem::path& folder, const CompileRequest& reque
     write("kernel.ll", result.binary->ir);
     write("kernel.ptx", result.binary->ptx);
     write(request.arch == "cpu" ? "kernel.so" : "kernel.cubin", result.binary->image);
+    write("launcher.so", result.binary->host_image);
     write("log.txt", result.binary->log);
   } catch (const FileError& error) {
     warn_once("keep", std::string(error.what()) + "; the compiler's files are not kept");

@@ -29,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CacheSettings, folder, layers, limit_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderFacts, dependencies, tested, covered, log)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, source, path, headers, defines, name, arch, cpu,
                                    include_dirs, flags, max_registers, block_threads, keep_ir, line_info,
-                                   signature_only, cuda, resources, nvrtc, nvrtc_identity, cache, toolchain)
+                                   signature_only, is_launcher, shares_variables, cuda, resources, compiler,
+                                   tool, tool_identity, cache, toolchain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileResponse, error, error_is_lasting, has_signature, binary,
                                    dependencies)
 

@@ -38,12 +38,18 @@ struct CompileRequest {
   bool keep_ir = false;
   bool line_info = false;
   bool signature_only = false;
+  bool is_launcher = false;
+  bool shares_variables = false;
+  /// Set by the helper, while it compiles a launcher's host side.
+  bool for_host = false;
 
   std::string cuda;
   std::string resources;
-  /// NVRTC's library, and what tells its releases apart. Empty if LLVM compiles.
-  std::string nvrtc;
-  std::string nvrtc_identity;
+  /// What makes the device code: "llvm", "nvrtc" or "nvcc".
+  std::string compiler = "llvm";
+  /// NVRTC's library or nvcc's program, and what tells its releases apart.
+  std::string tool;
+  std::string tool_identity;
   /// Where the helper keeps precompiled headers and cubins, and the identity that they are kept under.
   CacheSettings cache;
   std::string toolchain;

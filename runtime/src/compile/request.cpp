@@ -8,6 +8,7 @@
 #include <warptune/library.hpp>
 
 #include "cache/cache.hpp"
+#include "compile/path_flags.hpp"
 #include "compile/toolchain.hpp"
 #include "system/digest.hpp"
 #include "system/host_cpu.hpp"
@@ -53,25 +54,6 @@ void add_defines(const Config& defines, CompileRequest& request) {
   }
 }
 
-/// The helper has a working directory of its own.
-void add_flags(const CompileOptions& options, CompileRequest& request) {
-  const auto add_folder = [&](const std::filesystem::path& folder) {
-    request.include_dirs.push_back(std::filesystem::absolute(folder).lexically_normal());
-  };
-  for (const auto& folder : options.include_dirs) add_folder(folder);
-  for (auto flag = options.flags.begin(); flag != options.flags.end(); ++flag) {
-    if (*flag == "-I" && flag + 1 != options.flags.end()) {
-      add_folder(*++flag);
-    } else if (flag->starts_with("-I") && flag->size() > 2) {
-      add_folder(flag->substr(2));
-    } else if (*flag == "-lineinfo" || *flag == "--generate-line-info") {
-      request.line_info = true;
-    } else {
-      request.flags.push_back(*flag);
-    }
-  }
-}
-
 }  // namespace
 
 CompileRequest make_request(std::string text, const std::filesystem::path& path,
@@ -85,6 +67,8 @@ CompileRequest make_request(std::string text, const std::filesystem::path& path,
                          .block_threads = options.block_threads,
                          .keep_ir = options.keep_ir || !options.keep.empty(),
                          .line_info = options.line_info,
+                         .is_launcher = options.is_launcher,
+                         .shares_variables = options.shares_variables,
                          .resources = data_folder()};
   add_defines(options.defines, request);
   add_headers_for_name(options.name, request);
@@ -100,15 +84,31 @@ CompileRequest with_toolchain(CompileRequest request) {
   return request;
 }
 
-CompileRequest for_nvrtc(CompileRequest request) {
+std::string why_not(const std::string& compiler, const CompileRequest& request) {
+  if (compiler == "llvm") return {};
+  const bool is_nvrtc = compiler == "nvrtc";
   if (request.arch == "cpu")
-    throw CompileError("NVRTC compiles for GPUs only; the CPU device needs llvm or auto");
-  if (toolchain().nvrtc.empty())
-    throw CompileError("the toolkit in " + request.cuda +
-                       " has no NVRTC (lib64/libnvrtc.so); set CUDA_HOME to one that has");
-  request.nvrtc = toolchain().nvrtc;
-  request.nvrtc_identity = toolchain().nvrtc_identity;
+    return fmt::format("{} compiles for GPUs only; the CPU device needs llvm or auto",
+                       compiler_title(compiler));
+  if (is_nvrtc && request.is_launcher)
+    return "NVRTC takes no host code, so a launcher needs llvm, nvcc or auto";
+  if (!(is_nvrtc ? toolchain().nvrtc : toolchain().nvcc).empty()) return {};
+  return fmt::format("the toolkit in {} has no {}; set CUDA_HOME to one that has", request.cuda,
+                     is_nvrtc ? "NVRTC (lib64/libnvrtc.so)" : "nvcc (bin/nvcc and nvvm/bin/cicc)");
+}
+
+CompileRequest for_compiler(const std::string& compiler, CompileRequest request) {
+  if (const std::string problem = why_not(compiler, request); !problem.empty()) throw CompileError(problem);
+  if (compiler == "llvm") return request;
+  request.compiler = compiler;
+  request.tool = compiler == "nvrtc" ? toolchain().nvrtc : toolchain().nvcc;
+  request.tool_identity = compiler == "nvrtc" ? toolchain().nvrtc_identity : toolchain().nvcc_identity;
   return request;
+}
+
+const char* compiler_title(const std::string& compiler) {
+  if (compiler == "nvcc") return "nvcc";
+  return compiler == "nvrtc" ? "NVRTC" : "LLVM";
 }
 
 std::string digest_of(CompileRequest request) {
@@ -117,7 +117,7 @@ std::string digest_of(CompileRequest request) {
     request.path = std::filesystem::path(request.path).filename();
     std::ranges::fill(request.include_dirs, "");
   }
-  request.cuda = request.resources = request.nvrtc = "";
+  request.cuda = request.resources = request.tool = "";
   request.cache = {};
   return digest(encode(request));
 }

@@ -102,6 +102,11 @@ Toolchain find_toolchain() {
                        .add(read_file(found.cuda / libdevice))
                        .finish();
   found.nvrtc_identity = digest(fingerprint(found.nvrtc));
+  const fs::path cicc = found.cuda / "nvvm/bin/cicc";
+  if (std::error_code ignored; fs::exists(found.cuda / "bin/nvcc", ignored) && fs::exists(cicc, ignored)) {
+    found.nvcc = found.cuda / "bin/nvcc";
+    found.nvcc_identity = digest(fingerprint(cicc));
+  }
   return found;
 }
 

@@ -10,11 +10,13 @@ struct Toolchain {
   std::filesystem::path helper;
   /// The CUDA toolkit: its headers, libdevice and ptxas.
   std::filesystem::path cuda;
-  /// Empty if the toolkit has no NVRTC.
+  /// Each is empty if the toolkit lacks it.
   std::filesystem::path nvrtc;
+  std::filesystem::path nvcc;
   /// Differs between releases of any part, but not between places where they are installed.
   std::string identity;
   std::string nvrtc_identity;
+  std::string nvcc_identity;
 };
 
 /// Throws an error that says what is missing, and where it was looked for.

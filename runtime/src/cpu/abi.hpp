@@ -1,7 +1,8 @@
 #pragma once
 
 // What a kernel compiled for the CPU and the runtime agree on. The compiler helper compiles this header
-// into every such kernel, with no standard library at hand.
+// into every such kernel, with no standard library at hand. Bundles hold such code, so add to a type only at
+// its end.
 
 namespace warptune::cpu {
 
@@ -18,6 +19,13 @@ enum class WarpOperation : unsigned char {
   match,
   /// Once no lane can go further: a mask of the lanes that wait with the same value.
   converge,
+  // Reductions of the lanes' values, as signed numbers.
+  sum,
+  minimum,
+  maximum,
+  bit_and,
+  bit_or,
+  bit_xor,
 };
 
 /// How many threads met at a barrier, and how many of them passed a true predicate.
@@ -45,7 +53,7 @@ struct Block {
   void (*fail)(Thread*, const char* message);
   int (*print)(const char* format, const char* arguments);
 
-  // Asynchronous writes, in a queue of copies and one of products. Bundles hold code, so add only at the end.
+  // Asynchronous writes, in a queue of copies and one of products.
   /// Poisons `target` until `value` lands there. `finish`, unless it is null, first updates the value.
   void (*defer)(Thread*, unsigned queue, void* target, const void* value, unsigned bytes, Finish finish,
                 const void* operands, unsigned operand_bytes);
@@ -53,12 +61,25 @@ struct Block {
   void (*commit)(Thread*, unsigned queue);
   /// Lands all groups but the last `pending`.
   void (*land)(Thread*, unsigned queue, unsigned pending);
+
+  /// Counts the thread at a barrier, without waiting there.
+  void (*arrive)(Thread*, unsigned id, unsigned count);
+  /// Ends the thread, and does not return.
+  void (*exit)(Thread*);
+  unsigned long long shared_capacity;
+  /// Where all threads' local memory is.
+  const void* stacks;
+  unsigned long long stacks_bytes;
 };
 
 struct Thread {
   Index index;
   unsigned rank;
   const Block* block;
+  /// PTX's carry flag.
+  unsigned carry;
+  /// How many volatile and atomic reads it has made.
+  unsigned polls;
 };
 
 /// What the shared object exports as `warptune_kernel`.
@@ -70,7 +91,7 @@ struct KernelInfo {
   unsigned long long stack_bytes;
   /// From __launch_bounds__, or 0.
   unsigned long long max_threads;
-  /// Whether threads wait for each other, so that each needs a stack of its own.
+  /// Whether threads meet at barriers or in warps, so that each needs a stack of its own.
   unsigned long long synchronises;
 };
 

@@ -10,6 +10,8 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "cpu/deferred_writes.hpp"
@@ -65,16 +67,14 @@ class BlockRunner {
     const std::span guard =
         std::span(shared_).subspan(job.kernel->shared_bytes + job.dynamic_shared_bytes, guard_bytes);
     std::ranges::fill(guard, guard_value);
-    for (std::int64_t index = first; index < last && failure_.empty(); ++index) {
+    for (std::int64_t index = first; index < last && !job.has_failed; ++index) {
       block_.index = {.x = static_cast<unsigned>(index % job.grid.x),
                       .y = static_cast<unsigned>(index / job.grid.x % job.grid.y),
                       .z = static_cast<unsigned>(index / job.grid.x / job.grid.y)};
       if (job.kernel->synchronises != 0) {
         run_in_turns();
       } else {
-        // One fiber serves all threads, and is still needed to leave a kernel that traps.
-        fibers_.start(0, run_all_threads, this);
-        fibers_.resume(0);
+        run_in_order();
       }
     }
     if (failure_.empty() && std::ranges::count(guard, guard_value) != guard_bytes) {
@@ -87,6 +87,8 @@ class BlockRunner {
  private:
   static constexpr int guard_bytes = 64;
   static constexpr unsigned char guard_value = 0xA7;
+  /// After this many rounds with a yield, the threads are taken to be waiting, not working.
+  static constexpr unsigned patience = 32;
 
   static Lane& lane_of(Thread* thread) { return *static_cast<Lane*>(thread); }
 
@@ -94,7 +96,7 @@ class BlockRunner {
     job_ = &job;
     failure_.clear();
     const unsigned threads = job.block.x * job.block.y * job.block.z;
-    fibers_.reserve(job.kernel->synchronises != 0 ? threads : 1, job.kernel->stack_bytes);
+    fibers_.reserve(threads, job.kernel->stack_bytes);
     block_ = {
         .index = {},
         .size = job.block,
@@ -114,7 +116,7 @@ class BlockRunner {
               lane.operand = operand;
               return lane.runner->meet_in_warp(lane, mask);
             },
-        .yield = [](Thread* thread) { lane_of(thread).runner->fibers_.suspend(); },
+        .yield = [](Thread* thread) { lane_of(thread).runner->yield(); },
         .fail = [](Thread* thread, const char* message) { lane_of(thread).runner->fail(*thread, message); },
         .print = device_printf,
         .defer =
@@ -126,11 +128,18 @@ class BlockRunner {
             },
         .commit = [](Thread* thread, unsigned queue) { lane_of(thread).queues[queue].commit(); },
         .land = [](Thread* thread, unsigned queue,
-                   unsigned pending) { lane_of(thread).queues[queue].land(pending); }};
+                   unsigned pending) { lane_of(thread).queues[queue].land(pending); },
+        .arrive = [](Thread* thread, unsigned id,
+                     unsigned count) { lane_of(thread).runner->arrive(lane_of(thread), id, count, false); },
+        .exit = [](Thread* thread) { lane_of(thread).runner->exit(lane_of(thread)); },
+        .shared_capacity = shared_.size(),
+        .stacks = fibers_.stacks().data(),
+        .stacks_bytes = fibers_.stacks().size()};
     lanes_.resize(threads);
     Index index{};
     for (unsigned rank = 0; rank < threads; ++rank) {
-      static_cast<Thread&>(lanes_[rank]) = {.index = index, .rank = rank, .block = &block_};
+      static_cast<Thread&>(lanes_[rank]) = {
+          .index = index, .rank = rank, .block = &block_, .carry = 0, .polls = 0};
       lanes_[rank].runner = this;
       if (++index.x < job.block.x) continue;
       index.x = 0;
@@ -145,9 +154,42 @@ class BlockRunner {
     job_->kernel->run(&lane, job_->parameters);
   }
 
-  static void run_all_threads(void* runner) {
+  static void run_unstarted_threads(void* runner) {
     auto& self = *static_cast<BlockRunner*>(runner);
-    for (Lane& lane : self.lanes_) self.run_kernel(lane);
+    while (self.started_ < self.lanes_.size()) self.run_kernel(self.lanes_[self.started_++]);
+  }
+
+  /// For threads that never meet. One fiber runs them all, unless one yields: that one then keeps the fiber,
+  /// and another takes over the rest.
+  void run_in_order() {
+    std::size_t fibers = 0;
+    for (started_ = 0; started_ < lanes_.size() && failure_.empty(); ++fibers) {
+      fibers_.start(fibers, run_unstarted_threads, this);
+      fibers_.resume(fibers);
+    }
+    while (end_round() && !job_->has_failed) {
+      for (std::size_t index = 0; index < fibers && failure_.empty(); ++index) {
+        if (!fibers_.has_ended(index)) fibers_.resume(index);
+      }
+    }
+  }
+
+  void yield() {
+    has_yielded_ = true;
+    fibers_.suspend();
+  }
+
+  /// Returns whether a thread yielded since the last call. It may be waiting for a block whose host thread
+  /// needs this core.
+  bool end_round() {
+    if (!std::exchange(has_yielded_, false)) return false;
+    if (++yielding_rounds_ % patience == 0) std::this_thread::yield();
+    return true;
+  }
+
+  void exit(Lane& lane) {
+    if (job_->kernel->synchronises != 0) retire(lane);
+    fibers_.end();
   }
 
   static void run_one_thread(void* thread) {
@@ -165,7 +207,7 @@ class BlockRunner {
       warps_[lane.rank / warp_size].live |= 1U << (lane.rank % warp_size);
       fibers_.start(lane.rank, run_one_thread, &lane);
     }
-    while (live_ > 0) {
+    while (live_ > 0 && !job_->has_failed) {
       bool any_ran = false;
       for (const Lane& lane : lanes_) {
         if (lane.state != Lane::State::ready) continue;
@@ -173,6 +215,8 @@ class BlockRunner {
         fibers_.resume(lane.rank);
         if (!failure_.empty()) return;
       }
+      // The threads that go on yielding may be waiting for those that wait to converge.
+      if (end_round() && yielding_rounds_ % patience == 0) release_converging();
       if (!any_ran && !release_converging()) {
         const Lane& stuck =
             *std::ranges::find_if(lanes_, [](const Lane& lane) { return lane.state != Lane::State::done; });
@@ -196,15 +240,19 @@ class BlockRunner {
                  [&](unsigned other) { finish_warp_if_full(warp, first, first[other].meeting); });
   }
 
-  Tally meet_at_barrier(Lane& lane, unsigned id, unsigned count, bool predicate) {
+  void arrive(const Lane& lane, unsigned id, unsigned count, bool predicate) {
     if (id >= barrier_count) fail(lane, "uses a barrier whose id is above 15");
     Barrier& barrier = barriers_[id];
     barrier.expected = count;
     ++barrier.tally.arrived;
     barrier.tally.agreed += predicate ? 1 : 0;
+    open_barrier_if_full(id);
+  }
+
+  Tally meet_at_barrier(Lane& lane, unsigned id, unsigned count, bool predicate) {
     lane.state = Lane::State::at_barrier;
     lane.meeting = id;
-    open_barrier_if_full(id);
+    arrive(lane, id, count, predicate);
     if (lane.state != Lane::State::ready) fibers_.suspend();
     return std::bit_cast<Tally>(lane.result);
   }
@@ -225,6 +273,7 @@ class BlockRunner {
   unsigned long long meet_in_warp(Lane& lane, unsigned mask) {
     if (lane.operation == WarpOperation::converge) {
       lane.state = Lane::State::converging;
+      yielding_rounds_ = 0;
     } else {
       const unsigned self = 1U << (lane.rank % warp_size);
       if ((mask & self) == 0) fail(lane, "calls a warp operation with a mask that leaves it out");
@@ -252,11 +301,13 @@ class BlockRunner {
     for_each_bit(members, [&](unsigned index) {
       Lane& lane = lanes[index];
       lane.state = Lane::State::ready;
-      if (lane.operation == WarpOperation::shuffle) {
-        lane.result = ((members >> lane.operand) & 1) != 0 ? lanes[lane.operand].value : 0;
-      } else {
-        lane.result =
-            lane.operation == WarpOperation::ballot ? ballot : lanes_with_value(lanes, members, lane.value);
+      switch (lane.operation) {
+        case WarpOperation::shuffle:
+          lane.result = ((members >> lane.operand) & 1) != 0 ? lanes[lane.operand].value : 0;
+          break;
+        case WarpOperation::ballot: lane.result = ballot; break;
+        case WarpOperation::match: lane.result = lanes_with_value(lanes, members, lane.value); break;
+        default: lane.result = reduce(lanes, members, lane.operation);
       }
     });
     warp.waiting &= ~members;
@@ -266,6 +317,22 @@ class BlockRunner {
     unsigned mask = 0;
     for_each_bit(among, [&](unsigned index) { mask |= lanes[index].value == value ? 1U << index : 0; });
     return mask;
+  }
+
+  static long long reduce(const Lane* lanes, unsigned members, WarpOperation operation) {
+    auto result = static_cast<long long>(lanes[std::countr_zero(members)].value);
+    for_each_bit(members & (members - 1), [&](unsigned index) {
+      const auto value = static_cast<long long>(lanes[index].value);
+      switch (operation) {
+        case WarpOperation::minimum: result = std::min(result, value); break;
+        case WarpOperation::maximum: result = std::max(result, value); break;
+        case WarpOperation::bit_and: result &= value; break;
+        case WarpOperation::bit_or: result |= value; break;
+        case WarpOperation::bit_xor: result ^= value; break;
+        default: result += value;
+      }
+    });
+    return result;
   }
 
   /// Answers __activemask(): the lanes that have got to the same place once nothing else can run.
@@ -289,6 +356,7 @@ class BlockRunner {
   void describe_failure(const Thread& thread, const char* message) {
     failure_ = fmt::format("thread ({}, {}, {}) of block ({}, {}, {}) {}", thread.index.x, thread.index.y,
                            thread.index.z, block_.index.x, block_.index.y, block_.index.z, message);
+    job_->has_failed = true;
   }
 
   /// The fiber is never resumed. A kernel's frames own nothing, so they can be abandoned.
@@ -305,6 +373,9 @@ class BlockRunner {
   std::array<Warp, 32> warps_{};
   std::array<Barrier, barrier_count> barriers_{};
   std::size_t live_ = 0;
+  std::size_t started_ = 0;
+  bool has_yielded_ = false;
+  unsigned yielding_rounds_ = 0;
   std::string failure_;
 };
 
@@ -321,6 +392,7 @@ std::string run_blocks(IdleRunners& idle, const BlockJob& job, std::int64_t firs
     idle.runners.push_back(std::move(runner));
     return failure;
   } catch (const std::exception& error) {
+    job.has_failed = true;
     return error.what();
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -19,6 +20,8 @@ struct BlockJob {
   Index grid;
   Index block;
   unsigned dynamic_shared_bytes;
+  /// Stops the other blocks, which may be waiting for the one that failed.
+  mutable std::atomic<bool> has_failed = false;
 };
 
 class BlockRunner;

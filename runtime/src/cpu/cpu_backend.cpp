@@ -75,7 +75,7 @@ class CpuBackend final : public Backend {
   void synchronize_all() override {}
 
   std::shared_ptr<Module> load(const Binary& binary, ModuleUse /*use*/) override {
-    return load_module(info(), binary);
+    return load_kernel(info(), binary);
   }
   std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<ClockStopwatch>(); }
 };

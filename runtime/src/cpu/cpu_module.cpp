@@ -1,28 +1,17 @@
 #include "cpu/cpu_module.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <warptune/error.hpp>
 
 #include "cpu/block_runner.hpp"
-#include "system/descriptor.hpp"
 #include "system/per_process.hpp"
+#include "system/shared_library.hpp"
 #include "system/thread_pool.hpp"
 
 namespace warptune::cpu {
 namespace {
-
-/// dlopen returns an object that is already loaded under the same name, and descriptor numbers are reused.
-/// So each load spells the path in a way of its own: a serial number in binary, as "./" and "/".
-std::string unique_path(const Descriptor& file) {
-  static std::atomic<std::uint64_t> serial = 1;
-  std::string path = "/proc/self/fd/";
-  for (std::uint64_t bits = serial++; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
-  return path + std::to_string(file.get());
-}
 
 Index to_index(const Grid& grid) {
   return {.x = static_cast<unsigned>(grid.x),
@@ -32,12 +21,13 @@ Index to_index(const Grid& grid) {
 
 class CpuModule final : public Module {
  public:
-  CpuModule(const DeviceInfo& info, const Binary& binary) : Module(info, binary) {
-    const Descriptor file = Descriptor::in_memory(binary.image);
-    library_.reset(dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL));
-    if (library_) kernel_ = static_cast<const KernelInfo*>(dlsym(library_.get(), "warptune_kernel"));
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
-    if (kernel_ == nullptr) throw DeviceError(name() + " does not load on the CPU: " + dlerror());
+  CpuModule(SharedLibrary library, const DeviceInfo& info, const Binary& binary)
+      : Module(info, binary),
+        library_(std::move(library)),
+        kernel_(static_cast<const KernelInfo*>(
+            library_.find(binary.kernels.empty() ? "warptune_kernel" : "warptune_kernel." + binary.symbol))) {
+    if (kernel_ == nullptr)
+      throw DeviceError(name() + " does not load on the CPU: its image lacks the kernel");
     const auto bound = static_cast<std::int64_t>(kernel_->max_threads);
     set_demands({.static_shared_bytes = static_cast<std::int64_t>(kernel_->shared_bytes),
                  .max_threads = bound != 0 ? std::min(bound, info.max_threads) : info.max_threads,
@@ -46,6 +36,7 @@ class CpuModule final : public Module {
 
   void launch(CUstream_st* /*stream*/, const Launch& launch, const Grid& block,
               void** parameters) const override {
+    note_launch();
     const BlockJob job{.kernel = kernel_,
                        .parameters = parameters,
                        .grid = to_index(launch.grid),
@@ -71,19 +62,22 @@ class CpuModule final : public Module {
     if (!failure.empty()) throw DeviceError(name() + ": " + failure);
   }
 
-  [[nodiscard]] void* variable(const std::string& symbol) const override {
-    return dlsym(library_.get(), symbol.c_str());
+  [[nodiscard]] void* variable(const std::string& symbol) const override { return library_.find(symbol); }
+
+  [[nodiscard]] std::shared_ptr<Module> sibling(const Binary& kernel) const override {
+    return std::make_shared<CpuModule>(library_, device(), kernel);
   }
 
  private:
-  std::unique_ptr<void, int (*)(void*)> library_{nullptr, dlclose};
-  const KernelInfo* kernel_ = nullptr;
+  SharedLibrary library_;
+  const KernelInfo* kernel_;
 };
 
 }  // namespace
 
-std::shared_ptr<Module> load_module(const DeviceInfo& device, const Binary& binary) {
-  return std::make_shared<CpuModule>(device, binary);
+std::shared_ptr<Module> load_kernel(const DeviceInfo& device, const Binary& binary) {
+  return std::make_shared<CpuModule>(
+      SharedLibrary(binary.image, binary.signature.name + " does not load on the CPU"), device, binary);
 }
 
 }  // namespace warptune::cpu

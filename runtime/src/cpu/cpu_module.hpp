@@ -8,6 +8,6 @@
 namespace warptune::cpu {
 
 /// A kernel in a shared object, whose launches spread their blocks over the cores.
-std::shared_ptr<Module> load_module(const DeviceInfo& device, const Binary& binary);
+std::shared_ptr<Module> load_kernel(const DeviceInfo& device, const Binary& binary);
 
 }  // namespace warptune::cpu

@@ -47,7 +47,7 @@ void Fibers::enter(boost::context::detail::transfer_t from) {
   auto& self = *static_cast<Fibers*>(from.data);
   self.resumer_ = from.fctx;
   self.running_->function(self.running_->argument);
-  self.suspend();
+  self.end();
 }
 
 }  // namespace warptune::cpu

@@ -2,6 +2,7 @@
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace warptune::cpu {
@@ -27,12 +28,21 @@ class Fibers {
   }
   /// From within a fiber: goes back to the caller of `resume`.
   void suspend() { resumer_ = boost::context::detail::jump_fcontext(resumer_, nullptr).fctx; }
+  /// From within a fiber: ends it, without unwinding its stack.
+  void end() {
+    running_->has_ended = true;
+    suspend();
+  }
+
+  [[nodiscard]] bool has_ended(std::size_t index) const { return fibers_[index].has_ended; }
+  [[nodiscard]] std::span<const std::byte> stacks() const { return {memory_, memory_bytes_}; }
 
  private:
   struct Fiber {
     boost::context::detail::fcontext_t context;
     void (*function)(void*);
     void* argument;
+    bool has_ended = false;
   };
 
   static void enter(boost::context::detail::transfer_t from);

@@ -184,16 +184,22 @@ class CudaBackend final : public Backend {
   }
 
   std::shared_ptr<Module> load(const Binary& binary, ModuleUse use) override {
-    if (use == ModuleUse::trial) return load_module(context_, info(), binary, false);
+    if (use == ModuleUse::trial) return load_kernel(context_, info(), binary, false);
     // Each Kernel has variables of its own.
-    if (std::ranges::any_of(binary.variables, [](const Variable& each) { return !each.symbol.empty(); }))
-      return load_module(context_, info(), binary, true);
+    if (has_variables(binary)) return load_kernel(context_, info(), binary, true);
     // Kernels with the same code share it for good, so that their launches need not watch for graphs.
-    const std::string identity = Digester().add(binary.symbol).add(binary.image).finish();
+    // A launcher's own code counts too, since it may set its kernels' attributes.
+    const std::string identity =
+        Digester().add(binary.symbol).add(binary.image).add(binary.host_image).finish();
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Module>& shared = kept_[identity];
-    if (!shared) shared = load_module(context_, info(), binary, false);
+    if (!shared) shared = load_kernel(context_, info(), binary, false);
     return shared;
+  }
+
+  void enter(FunctionRef<void()> work) override {
+    const CurrentContext current(context_);
+    work();
   }
 
   std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<EventStopwatch>(context_); }

@@ -23,28 +23,32 @@ std::string provenance(const Binary& binary) {
                      binary.ptx.substr(number, binary.ptx.find_first_not_of("0123456789.", number) - number));
 }
 
-class Unload {
- public:
-  explicit Unload(const Context& context) : context_(context) {}
-  void operator()(CUmodule module) const {
-    const SetupScope scope(context_);
-    context_.api->module_unload(module);
+/// A loaded cubin, which its kernels share.
+struct Image {
+  explicit Image(const Context& owner) : context(owner) {}
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  ~Image() {
+    const SetupScope scope(context);
+    if (module != nullptr && !is_in_graph) context.api->module_unload(module);
   }
 
- private:
-  Context context_;
+  Context context;
+  CUmodule module = nullptr;
+  std::atomic<bool> is_in_graph = false;
 };
 
 class CudaModule final : public Module {
  public:
-  CudaModule(const Context& context, const DeviceInfo& info, const Binary& binary, bool outlives_graphs)
+  /// Loads the binary's image, unless `image` holds it.
+  CudaModule(std::shared_ptr<Image> image, const DeviceInfo& info, const Binary& binary, bool outlives_graphs)
       : Module(info, binary),
-        context_(context),
-        module_(nullptr, Unload(context)),
+        context_(image->context),
+        image_(std::move(image)),
         outlives_graphs_(outlives_graphs) {
     const SetupScope scope(context_);
-    load(binary);
-    cuda::check(context_.api->module_get_function(&function_, module_.get(), binary.symbol.c_str()),
+    if (image_->module == nullptr) load(binary);
+    cuda::check(context_.api->module_get_function(&function_, image_->module, binary.symbol.c_str()),
                 "loading " + name());
     const auto cluster_axis = [this](CUfunction_attribute which) {
       return device().supports_clusters ? std::max(attribute(which), 1) : 1;
@@ -61,12 +65,10 @@ class CudaModule final : public Module {
     if (info.supports_clusters) allow(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   }
 
-  CudaModule(const CudaModule&) = delete;
-  CudaModule& operator=(const CudaModule&) = delete;
-  ~CudaModule() override {
-    if (is_in_graph_)
-      static_cast<void>(module_.release());  // NOLINT(bugprone-unused-return-value): the graph has it
+  [[nodiscard]] std::shared_ptr<Module> sibling(const Binary& kernel) const override {
+    return std::make_shared<CudaModule>(image_, device(), kernel, outlives_graphs_);
   }
+  [[nodiscard]] CUfunction function() const override { return function_; }
 
   // The driver's parameter layout differs by architecture, so it gets pointers into the buffer, not the
   // buffer.
@@ -74,7 +76,8 @@ class CudaModule final : public Module {
     const CurrentContext current(context_);
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (outlives_graphs_) context_.api->stream_is_capturing(stream, &status);
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE) is_in_graph_ = true;
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) image_->is_in_graph = true;
+    note_launch();
     DriverLaunch ready;
     describe(launch, block, ready);
     if (const CUresult result = ready(stream, parameters); result != CUDA_SUCCESS) report(result);
@@ -87,7 +90,8 @@ class CudaModule final : public Module {
   [[nodiscard]] void* variable(const std::string& symbol) const override {
     const SetupScope scope(context_);
     CUdeviceptr address = 0;
-    const CUresult result = context_.api->module_get_global(&address, nullptr, module_.get(), symbol.c_str());
+    const CUresult result =
+        context_.api->module_get_global(&address, nullptr, image_->module, symbol.c_str());
     if (result != CUDA_ERROR_NOT_FOUND) cuda::check(result, "finding the variable " + symbol);
     return reinterpret_cast<void*>(address);
   }
@@ -103,7 +107,7 @@ class CudaModule final : public Module {
     const CUresult result = too_new ? CUDA_ERROR_INVALID_IMAGE
                                     : context_.api->module_load(&module, binary.image.c_str(), options.size(),
                                                                 options.data(), values.data());
-    module_.reset(module);
+    image_->module = module;
     if (result == CUDA_SUCCESS) return;
     if (result == CUDA_ERROR_OUT_OF_MEMORY) fail(result, "loading " + name());
     throw DeviceError(
@@ -163,17 +167,16 @@ class CudaModule final : public Module {
   }
 
   Context context_;
-  std::unique_ptr<CUmod_st, Unload> module_;
+  std::shared_ptr<Image> image_;
   CUfunction function_ = nullptr;
   bool outlives_graphs_;
-  mutable std::atomic<bool> is_in_graph_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<Module> load_module(const Context& context, const DeviceInfo& device, const Binary& binary,
+std::shared_ptr<Module> load_kernel(const Context& context, const DeviceInfo& device, const Binary& binary,
                                     bool outlives_graphs) {
-  return std::make_shared<CudaModule>(context, device, binary, outlives_graphs);
+  return std::make_shared<CudaModule>(std::make_shared<Image>(context), device, binary, outlives_graphs);
 }
 
 }  // namespace warptune::cuda

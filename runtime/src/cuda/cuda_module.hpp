@@ -8,10 +8,9 @@
 
 namespace warptune::cuda {
 
-/// Unloads on destruction, unless the driver has already shut down.
-/// It is unloaded with its last owner. With `outlives_graphs`, it stays for good once a graph has captured
-/// it.
-std::shared_ptr<Module> load_module(const Context& context, const DeviceInfo& device, const Binary& binary,
+/// It is unloaded with its last owner, unless the driver has already shut down. With `outlives_graphs`, it
+/// stays for good once a graph has captured it.
+std::shared_ptr<Module> load_kernel(const Context& context, const DeviceInfo& device, const Binary& binary,
                                     bool outlives_graphs);
 
 }  // namespace warptune::cuda

@@ -81,10 +81,10 @@ __device__ __forceinline__ auto part(const Operand& tile, unsigned row, unsigned
 
 namespace detail {
 
-/// The compiler looks for this function, or for its comment in NVRTC's PTX, and the launch gives the bytes.
+/// The compiler looks for this function, or for its comment in another's PTX, and the launch gives the bytes.
 template <unsigned Bytes>
 __device__ __forceinline__ void takes_shared_bytes() {
-#ifdef __CUDACC_RTC__
+#ifndef __clang__
   asm volatile("// takes_shared_bytes<%0>" ::"n"(Bytes));
 #endif
 }

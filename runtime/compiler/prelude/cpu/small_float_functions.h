@@ -49,7 +49,26 @@ __device__ T atomic_add(T* __address, T __value) {
   static __device__ inline long long __##name##2ll_##mode(T __x) { return __float2ll_##mode(__x); }    \
   static __device__ inline unsigned long long __##name##2ull_##mode(T __x) { return __float2ull_##mode(__x); }
 
+// Cache hints mean nothing here.
+#define WARPTUNE_CPU_LOAD(T, name) \
+  static __device__ inline T name(const T* __address) { return *__address; }
+#define WARPTUNE_CPU_STORE(T, name) \
+  static __device__ inline void name(T* __address, T __value) { *__address = __value; }
+#define WARPTUNE_CPU_HINTED(T)  \
+  WARPTUNE_CPU_LOAD(T, __ldg)   \
+  WARPTUNE_CPU_LOAD(T, __ldca)  \
+  WARPTUNE_CPU_LOAD(T, __ldcg)  \
+  WARPTUNE_CPU_LOAD(T, __ldcs)  \
+  WARPTUNE_CPU_LOAD(T, __ldcv)  \
+  WARPTUNE_CPU_LOAD(T, __ldlu)  \
+  WARPTUNE_CPU_STORE(T, __stcg) \
+  WARPTUNE_CPU_STORE(T, __stcs) \
+  WARPTUNE_CPU_STORE(T, __stwb) \
+  WARPTUNE_CPU_STORE(T, __stwt)
+
 #define WARPTUNE_CPU_SMALL_FLOAT_FUNCTIONS(T, T2, name)                    \
+  WARPTUNE_CPU_HINTED(T)                                                   \
+  WARPTUNE_CPU_HINTED(T2)                                                  \
   WARPTUNE_CPU_UNARY(T, T2, ceil, ceilf)                                   \
   WARPTUNE_CPU_UNARY(T, T2, cos, cosf)                                     \
   WARPTUNE_CPU_UNARY(T, T2, exp, expf)                                     \

@@ -15,8 +15,27 @@ extern const __attribute__((device)) uint3 blockIdx;
 extern const __attribute__((device)) dim3 blockDim;
 extern const __attribute__((device)) dim3 gridDim;
 
+// nvcc's --use_fast_math makes these approximate too.
+#ifdef __CLANG_GPU_APPROX_TRANSCENDENTALS__
+#define __nv_expf __nv_fast_expf
+#define __nv_exp10f __nv_fast_exp10f
+#define __nv_log10f __nv_fast_log10f
+#define __nv_powf __nv_fast_powf
+#define __nv_tanf __nv_fast_tanf
+#if __has_include(<cuda_fp4.h>)  // From CUDA 12.8, as that function is.
+#define __nv_tanhf __nv_fast_tanhf
+#endif
+#endif
+
 #define __CLANG_CUDA_INTRINSICS_H__
+// On the host side, the wrapper would have this header of cuRAND's declare them again with Clang's types.
+#ifndef __CUDA_ARCH__
+#define CURAND_MTGP32_KERNEL_H
+#endif
 #include <__clang_cuda_runtime_wrapper.h>
+#ifndef __CUDA_ARCH__
+#undef CURAND_MTGP32_KERNEL_H
+#endif
 #undef __CLANG_CUDA_INTRINSICS_H__
 
 // Its hinted loads and vector atomics are not volatile, so they would be merged, moved past stores or

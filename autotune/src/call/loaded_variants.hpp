@@ -3,16 +3,16 @@
 #include <memory>
 #include <span>
 
-#include "call/launcher.hpp"
+#include "call/loaded_variant.hpp"
 #include "system/growing_map.hpp"
 
 namespace warptune {
 
 /// One implementation's configurations on one device, compiled and loaded as they are asked for.
-class Launchers {
+class LoadedVariants {
  public:
-  Launchers(SharedVariables& variables, const Recipe::Context& context, Device device, Variants& variants,
-            WorkspacePool& workspaces)
+  LoadedVariants(SharedVariables& variables, const Recipe::Context& context, Device device,
+                 Variants& variants, WorkspacePool& workspaces)
       : variables_(&variables),
         context_(context),
         device_(device),
@@ -20,9 +20,9 @@ class Launchers {
         workspaces_(&workspaces) {}
 
   [[nodiscard]] Variants& variants() const { return *variants_; }
-  [[nodiscard]] const Launcher* find(const Config& config) const;
+  [[nodiscard]] const LoadedVariant* find(const Config& config) const;
   /// Throws a CompileError if it does not compile.
-  const Launcher& get(const Config& config, std::span<const Hint> hints);
+  const LoadedVariant& get(const Config& config, std::span<const Hint> hints);
 
   /// What a variant needs written to its variables, for each stage.
   [[nodiscard]] std::vector<std::vector<VariableWrite>> writes_for(const Variant& variant) const;
@@ -33,6 +33,7 @@ class Launchers {
   /// With the variables' mutex held. The first throws if a setting does not fit a variant that is loaded.
   void check_variables(const VariableSettings& settings) const;
   void write_variables() const;
+  void find_variable(const std::string& name, VariablePlace& latest) const;
 
  private:
   [[nodiscard]] std::vector<std::vector<VariableWrite>> resolve(const VariableSettings& settings,
@@ -43,7 +44,7 @@ class Launchers {
   Device device_;
   Variants* variants_;
   WorkspacePool* workspaces_;
-  GrowingMap<Config, std::unique_ptr<Launcher>, ConfigHash> loaded_;
+  GrowingMap<Config, std::unique_ptr<LoadedVariant>, ConfigHash> loaded_;
 };
 
 }  // namespace warptune

@@ -11,12 +11,23 @@
 
 namespace warptune {
 
+/// Where a loaded variant keeps a variable.
+struct VariablePlace {
+  /// Empty if none has been found.
+  std::optional<Device> device{};
+  const Parameter* declaration = nullptr;
+  const void* address = nullptr;
+  std::uint64_t last_launch = 0;
+  /// Of all the variables that were looked at.
+  std::vector<std::string> known_names{};
+};
+
 /// A variant that is loaded to launch for callers. A `ResolvedLaunch` launches it.
-class Launcher {
+class LoadedVariant {
  public:
-  Launcher(Device device, Recipe recipe, WorkspacePool& workspaces);
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
+  LoadedVariant(Device device, Recipe recipe, WorkspacePool& workspaces);
+  LoadedVariant(const LoadedVariant&) = delete;
+  LoadedVariant& operator=(const LoadedVariant&) = delete;
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] const Dependence& dependence() const { return dependence_; }
@@ -31,6 +42,8 @@ class Launcher {
 
   /// One list of writes for each stage.
   void write(const std::vector<std::vector<VariableWrite>>& variables) const;
+  /// Replaces `latest`, if this has the variable and was launched later.
+  void find_variable(const std::string& name, VariablePlace& latest) const;
 
  private:
   Device device_;
