@@ -163,12 +163,13 @@ void bind_winners(nb::class_<BoundKernel>& type) {
       "table"_a);
   type.def(
       "bundle",
-      [](BoundKernel& self, double max_loss, nb::handle archs) {
+      [](BoundKernel& self, double max_loss, nb::handle archs, nb::handle configs) {
         const BundleOptions options{.max_loss = max_loss,
-                                    .archs = to_vector(archs, "archs", python::to_string)};
+                                    .archs = to_vector(archs, "archs", python::to_string),
+                                    .configs = to_vector(configs, "configs", to_config)};
         return in_library([&] { return self.kernel().bundle(options); });
       },
-      nb::kw_only(), "max_loss"_a = 0.0, "archs"_a = nb::tuple());
+      nb::kw_only(), "max_loss"_a = 0.0, "archs"_a = nb::tuple(), "configs"_a = nb::tuple());
   type.def("misses",
            [](BoundKernel& self) { return to_record(in_library([&] { return self.kernel().misses(); })); });
 }

@@ -6,6 +6,7 @@
 #include "arguments.hpp"
 #include "bindings.hpp"
 #include "call.hpp"
+#include "external.hpp"
 #include "interpreter.hpp"
 #include "options/option_table.hpp"
 #include "values.hpp"
@@ -194,15 +195,15 @@ Source to_source(nb::handle object, nb::list& owner) {
     return [callback = Callback(object, owner)](const Config& config) {
       std::string text;
       callback.visit([&](nb::handle function) {
-        text = to_string(function(to_read_only(config)), "a source's result");
+        const nb::object result = function(to_read_only(config));
+        text = nb::isinstance<nb::bytes>(result) ? to_image(result) : to_string(result, "a source's result");
       });
       return text;
     };
   }
-  if (nb::isinstance<nb::bytes>(object)) {
-    const auto image = nb::borrow<nb::bytes>(object);
-    return std::string(image.c_str(), image.size());
-  }
+  if (nb::isinstance<nb::bytes>(object)) return to_image(object);
+  if (nb::isinstance(object, imported("_external", "ExternalCompiler")))
+    return to_external_compiler(object, owner);
   if (nb::hasattr(object, "__fspath__")) return warptune::read(to_path(object, "source"));
   if (!nb::isinstance<nb::str>(object)) refuse("source", "CUDA C++, a path, bytes or a function", object);
   std::string text = to_string(object, "source");

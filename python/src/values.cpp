@@ -57,6 +57,11 @@ std::string to_string(nb::handle object, std::string_view what) {
   return {text, static_cast<std::size_t>(size)};
 }
 
+std::string to_image(nb::handle bytes) {
+  const auto image = nb::cast<nb::bytes>(bytes);
+  return {image.c_str(), image.size()};
+}
+
 std::filesystem::path to_path(nb::handle object, std::string_view what) {
   if (object.is_none()) return {};
   if (!nb::isinstance<nb::str>(object) && !nb::hasattr(object, "__fspath__")) refuse(what, "a path", object);

@@ -30,6 +30,8 @@ nb::object to_read_only(const Config& config);
 /// These throw an OptionError that starts with `what`.
 [[noreturn]] void refuse(std::string_view what, std::string_view wanted, nb::handle given);
 std::string to_string(nb::handle object, std::string_view what);
+/// Of a `bytes`, such as a cubin.
+std::string to_image(nb::handle bytes);
 std::filesystem::path to_path(nb::handle object, std::string_view what);
 dtype to_dtype(nb::handle object, std::string_view what);
 Value to_value(nb::handle object, std::string_view what);

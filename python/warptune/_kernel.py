@@ -15,6 +15,7 @@ from ._arguments import Expression, Expressions, Grid, Launch, TensorMap, Worksp
 from ._comparison import Compare
 from ._dtypes import long_name
 from ._errors import ArgumentError, OptionError
+from ._external import ExternalCompiler
 from ._frameworks import current_place, framework_of
 from ._layout import layout_of
 from ._options import (
@@ -71,7 +72,8 @@ def _call_or_trace(self: "Kernel", /, *arguments: Any, **keywords: Any) -> Any:
 class Kernel(_core.Kernel):
     """A kernel that compiles and tunes itself, called as `kernel(a, b, n, grid=lambda config: ...)`.
 
-    `source` is CUDA C++, a path, the bytes of a cubin, or a function from the configuration to CUDA C++.
+    `source` is CUDA C++, a path, the bytes of a cubin, or a function that gives source or a cubin for
+    a configuration.
     Making one compiles nothing, and never initialises CUDA. Any thread may call it, on any device.
     """
 
@@ -91,7 +93,7 @@ class Kernel(_core.Kernel):
 
     def __init__(
         self,
-        source: Source,
+        source: Source | ExternalCompiler,
         *,
         name: str = "",
         template_arguments: Sequence[Any] = (),
@@ -141,6 +143,7 @@ class Kernel(_core.Kernel):
         launcher: str = "",
         compare: Compare | None = None,
         objective: str | None = None,
+        assume: Expressions = (),
         strided: bool = False,
         backward: "Kernel | None" = None,
         autocast: Literal["lower", "widest"] | None = "lower",

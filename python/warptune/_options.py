@@ -10,7 +10,7 @@ from ._arguments import Expression, Expressions, TensorMap, Workspace
 
 Config: TypeAlias = Mapping[str, Any]
 Path: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = Path | builtins.bytes | Callable[[Config], str]
+Source: TypeAlias = Path | builtins.bytes | Callable[[Config], str | builtins.bytes]
 Constraint: TypeAlias = str | Callable[[Config], object]
 OnMiss: TypeAlias = Literal["tune", "nearest", "background", "error"]
 

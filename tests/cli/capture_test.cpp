@@ -245,15 +245,45 @@ TEST_P(Captures, TensorMapsWorkspacesAndOverlapsAreReplayed) {
   }
 }
 
+TEST_P(Captures, AGeneratedSourceIsKeptForEachConfigurationOfEachProcess) {
+  const auto program = [] {
+    const wt::Kernel kernel(
+        [](const wt::Config& config) {
+          return "__global__ void fill(int* x, int n) { *x = 10 * " + config["N"].to_string() + "; } // " +
+                 config["V"].to_string();
+        },
+        {.space = wt::Space{}.tune("V", {1, 2, 3}),
+         .on_miss = wt::OnMiss::nearest,
+         .grid = {1},
+         .specialize = {{"N", "n"}}});
+    kernel(stream(), wt::Buffer<int>(device(), 1), std::filesystem::exists("second") ? 5 : 4);
+  };
+  EXPECT_EQ(capture(program), "");
+  write("second", "");
+  capture(program);
+  EXPECT_THAT(support::read_text(folder() / "calls.wtc"), testing::StartsWith("warptune-capture 2 "));
+  const json results = run_json({"tune", "calls.wtc", "-o", "t.json"})["results"];
+  ASSERT_EQ(results.size(), 2);
+  for (const json& each : results) EXPECT_EQ(each["candidates"].size(), 3);
+  ASSERT_EQ(run({"export", "calls.wtc", "--table", "t.json", "-o", "k.wtb"}).status, 0);
+  const wt::Buffer<int> x(device(), 1);
+  for (const int n : {4, 5}) {
+    wt::Kernel::load(folder() / "k.wtb")(stream(), x, n);
+    EXPECT_EQ(x.to_host()[0], 10 * n);
+  }
+}
+
 TEST_P(Captures, WhatCannotBeKeptIsNamedAndTheProgramRunsOn) {
   const std::string warnings = capture([] {
     const wt::Buffer<float> x(device(), 32);
-    const wt::Kernel generated([](const wt::Config&) { return "__global__ void generated(float* x) {}"; });
+    const auto source = [](const wt::Config&) { return "__global__ void generated(float* x) {}"; };
+    const wt::Kernel generated(
+        source, {.on_miss = wt::OnMiss::nearest, .reference = {.source = source, .grid = {1}}});
     generated(stream(), wt::Grid{1}, x);
     const wt::Kernel raw("__global__ void raw(const float* x, int n) {}");
     raw(stream(), wt::Grid{1}, x.data(), 32);
   });
-  EXPECT_THAT(warnings, HasSubstr("its source is a function"));
+  EXPECT_THAT(warnings, HasSubstr("its reference's source is a function"));
   EXPECT_THAT(warnings, HasSubstr("does not know its size"));
   EXPECT_EQ(load().kernels.size(), 2);
   EXPECT_THAT(run({"tune", "calls.wtc"}).err, HasSubstr("no call that can be replayed"));

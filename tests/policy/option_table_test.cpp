@@ -60,6 +60,7 @@ const std::map<std::string, std::string> changes{
     {"launcher", "launcher = 'run'"},
     {"compare", ""},
     {"objective", "objective = 'energy'"},
+    {"assume", "assume = 'n % 4 == 0'"},
 };
 
 class OptionRows : public support::Test {

@@ -24,6 +24,8 @@ struct BundleOptions {
   /// A spec's, so that the command line can run the bundle.
   std::map<std::string, ArgumentSpec> arguments{};
   std::vector<Config> shapes{};
+  /// Further configurations to hold for each architecture, each with its specialised values.
+  std::vector<Config> configs{};
 };
 
 /// Kernels' winners with their binaries, as one file. `Kernel::load` runs it with the library and the driver

@@ -202,6 +202,11 @@ struct Options {
   /// What tuning minimises, over a launch's `time` in microseconds, `energy` in microjoules and `power` in
   /// watts, such as "energy * time". Left out, time. The last two need a GPU with an energy counter.
   Expression objective{};
+
+  /// Conditions on a call that make faster code possible, such as "aligned(x, 16)". The define `ASSUMED` has
+  /// a bit for each that holds, from the lowest up, and joins the key. Unlike with `specialize`, code that
+  /// assumes less can stand in, and a bundle gets a variant that assumes nothing.
+  std::vector<Expression> assume{};
 };
 
 }  // namespace warptune

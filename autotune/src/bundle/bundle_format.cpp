@@ -45,14 +45,15 @@ void from_json(const json& in, ArgumentSpec& spec) {
 namespace {
 
 /// What a runtime must know of a bundle's binaries and winners. All came with version 2.
-constexpr std::array<const char*, 6> content_features{"binaries.shared_bytes",     "binaries.tile_maps",
-                                                      "binaries.deferred_writes",  "ranges",
-                                                      "binaries.shared_variables", "binaries.cpu_waits"};
+constexpr std::array<const char*, 7> content_features{
+    "binaries.shared_bytes",     "binaries.tile_maps", "binaries.deferred_writes", "ranges",
+    "binaries.shared_variables", "binaries.cpu_waits", "binaries.external"};
 
 void add_features(const Binary& binary, std::set<std::string>& features) {
   if (binary.dynamic_shared_bytes != 0) features.insert(content_features[0]);
   if (std::ranges::any_of(binary.signature.parameters, &Parameter::box_rows))
     features.insert(content_features[1]);
+  if (binary.is_external) features.insert(content_features[6]);
   if (binary.defers_writes) features.insert(content_features[2]);
   // Its threads keep state that an older runtime has no room for.
   if (binary.arch == "cpu") features.insert(content_features[5]);

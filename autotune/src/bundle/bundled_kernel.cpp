@@ -4,6 +4,7 @@
 #include <tuple>
 #include <warptune/error.hpp>
 #include "call/tensor_defines.hpp"
+#include "variants/variants.hpp"
 
 namespace warptune {
 namespace {
@@ -28,14 +29,6 @@ Space narrowed(const ImplementationDefinition& implementation, const std::vector
     if (!constraint.predicate) space.where(constraint.expression);
   }
   return space;
-}
-
-/// By name, so that their order does not count.
-std::string sorted_text(const Config& config) {
-  std::string text;
-  for (const auto& [name, value] : std::map<std::string, Value>(config.begin(), config.end()))
-    text += name + "=" + value.to_string() + "\n";
-  return text;
 }
 
 }  // namespace

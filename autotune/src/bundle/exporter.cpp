@@ -7,6 +7,7 @@
 #include <warptune/error.hpp>
 
 #include "bundle/cover.hpp"
+#include "options/assumptions.hpp"
 #include "options/identity.hpp"
 #include "options/method.hpp"
 #include "options/valid_space.hpp"
@@ -48,7 +49,11 @@ class Exporter {
     if (options.max_loss > 0 && !kept.empty()) kernel_.variants.clear();
     for (TableEntry& entry : kept) entry.code = keep(implementation(entry), entry.arch, entry.config);
     archs_.insert(options.archs.begin(), options.archs.end());
-    for (const std::string& arch : archs_) add_fallbacks(arch, kept);
+    for (const std::string& arch : archs_) {
+      add_listed(arch, options.configs);
+      add_fallbacks(arch, kept);
+      add_general(arch);
+    }
     kernel_.table = [result = Table(std::move(kept))] { return result; };
   }
 
@@ -151,6 +156,48 @@ class Exporter {
     return variant->code;
   }
 
+  void add_listed(const std::string& arch, const std::vector<Config>& configs) {
+    for (const Config& config : configs) {
+      const auto own = std::ranges::find_if(definition_.implementations, [&](const auto& each) {
+        return has_tuned_names(definition_, each, config);
+      });
+      if (own == definition_.implementations.end())
+        throw OptionError(describe(definition_.label, config) +
+                          " does not give just the tuned and specialised values");
+      keep(*own, arch, config);
+    }
+  }
+
+  /// For each set of specialised values, one variant that assumes nothing, if any compiles.
+  void add_general(const std::string& arch) {
+    const Options& options = definition_.options;
+    if (options.assume.empty()) return;
+    const Config device = arch_values(arch);
+    for (const ImplementationDefinition& each : definition_.implementations) {
+      std::vector<Config> configs;
+      for (const ReadyVariant& variant : kernel_.variants) {
+        if (variant.implementation == each.name && variant.arch == arch)
+          add_once(configs, assuming_nothing(options, variant.config));
+      }
+      std::vector<Config> kinds;
+      for (const Config& config : configs) add_once(kinds, specialised_in(config));
+      for (const Config& fixed : kinds) {
+        for (Config& first : first_configs(definition_, each, device, general_variants_tried))
+          add_once(configs, first.update(fixed));
+        const auto general = std::ranges::find_if(configs, [&](const Config& config) {
+          return specialised_in(config) == fixed && variants(each, arch).get(config)->error.empty();
+        });
+        if (general != configs.end()) keep(each, arch, *general);
+      }
+    }
+  }
+
+  [[nodiscard]] Config specialised_in(const Config& config) const {
+    Config fixed;
+    for (const auto& item : definition_.options.specialize) fixed.set(item.first, config[item.first]);
+    return fixed;
+  }
+
   /// The first configuration that tuning has not found at fault.
   static Config sound_default(const ValidSpace& space, const std::string& implementation,
                               const std::vector<TableEntry>& entries) {
@@ -173,12 +220,12 @@ class Exporter {
   /// With no binary for the architecture, it also gets the winners of the others.
   void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
-    for (const TableEntry& entry : entries) {
-      Config fixed;
-      for (const auto& item : definition_.options.specialize) fixed.set(item.first, entry.config[item.first]);
-      add_once(specialised, fixed);
-    }
-    if (specialised.empty() && definition_.options.specialize.empty()) specialised.emplace_back();
+    for (const TableEntry& entry : entries) add_once(specialised, specialised_in(entry.config));
+    const Options& options = definition_.options;
+    const Config general = assuming_nothing(options, {});
+    if (specialised.empty() && general.size() == options.specialize.size() &&
+        (options.assume.empty() || !has_binary(arch, nullptr)))
+      specialised.push_back(general);
     const Config device = arch_values(arch);
     std::string first_error;
     for (const ImplementationDefinition& each : definition_.implementations) {

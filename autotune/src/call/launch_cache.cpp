@@ -141,6 +141,13 @@ void ResolvedLaunch::follow(const Launch& own) {
   for (const Stage& stage : stages) {
     if (stage.declared) static_cast<void>(stage.module->check(completed(own, *stage.declared), stage.block));
   }
+  for (WorkspaceNeed& need : rest->workspaces) {
+    for (const Stage& stage : stages) {
+      if (need.bytes_for_a_block != 0 && stage.declared)
+        need.bytes =
+            std::max(need.bytes, scratch_size(completed(own, *stage.declared).grid, need.bytes_for_a_block));
+    }
+  }
   own_launch = own;
   for (Stage& stage : stages) {
     if (!stage.declared) continue;

@@ -49,7 +49,7 @@ void LoadedVariant::check(const Call& call) const {
 std::size_t LoadedVariant::prepare(const Call& call) const {
   check(call);
   WorkspaceNeeds needs;
-  recipe_.find_workspaces(call, needs);
+  recipe_.find_workspaces(call, recipe_.given_launch(call), needs);
   const std::unique_lock turn = workspaces_->provide(call.stream.native(), needs.all());
   std::size_t bytes = 0;
   for (const WorkspaceNeed& need : needs.all()) bytes += need.bytes;

@@ -55,6 +55,15 @@ std::optional<std::size_t> index_in(const Map& map, const std::string& name) {
 
 }  // namespace
 
+std::size_t scratch_size(const Grid& grid, std::size_t bytes_for_a_block) {
+  constexpr double most_bytes = 0x1p48;
+  auto bytes = static_cast<double>(bytes_for_a_block);
+  for (const std::int64_t axis : {grid.x, grid.y, grid.z}) bytes *= std::max(static_cast<double>(axis), 0.0);
+  if (bytes > most_bytes)
+    throw LaunchError(fmt::format("the grid needs {:.0f} bytes of scratch memory", bytes));
+  return static_cast<std::size_t>(bytes);
+}
+
 void WorkspaceNeeds::push_back(const WorkspaceNeed& need) {
   if (size_ == capacity) throw OptionError(fmt::format("a call has at most {} workspaces", capacity));
   needs_[size_++] = need;
@@ -121,27 +130,39 @@ Recipe::Supply Recipe::find_supply(const std::string& name, const std::string& u
       context_.interface->name, user, name, suggest(name, names_of(parameters, &Parameter::name))));
 }
 
+Recipe::Supply Recipe::bind_scratch(const Parameter& parameter, std::size_t stage) {
+  const std::size_t slot = workspaces_.size() + context_.interface->parameters.size() + scratch_.size();
+  scratch_.push_back({.slot = slot, .stage = stage, .bytes_for_a_block = parameter.scratch_bytes});
+  return {Supply::Kind::workspace, slot};
+}
+
 void Recipe::bind_stage(std::size_t index, const Scope& names) {
   const StageDefinition& definition = context_.implementation->stages[index];
   BoundStage& stage = stages_.emplace_back(BoundStage{.definition = &definition});
   if (!variant_->binaries[index]) return;
-  const Signature& signature = variant_->binaries[index]->signature;
+  const Binary& binary = *variant_->binaries[index];
+  const Signature& signature = binary.signature;
   const Signature& interface = *context_.interface;
   if (signature.size > max_parameter_bytes) {
     throw LaunchError(fmt::format("{}: its parameters take {} bytes, but the limit is {}", signature.name,
                                   signature.size, max_parameter_bytes));
   }
   stage.signature = &signature;
-  stage.block = block_of(definition, variant_->values, interface.name);
+  stage.block = binary.needs.threads != 0 ? Grid(binary.needs.threads)
+                                          : block_of(definition, variant_->values, interface.name);
   if (!definition.when.empty()) stage.when.emplace(definition.when, names);
   if (!definition.shared_bytes.empty()) stage.shared_bytes.emplace(definition.shared_bytes, names);
   stage.grid = bind_all(definition.grid, names);
   stage.cluster = bind_all(definition.cluster, names);
   takes_call_grid_ |= definition.takes_call_grid;
 
-  const bool by_position =
-      context_.definition->is_plain && signature.parameters.size() == interface.parameters.size();
+  const bool by_position = context_.definition->is_plain && !binary.is_external &&
+                           signature.parameters.size() == interface.parameters.size();
   for (const Parameter& parameter : signature.parameters) {
+    if (parameter.is_scratch) {
+      stage.supplies.push_back(bind_scratch(parameter, index));
+      continue;
+    }
     const auto* tensor = mapped_tensor(context_.definition->options.tensors, parameter);
     if (tensor != nullptr && std::ranges::count(maps_, parameter.name, &BoundMap::name) == 0)
       bind_map(parameter.name, {.memory = tensor->first}, names);
@@ -181,14 +202,18 @@ std::optional<Launch> Recipe::launch(std::size_t index, const Call& call,
   }
   const Launch own = is_given ? *given : Launch{.grid = evaluate_axes(stage.grid, frame)};
   const std::int64_t shared_bytes = stage.shared_bytes ? stage.shared_bytes->integer(frame) : 0;
-  return completed(own, {.shared_bytes = shared_bytes != 0 ? shared_bytes
-                                                           : variant_->binaries[index]->dynamic_shared_bytes,
-                         .cluster = evaluate_axes(stage.cluster, frame),
-                         .cooperative = stage.definition->cooperative,
-                         .pdl = stage.definition->pdl});
+  const Binary& binary = *variant_->binaries[index];
+  const LaunchNeeds& needs = binary.needs;
+  return completed(own, {.grid = needs.cluster_blocks,
+                         .shared_bytes = shared_bytes != 0 ? shared_bytes : binary.dynamic_shared_bytes,
+                         .cluster = needs.cluster_blocks != 1 ? Grid(needs.cluster_blocks)
+                                                              : evaluate_axes(stage.cluster, frame),
+                         .cooperative = stage.definition->cooperative || needs.cooperative,
+                         .pdl = stage.definition->pdl || needs.pdl});
 }
 
-void Recipe::find_workspaces(const Call& call, WorkspaceNeeds& needs) const {
+void Recipe::find_workspaces(const Call& call, const std::optional<Launch>& given,
+                             WorkspaceNeeds& needs) const {
   const Frame frame{.call = &call};
   const auto checked = [this](std::int64_t bytes) {
     if (bytes < 0)
@@ -221,6 +246,14 @@ void Recipe::find_workspaces(const Call& call, WorkspaceNeeds& needs) const {
                      .bytes = bytes,
                      .zeroed = workspace.zeroed,
                      .address = workspace.memory.data});
+  }
+  for (const BoundScratch& scratch : scratch_) {
+    const std::optional<Launch> own = launch(scratch.stage, call, given);
+    needs.push_back({.slot = scratch.slot,
+                     .bytes = own ? scratch_size(own->grid, scratch.bytes_for_a_block) : 0,
+                     .zeroed = false,
+                     .address = nullptr,
+                     .bytes_for_a_block = takes_call_grid(scratch.stage) ? scratch.bytes_for_a_block : 0});
   }
 }
 
@@ -257,7 +290,7 @@ std::string Recipe::make_tensor_map(const Parameter& parameter, Supply supply, c
   shape.rank = map.shape.size();
   shape.fill_with_nan = map.fill == TensorMap::Fill::nan;
   if (shape.type == dtype::opaque) return "its memory has no scalar type, so it needs .type";
-  if (map.box.size() == 0 && parameter.box_rows == 0)
+  if (map.box.size() == 0 && parameter.box_rows == 0 && parameter.box.empty())
     return "it needs a box, unless the parameter is a warptune::tile::TensorMap";
   if (shape.rank == 0 || (map.box.size() != 0 && map.box.size() != shape.rank) ||
       (map.strides.size() != 0 && map.strides.size() != shape.rank)) {
@@ -283,6 +316,11 @@ std::string Recipe::make_tensor_map(const Parameter& parameter, Supply supply, c
   }
   if (parameter.box_rows != 0) {
     if (std::string problem = take_box_of_tile(parameter, map, shape); !problem.empty()) return problem;
+  }
+  if (!parameter.box.empty()) {
+    if (parameter.box.size() != shape.rank) return fmt::format("its code has {} axes", parameter.box.size());
+    std::ranges::copy(parameter.box, shape.box.begin());
+    shape.swizzle_bytes = parameter.swizzle_bytes;
   }
   const double bytes = elements * static_cast<double>(size_of(shape.type));
   if (bytes <= static_cast<double>(memory.bytes)) return {};

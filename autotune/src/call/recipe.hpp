@@ -20,22 +20,32 @@ inline constexpr std::size_t max_parameter_bytes = 32764;
 
 /// A workspace that one call needs.
 struct WorkspaceNeed {
-  /// Tells it from the kernel's others: the declared ones in order, then the call's by position.
+  /// Tells it from the kernel's others: the declared ones in order, then the call's by position, and then
+  /// the binaries' scratch memory.
   std::size_t slot;
   std::size_t bytes;
   bool zeroed;
   /// The caller's memory, or else null until whoever launches has found some.
   void* address;
+  /// Of scratch memory, whose `bytes` follow the grid.
+  std::size_t bytes_for_a_block = 0;
 };
 
-/// A call's own launch, with what it leaves open taken from what the options declare.
+/// A call's own launch, with what it leaves open taken from what the options and the binary declare. Each of
+/// its blocks stands for `declared.grid.x` of them.
 inline Launch completed(Launch given, const Launch& declared) {
+  // A grid this wide is refused later, and must not wrap until then.
+  if (declared.grid.x != 1)
+    given.grid.x = std::clamp<std::int64_t>(given.grid.x, -1, INT32_MAX) * declared.grid.x;
   if (given.shared_bytes == 0) given.shared_bytes = declared.shared_bytes;
   if (given.cluster == Grid{}) given.cluster = declared.cluster;
   given.cooperative |= declared.cooperative;
   given.pdl |= declared.pdl;
   return given;
 }
+
+/// Throws if it is more than any device has.
+std::size_t scratch_size(const Grid& grid, std::size_t bytes_for_a_block);
 
 /// Held on the stack.
 class WorkspaceNeeds {
@@ -114,7 +124,7 @@ class Recipe {
   [[nodiscard]] std::optional<Launch> launch(std::size_t index, const Call& call,
                                              const std::optional<Launch>& given) const;
 
-  void find_workspaces(const Call& call, WorkspaceNeeds& needs) const;
+  void find_workspaces(const Call& call, const std::optional<Launch>& given, WorkspaceNeeds& needs) const;
   void pack(std::size_t index, const Call& call, const WorkspaceNeeds& workspaces, std::byte* buffer,
             MapWriter write_map) const;
 
@@ -129,6 +139,11 @@ class Recipe {
   struct BoundWorkspace {
     BoundExpression bytes;
     bool zeroed;
+  };
+  struct BoundScratch {
+    std::size_t slot;
+    std::size_t stage;
+    std::size_t bytes_for_a_block;
   };
   struct BoundStage {
     const StageDefinition* definition;
@@ -146,6 +161,7 @@ class Recipe {
   [[nodiscard]] Scope scope(std::span<const Hint> hints) const;
   [[nodiscard]] Supply find_supply(const std::string& name, const std::string& user) const;
   void bind_map(const std::string& name, TensorMap map, const Scope& names);
+  Supply bind_scratch(const Parameter& parameter, std::size_t stage);
   void bind_stage(std::size_t index, const Scope& names);
   [[nodiscard]] Memory supplied_memory(Supply supply, const Call& call,
                                        const WorkspaceNeeds& workspaces) const;
@@ -157,6 +173,7 @@ class Recipe {
   std::shared_ptr<const Variant> variant_;
   std::vector<BoundExpression> constraints_;
   std::vector<BoundWorkspace> workspaces_;
+  std::vector<BoundScratch> scratch_;
   std::vector<BoundMap> maps_;
   std::vector<BoundStage> stages_;
   bool takes_call_grid_ = false;

@@ -146,7 +146,7 @@ class Resolver {
   }
 
   void find_workspaces() {
-    recipe_.find_workspaces(from_.flat, needs_);
+    recipe_.find_workspaces(from_.flat, from_.own_launch, needs_);
     result_.rest->pool = &from_.loaded.workspaces();
     // A configuration that takes no bytes of them pays nothing for another's.
     if (std::ranges::all_of(needs_.all(), [](const WorkspaceNeed& need) {

@@ -1,6 +1,7 @@
 #include <warptune/capture.hpp>
 #include <warptune/error.hpp>
 
+#include "capture/generated.hpp"
 #include "capture/headers.hpp"
 #include "system/files.hpp"
 
@@ -53,6 +54,7 @@ Spec CapturedKernel::spec() const {
   if (!record_ || !problem.empty())
     throw OptionError(name + ": the capture has only its shapes, because " + problem);
   Spec spec = restore_headers(*record_);
+  restore_generated(*record_, spec);
   spec.options.on_miss.reset();
   return spec;
 }

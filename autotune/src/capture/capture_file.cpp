@@ -61,6 +61,9 @@ void add_to_capture(const std::filesystem::path& path, std::vector<KernelRecord>
     KernelRecord& known = found != kernels.end() ? *found : kernels.emplace_back();
     const bool is_revised = known.identity != kernel.identity;
     kernel.calls = std::move(known.calls);
+    for (auto& [index, generated] : kernel.generated) {
+      if (!is_revised) generated.results.merge(known.generated[index].results);
+    }
     known = std::move(kernel);
     add_calls(known.calls, std::move(calls), is_revised);
   }

@@ -1,9 +1,11 @@
 // A capture's first part holds its kernels and calls. Sources, headers and buffers' contents have parts of
 // their own.
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
+#include "binary/binary_json.hpp"
 #include "capture/records.hpp"
 #include "options/option_json.hpp"
 #include "store/variable_json.hpp"
@@ -153,6 +155,19 @@ class OptionWriter {
   ContainerWriter* writer_;
 };
 
+json write_generated(std::size_t index, const GeneratedRecord& generated, ContainerWriter& writer) {
+  json results = json::object();
+  for (const auto& [name, binary] : generated.results) {
+    json described = generated.is_external ? json(*binary) : json::object();
+    described.erase("image");
+    results[name] = {writer.add(binary->image), writer.add_packed(described)};
+  }
+  return {{"implementation", index},
+          {"is_external", generated.is_external},
+          {"parameters", generated.parameters},
+          {"results", results}};
+}
+
 json write_kernel(const KernelRecord& kernel, ContainerWriter& writer) {
   OptionWriter options(writer);
   json out = options.options(kernel.options);
@@ -170,6 +185,8 @@ json write_kernel(const KernelRecord& kernel, ContainerWriter& writer) {
     for (const auto& item : own.items()) out[item.key() + "s"].push_back(item.value());
   }
   for (const auto& [path, text] : kernel.headers) out["headers"][path] = writer.add(text);
+  for (const auto& [index, generated] : kernel.generated)
+    out["generated"].push_back(write_generated(index, generated, writer));
   for (const CallRecord& call : kernel.calls) out["calls"].push_back(write_call(call, writer));
   return out;
 }
@@ -194,6 +211,12 @@ class Reader {
     }
     for (const auto& header : in.at("headers").items())
       kernel.headers[header.key()] = container_.part(header.value());
+    for (const json& each : in.value("generated", json::array())) {
+      const std::size_t index = each.at("implementation");
+      if (index >= std::max<std::size_t>(kernel.options.implementations.size(), 1))
+        throw FileError("generated code belongs to no implementation");
+      kernel.generated[index] = generated(each);
+    }
     for (const json& each : in.at("calls")) kernel.calls.push_back(call(each));
     return kernel;
   }
@@ -231,6 +254,17 @@ class Reader {
     for_each_option<Tolerance>([&](const auto& row) {
       if (index < in.size()) read(in.at(index++), tolerance.*row.member);
     });
+  }
+
+  [[nodiscard]] GeneratedRecord generated(const json& in) const {
+    GeneratedRecord record{.is_external = in.at("is_external"), .parameters = in.at("parameters")};
+    for (const auto& result : in.at("results").items()) {
+      const auto binary = std::make_shared<Binary>();
+      container_.unpack(result.value().at(1), [&](const json& described) { described.get_to(*binary); });
+      binary->image = container_.part(result.value().at(0));
+      record.results[result.key()] = binary;
+    }
+    return record;
   }
 
   RegionRecord region(const json& in) {
@@ -279,7 +313,11 @@ std::string encode_capture(const std::vector<KernelRecord>& kernels) {
   ContainerWriter writer;
   json list = json::array();
   for (const KernelRecord& kernel : kernels) list.push_back(write_kernel(kernel, writer));
-  return writer.finish(capture_format, {{"kernels", std::move(list)}}, capture_format.version);
+  // The first release would take a function's first text for all of it, and knows no assumptions.
+  const bool is_later = std::ranges::any_of(kernels, [](const KernelRecord& each) {
+    return !each.generated.empty() || !each.options.assume.empty();
+  });
+  return writer.finish(capture_format, {{"kernels", std::move(list)}}, is_later ? 2 : 1);
 }
 
 std::vector<KernelRecord> decode_capture(std::string bytes, const std::string& origin) {

@@ -10,6 +10,7 @@
 
 #include "call/argument_parts.hpp"
 #include "capture/capture_file.hpp"
+#include "capture/generated.hpp"
 #include "capture/recording.hpp"
 #include "system/environment.hpp"
 #include "system/growing_map.hpp"
@@ -61,6 +62,20 @@ struct Recorder {
     Subject& subject = subjects[record.identity];
     if (subject.record.identity.empty()) subject.record = std::move(record);
     return {.subject = &subject, .tallies = &subject.by_key[implementation]};
+  }
+
+  void add_generated(Subject& subject, const Recipe::Context& context, Variants& variants,
+                     const ValidSpace& space) {
+    if (!context.implementation->source.is_generated()) return;
+    auto& kept =
+        subject.record.generated.at(context.implementation - context.definition->implementations.data())
+            .results;
+    GeneratedRecord added = record_generated(context, variants, space, [&](const std::string& name) {
+      const std::scoped_lock lock(mutex);
+      return kept.contains(name);
+    });
+    const std::scoped_lock lock(mutex);
+    kept.merge(added.results);
   }
 
   /// Now and then as well as at exit, since a service is usually killed.
@@ -115,8 +130,8 @@ std::shared_ptr<const TableEntry> copy_to_keep(const TableEntry* winner, const D
 }  // namespace
 
 CaptureSite::CaptureSite(SharedVariables& variables, const Recipe::Context& context, const Extents& extents,
-                         const KeyReader& keys)
-    : variables_(&variables), context_(&context), extents_(&extents), keys_(&keys) {
+                         const KeyReader& keys, Variants& variants)
+    : variables_(&variables), context_(&context), extents_(&extents), keys_(&keys), variants_(&variants) {
   static std::atomic<std::uint64_t> sites = 0;
   serial_ = ++sites;
 }
@@ -128,7 +143,7 @@ void CaptureSite::record(const Call& call, const Key& key, const LoadedVariant& 
   const std::string& kernel = context_->interface->name;
   const Recipe::Context& context = *context_;
   const Recorder::Site site = recorder.sites.find_or_add(serial_, [&] {
-    return recorder.open(record_kernel(*context.definition, *variables_, kernel),
+    return recorder.open(record_kernel(*context.definition, *variables_, kernel, *context.device_values),
                          context.implementation->name);
   });
   if (Recorder::Tally* const* known = site.tallies->find(key)) {
@@ -155,6 +170,7 @@ void CaptureSite::record(const Call& call, const Key& key, const LoadedVariant& 
   try {
     const ValidSpace space(*context.implementation, context.scope(call), &call, keys_->specialised(key));
     if (record.problem.empty()) record_arguments(call, context, *extents_, space, record);
+    if (record.problem.empty()) recorder.add_generated(*site.subject, context, *variants_, space);
     record_data(
         call.stream,
         [&](const RegionRecord& region, std::uint64_t pending) {

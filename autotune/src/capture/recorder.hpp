@@ -13,7 +13,7 @@ namespace warptune {
 class CaptureSite {
  public:
   CaptureSite(SharedVariables& variables, const Recipe::Context& context, const Extents& extents,
-              const KeyReader& keys);
+              const KeyReader& keys, Variants& variants);
 
   /// Before the launch. Only counts, unless the key is new. Throws only what the launch would.
   /// `winner` is the key's, or null.
@@ -26,6 +26,7 @@ class CaptureSite {
   const Recipe::Context* context_;
   const Extents* extents_;
   const KeyReader* keys_;
+  Variants* variants_;
   /// Tells it from every other site of the process, past ones too.
   std::uint64_t serial_;
 };

@@ -11,6 +11,7 @@
 #include "system/digest.hpp"
 #include "system/log.hpp"
 #include "trial/footprint.hpp"
+#include "variants/interface.hpp"
 
 namespace warptune {
 namespace {
@@ -37,15 +38,19 @@ Space without_functions(const ImplementationDefinition& implementation, const st
   return space;
 }
 
-void keep_source(const Definition& definition, KernelRecord& record) {
+void keep_source(const Definition& definition, const Config& device, KernelRecord& record) {
   if (definition.bundled) throw OptionError("it ran from a bundle, which has no source");
   Options& options = record.options = definition.options;
+  if (options.reference.source.is_generated())
+    throw OptionError("its reference's source is a function, which a capture cannot keep");
   for (std::size_t index = 0; index < definition.implementations.size(); ++index) {
     const ImplementationDefinition& each = definition.implementations[index];
-    if (each.source.is_generated() || options.reference.source.is_generated())
-      throw OptionError("its source is a function, which a capture cannot keep");
+    if (each.source.is_generated()) record.generated[index] = {};
+    if (const ExternalCompiler* compiler = each.source.external())
+      record.generated[index] = {.is_external = true, .parameters = compiler->parameters};
     const bool is_listed = !options.implementations.empty();
-    (is_listed ? options.implementations[index].source : record.source) = each.source;
+    (is_listed ? options.implementations[index].source : record.source) =
+        Source(first_text(definition, each, device), each.source.path());
     (is_listed ? options.implementations[index].space : options.space) = without_functions(each, record.name);
   }
   if (!options.implementations.empty()) options.space = {};
@@ -80,11 +85,11 @@ ArgumentRecord record_argument(const Argument& argument) {
 
 }  // namespace
 
-KernelRecord record_kernel(const Definition& definition, SharedVariables& variables,
-                           const std::string& name) {
+KernelRecord record_kernel(const Definition& definition, SharedVariables& variables, const std::string& name,
+                           const Config& device) {
   KernelRecord record{.name = name};
   try {
-    keep_source(definition, record);
+    keep_source(definition, device, record);
     record.variables = variables.copy();
     for (const auto& [variable, setting] : record.variables.all()) {
       if (setting.value.kind == Argument::Kind::memory && !setting.is_array)
@@ -100,7 +105,8 @@ KernelRecord record_kernel(const Definition& definition, SharedVariables& variab
   subject.add(name).add(record.problem);
   for (const ImplementationDefinition& each : definition.implementations) {
     subject.add(identity_of(definition, each));
-    if (record.problem.empty()) version.add(identity_of(each.space, {})).add(each.source.text());
+    if (record.problem.empty())
+      version.add(identity_of(each.space, {})).add(first_text(definition, each, device));
   }
   for (const auto& header : record.headers) version.add(header.second);
   record.identity = subject.finish() + "-" + version.finish();

@@ -9,7 +9,8 @@
 namespace warptune {
 
 /// With no calls.
-KernelRecord record_kernel(const Definition& definition, SharedVariables& variables, const std::string& name);
+KernelRecord record_kernel(const Definition& definition, SharedVariables& variables, const std::string& name,
+                           const Config& device);
 
 /// Adds the arguments, their memory's layout and the grid's answers.
 void record_arguments(const Call& call, const Recipe::Context& context, const Extents& extents,

@@ -15,7 +15,7 @@
 namespace warptune {
 
 inline constexpr ContainerFormat capture_format{
-    .kind = "capture", .version = 1, .largest = std::size_t{16} << 30};
+    .kind = "capture", .version = 2, .largest = std::size_t{16} << 30};
 
 /// An argument that borrows nothing. Its addresses are those of the program that was recorded.
 struct ArgumentRecord {
@@ -72,6 +72,15 @@ struct detail::CallRecord {
   }
 };
 
+/// What a capture has in place of a source that is a function.
+struct GeneratedRecord {
+  bool is_external = false;
+  /// An `ExternalCompiler`'s.
+  std::vector<Parameter> parameters{};
+  /// By `generated_name`. Of a function that gives text, only the `image`, which holds that.
+  std::map<std::string, std::shared_ptr<const Binary>> results{};
+};
+
 struct detail::KernelRecord {
   std::string name;
   /// A hash of the options, which tells the same kernel in another process, a dash, and a hash of the
@@ -85,6 +94,8 @@ struct detail::KernelRecord {
   std::map<std::string, std::string> headers;
   VariableSettings variables;
   std::vector<CallRecord> calls;
+  /// By the implementation's number. Its source is then the text of the first configuration.
+  std::map<std::size_t, GeneratedRecord> generated{};
 };
 
 struct detail::CaptureAccess {

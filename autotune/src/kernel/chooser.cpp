@@ -32,7 +32,8 @@ Chooser::Chooser(KernelCore& core, const Recipe::Context& context, const Call& c
       fallback_(context_, call, loaded_variants, archive_, core.version),
       estimates_(core, pretuned_, loaded_variants, tilings_, fallback_),
       misses_(core.definition.options.keys_kept) {
-  if (!environment().capture.empty()) capture_.emplace(core.variables, context_, extents_, key_);
+  if (!environment().capture.empty())
+    capture_.emplace(core.variables, context_, extents_, key_, loaded_variants.variants());
 }
 
 Chooser::ToLaunch Chooser::choose_to_launch(const Call& call) {

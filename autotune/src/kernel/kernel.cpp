@@ -182,7 +182,7 @@ Bundle Kernel::State::bundle(const BundleOptions& options) {
   std::unique_lock lock(core.results.mutex);
   Table winners;
   if (definition.bundled) {
-    if (options.max_loss > 0 || !options.archs.empty())
+    if (options.max_loss > 0 || !options.archs.empty() || !options.configs.empty())
       throw OptionError(definition.label + ": a bundle has no source, so it can only be bundled as it is");
     static_cast<Prebuilt&>(kernel) = *definition.bundled;
   } else {

@@ -9,6 +9,7 @@
 
 #include "binary/build.hpp"
 #include "expression/scope.hpp"
+#include "options/assumptions.hpp"
 #include "options/tensor_layout.hpp"
 #include "system/environment.hpp"
 #include "system/log.hpp"
@@ -101,6 +102,7 @@ void warn_of_idle_names(const ImplementationDefinition& implementation, const st
   }
 }
 
+/// A bundle's implementations have no source.
 void check(const ImplementationDefinition& implementation, const Options& options, const std::string& label) {
   const auto refuse = [&](const std::string& problem) { throw OptionError(label + ": " + problem); };
   const std::vector<std::string> tuned = implementation.space.names();
@@ -128,7 +130,9 @@ void check(const ImplementationDefinition& implementation, const Options& option
     };
     return stage.is_launcher || reads_it(stage.num_warps) || std::ranges::any_of(stage.block, reads_it);
   };
-  if ((implementation.defines.contains("NUM_WARPS") || std::ranges::count(tuned, "NUM_WARPS") != 0) &&
+  const bool sees_defines = !implementation.source.empty() && implementation.source.external() == nullptr;
+  if (sees_defines &&
+      (implementation.defines.contains("NUM_WARPS") || std::ranges::count(tuned, "NUM_WARPS") != 0) &&
       !std::ranges::all_of(implementation.stages, follows_own_define)) {
     refuse(
         "NUM_WARPS follows from the block; set or tune num_warps instead, or give num_warps as "
@@ -171,6 +175,7 @@ Definition::Definition(const Source& source, Options given, std::optional<Prebui
     : options(std::move(given)), bundled(std::move(prebuilt)) {
   label = bundled ? bundled->interface.name : own_or(options.launcher, options.name);
   if (label.empty()) label = source.path().empty() ? "kernel" : source.path().filename().string();
+  specialize_on_assumptions(options, label);
   if (options.key.size() + options.specialize.size() > most_key_parts) {
     throw OptionError(fmt::format("{}: a key has at most {} expressions", label, most_key_parts));
   }

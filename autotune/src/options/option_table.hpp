@@ -100,7 +100,8 @@ struct OptionTable<Options> {
         option<captures, nothing>("pretuned", &Options::pretuned),
         option<bundles, identity>("launcher", &Options::launcher, 2),
         option<nowhere, check>("compare", &Options::compare),
-        option<captures, times>("objective", &Options::objective));
+        option<captures, times>("objective", &Options::objective),
+        option<bundles, identity>("assume", &Options::assume, 2));
   }
 };
 

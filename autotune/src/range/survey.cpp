@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <ranges>
+#include "options/assumptions.hpp"
 #include "store/nearest.hpp"
 
 namespace warptune {
@@ -158,7 +159,8 @@ void Survey::sort_key_parts(const Options& kernel) {
   for (const auto& [part, value] : example.key) {
     const std::vector<std::string> names = Expression(part).names();
     const bool follows_ranges = !is_constant(part) || std::ranges::any_of(names, is_ranged);
-    if (std::ranges::count(exact, part) != 0 || !follows_ranges || !on_each_axis(part, std::logical_or())) {
+    if (std::ranges::count(exact, part) != 0 || is_assumption(kernel, part) || !follows_ranges ||
+        !on_each_axis(part, std::logical_or())) {
       keep(part);
       continue;
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "options/assumptions.hpp"
 #include "options/identity.hpp"
 #include "options/method.hpp"
 #include "store/nearest.hpp"
@@ -21,13 +22,6 @@ double count_shapes(const Config& key) {
   double count = 1;
   for (const Range& range : ranges_of(key)) count *= static_cast<double>(range.last - range.first + 1);
   return count;
-}
-
-std::string default_source_text(const Recipe::Context& context) {
-  const ImplementationDefinition& implementation = *context.implementation;
-  if (!implementation.source.is_generated()) return implementation.source.text();
-  const Config first = first_configs(*context.definition, implementation, *context.device_values, 1).front();
-  return implementation.source.text(complete(implementation, first, context.interface->name));
 }
 
 }  // namespace
@@ -49,7 +43,8 @@ Archive::Archive(KnownResults& known, const Recipe::Context& context, Variants& 
   subject_.space = identity_of(implementation.space, definition.options.search);
   subject_.method = method_of(definition.options);
   if (!definition.bundled)
-    cache_.emplace(subject_, default_source_text(context), implementation.source.path());
+    cache_.emplace(subject_, first_text(definition, implementation, *context.device_values),
+                   implementation.source.path());
 }
 
 std::vector<StoredResult> Archive::find(const TableEntry& wanted) {
@@ -75,7 +70,7 @@ std::vector<const TableEntry*> Archive::by_distance(const Config& place) {
     cached_ = cache_ ? cache_->sample(context_.definition->options.keys_kept) : std::vector<TableEntry>();
   std::vector<std::pair<double, const TableEntry*>> ranked;
   const auto rank = [&](const TableEntry& entry) {
-    if (!is_of_subject(entry)) return;
+    if (!is_of_subject(entry) || !assumes_no_more(context_.definition->options, entry.config, place)) return;
     if (const std::optional<double> distance = key_distance(place, entry.key, exact_))
       ranked.emplace_back(*distance + (entry.device != subject_.device ? other_device_distance : 0), &entry);
   };

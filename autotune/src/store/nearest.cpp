@@ -5,6 +5,7 @@
 
 #include <warptune/range.hpp>
 #include "expression/syntax.hpp"
+#include "options/assumptions.hpp"
 
 namespace warptune {
 namespace {
@@ -24,7 +25,9 @@ std::vector<std::string> exact_parts(const Options& options) {
     const Syntax* syntax = Syntax::of(part);
     if (syntax != nullptr && marks_exact(syntax->root)) names.push_back(part.text());
   }
-  for (const auto& item : options.specialize) names.push_back(item.first);
+  for (const auto& item : options.specialize) {
+    if (!is_assumption(options, item.first)) names.push_back(item.first);
+  }
   return names;
 }
 

@@ -8,7 +8,7 @@
 namespace warptune {
 
 /// The parts of a key that a nearest-shape lookup never crosses: those marked `exact`, and specialised
-/// values.
+/// values other than assumptions.
 std::vector<std::string> exact_parts(const Options& options);
 
 /// Compares part by part, as ratios, so that 16 x 4096 is far from 4096 x 16 though their volumes agree.

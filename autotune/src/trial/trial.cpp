@@ -17,13 +17,13 @@ constexpr int placeholder_shift = 48;
 Trial make_trial(const Recipe& recipe, const Call& call, std::vector<std::vector<VariableWrite>> variables) {
   Trial trial{.config = recipe.variant().config};
   WorkspaceNeeds needs;
-  recipe.find_workspaces(call, needs);
+  const std::optional<Launch> given = recipe.given_launch(call);
+  recipe.find_workspaces(call, given, needs);
   for (WorkspaceNeed& need : needs.all()) {
     const std::uintptr_t placeholder = first_placeholder + (trial.workspaces.size() << placeholder_shift);
     need.address = reinterpret_cast<void*>(placeholder);
     trial.workspaces.push_back({.placeholder = placeholder, .bytes = need.bytes, .zeroed = need.zeroed});
   }
-  const std::optional<Launch> given = recipe.given_launch(call);
   for (std::size_t stage = 0; stage < recipe.stage_count(); ++stage) {
     const std::optional<Launch> launch = recipe.launch(stage, call, given);
     if (!launch) continue;

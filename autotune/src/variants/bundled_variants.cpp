@@ -2,17 +2,33 @@
 
 #include <algorithm>
 
+#include "options/assumptions.hpp"
 #include "system/host_cpu.hpp"
 
 namespace warptune {
 
-const ReadyVariant* BundledVariants::find(const Config& config) const {
-  const auto found = std::ranges::find_if(bundle_->variants, [&](const ReadyVariant& ready) {
+std::vector<const ReadyVariant*> BundledVariants::alike(const Config& config) const {
+  const Options& options = definition_->options;
+  const Config wanted = assuming_nothing(options, config);
+  std::vector<const ReadyVariant*> found;
+  for (const ReadyVariant& ready : bundle_->variants) {
     // Code for a newer processor than this one must not be found.
-    return ready.implementation == implementation_->name && ready.arch == arch_ && ready.config == config &&
-           (ready.cpu_level.empty() || cpu_level().starts_with(ready.cpu_level));
-  });
-  return found != bundle_->variants.end() ? &*found : nullptr;
+    if (ready.implementation == implementation_->name && ready.arch == arch_ &&
+        (options.assume.empty() ? ready.config == wanted
+                                : assuming_nothing(options, ready.config) == wanted) &&
+        (ready.cpu_level.empty() || cpu_level().starts_with(ready.cpu_level)))
+      found.push_back(&ready);
+  }
+  std::ranges::stable_sort(found, std::greater(),
+                           [&](const ReadyVariant* each) { return count_assumed(options, each->config); });
+  return found;
+}
+
+const ReadyVariant* BundledVariants::find(const Config& config) const {
+  for (const ReadyVariant* ready : alike(config)) {
+    if (assumes_no_more(definition_->options, ready->config, config)) return ready;
+  }
+  return nullptr;
 }
 
 void BundledVariants::fill(Variant& variant) const {
@@ -23,9 +39,13 @@ void BundledVariants::fill(Variant& variant) const {
   }
   variant.error = "the bundle has no binary of it for " + (arch_ == "cpu" ? "this CPU" : arch_);
   for (const auto& item : definition_->options.specialize) {
-    if (const Value* value = variant.config.find(item.first))
+    const Value* value = variant.config.find(item.first);
+    if (value != nullptr && !is_assumption(definition_->options, item.first))
       variant.error += ", with " + item.first + "=" + value->to_string();
   }
+  if (const auto others = alike(variant.config); !others.empty() && find(variant.config) == nullptr)
+    variant.error += ", but one that needs " +
+                     unmet_assumptions(definition_->options, others.back()->config, variant.config);
   variant.error += "; tune such a call, and export again";
 }
 

@@ -14,6 +14,8 @@ class BundledVariants final : public Variants {
   [[nodiscard]] bool is_available(const Config& config) const override { return find(config) != nullptr; }
 
  private:
+  /// Those that differ from it at most in what they assume. The one that assumes the most is first.
+  [[nodiscard]] std::vector<const ReadyVariant*> alike(const Config& config) const;
   [[nodiscard]] const ReadyVariant* find(const Config& config) const;
   void fill(Variant& variant) const override;
 

@@ -45,12 +45,13 @@ void CompiledVariants::fill(Variant& variant) const {
       CompileOptions options = compile_options(*definition_, stage, variant.values, arch_);
       built = build_stage(*implementation_, variant.values, options, precompiled);
       // A profiler must see the same winner as production does.
-      const bool has_lines = std::exchange(options.line_info, false) && built.error.empty();
+      const bool has_lines =
+          std::exchange(options.line_info, false) && built.error.empty() && !built.binary->is_external;
       options.keep.clear();
       const auto plain = has_lines
                              ? build_stage(*implementation_, variant.values, options, precompiled).binary
                              : built.binary;
-      if (plain) plain_image = plain->image + plain->host_image;
+      if (plain) plain_image = plain->code.empty() ? plain->image + plain->host_image : plain->code;
     }
     code.add(plain_image);
     if (variant.error.empty() && built.binary)
@@ -71,6 +72,12 @@ Precompiled precompiled_of(const Definition& definition, const std::string& arch
 Build build_stage(const ImplementationDefinition& implementation, const Config& values,
                   CompileOptions options, const Precompiled& precompiled) {
   const Source& source = implementation.source;
+  if (const ExternalCompiler* compiler = source.external()) {
+    // Only that compiler knows what its own cache holds.
+    if (precompiled.use == Precompiled::Use::never_compile)
+      return {.binary = nullptr, .error = "it has not been compiled"};
+    return build_external(*compiler, values, options.arch);
+  }
   return build(source.is_generated() ? Source(source.text(values)) : source, std::move(options), precompiled);
 }
 

@@ -5,15 +5,14 @@
 #include <warptune/error.hpp>
 
 #include "binary/build.hpp"
+#include "device/packing.hpp"
+#include "options/assumptions.hpp"
 #include "options/tensor_layout.hpp"
 #include "options/valid_space.hpp"
 #include "variants/compiled_variants.hpp"
 
 namespace warptune {
 namespace {
-
-/// A mistake in a declaration is nearly always in every configuration, so few are tried.
-constexpr std::size_t configurations_tried = 4;
 
 Parameter memory_of(const TensorMap& map) {
   return {.name = map.memory.name,
@@ -89,10 +88,7 @@ std::optional<Signature> merge_stages(const Definition& definition, const Varian
     }
   }
   add_strides_of_maps(definition, taken, merged.parameters);
-  for (Parameter& parameter : merged.parameters) {
-    parameter.offset = (merged.size + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
-    merged.size = parameter.offset + parameter.size;
-  }
+  place_parameters(merged);
   return merged;
 }
 
@@ -123,20 +119,30 @@ std::vector<Config> first_configs(const Definition& definition,
   for (const Point& point : space.list(limit)) {
     configs.push_back(space.config(point));
     for (const auto& item : definition.options.specialize) configs.back().set(item.first, 1);
+    configs.back() = assuming_nothing(definition.options, configs.back());
   }
   return configs;
+}
+
+std::string first_text(const Definition& definition, const ImplementationDefinition& implementation,
+                       const Config& device) {
+  if (!implementation.source.is_generated()) return implementation.source.text();
+  const Config first = first_configs(definition, implementation, device, 1).front();
+  return implementation.source.text(complete(implementation, first, definition.label));
 }
 
 Signature find_interface(const Definition& definition, Variants& last_implementation, const std::string& arch,
                          const Config& device, Precompiled::Use use) {
   if (definition.bundled) return definition.bundled->interface;
   const ImplementationDefinition& last = definition.implementations.back();
+  if (const ExternalCompiler* compiler = last.source.external())
+    return completed_signature(definition.label, compiler->parameters);
   const bool is_ready =
       definition.is_plain && !last.source.is_generated() && is_ready_made(last.source.text());
   if (!definition.options.signature.empty() && !is_ready) return declared_interface(definition, arch, use);
 
   std::string first_error;
-  for (const Config& config : first_configs(definition, last, device, configurations_tried)) {
+  for (const Config& config : first_configs(definition, last, device, interface_configurations_tried)) {
     const auto variant = last_implementation.get(config);
     if (auto merged = merge_stages(definition, *variant, arch)) return std::move(*merged);
     if (first_error.empty()) {

@@ -50,6 +50,13 @@ bool Variants::was_asked_for(const Config& config) {
   return slots_.contains(config);
 }
 
+std::string sorted_text(const Config& config) {
+  std::string text;
+  for (const auto& [name, value] : std::map<std::string, Value>(config.begin(), config.end()))
+    text += name + "=" + value.to_string() + "\n";
+  return text;
+}
+
 std::string describe(const std::string& kernel, const Config& config) {
   return config.empty() ? kernel : kernel + " [" + config.to_string() + "]";
 }

@@ -67,6 +67,9 @@ class Variants {
   std::unordered_map<Config, Slot, ConfigHash> slots_;
 };
 
+/// The same for equal configurations, whatever the order of their names.
+std::string sorted_text(const Config& config);
+
 /// Such as "matmul [BM=64, BN=128]".
 std::string describe(const std::string& kernel, const Config& config);
 

@@ -36,6 +36,8 @@ struct Precompiled {
 
 Build build(const Source& source, CompileOptions options, const Precompiled& precompiled = {});
 
+Build build_external(const ExternalCompiler& compiler, const Config& values, const std::string& arch);
+
 /// Where a kernel's flags have the compiler look for headers.
 struct FlagPaths {
   std::vector<std::filesystem::path> folders;

@@ -29,6 +29,12 @@ inline bool is_handle(const Parameter& parameter, const Argument& argument) {
          parameter.scalar == dtype::u64;
 }
 
+/// Gives the parameters their offsets, and the signature its size.
+void place_parameters(Signature& signature);
+
+/// From an `ExternalCompiler`'s parameters, which say only what they are.
+Signature completed_signature(std::string name, std::vector<Parameter> parameters);
+
 /// Converts `argument` to the parameter's type and writes it to `to`, or throws an ArgumentError.
 void pack_argument(const Parameter& parameter, const Argument& argument, std::byte* to, const PackSite& site);
 

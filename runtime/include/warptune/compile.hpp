@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 #include <warptune/config.hpp>
@@ -56,6 +57,16 @@ struct Variable {
   std::string address_symbol{};
 };
 
+/// What a binary from an `ExternalCompiler` says of its own launch.
+struct LaunchNeeds {
+  /// In each block. 0 leaves that to the options.
+  int threads = 0;
+  /// Each block of a call's grid stands for a cluster of this many, along x.
+  int cluster_blocks = 1;
+  bool cooperative = false;
+  bool pdl = false;
+};
+
 /// One compiled kernel, or a launcher and its kernels.
 struct Binary {
   Signature signature;
@@ -85,6 +96,23 @@ struct Binary {
   /// Only for a launcher: its host code as a shared object, and the symbols of the kernels in `image`.
   std::string host_image{};
   std::vector<std::string> kernels{};
+  /// It came from an `ExternalCompiler`. Only then do the two that follow count.
+  bool is_external = false;
+  LaunchNeeds needs{};
+  /// Changes when the code does. Left out, the image stands for it, line information and all.
+  std::string code{};
+};
+
+/// A `Source` whose binaries come from a compiler of your own, as those of Triton's kernels do.
+struct ExternalCompiler {
+  /// Any text that changes when the kernel does.
+  std::string text;
+  /// What a call takes. A parameter needs only its name, kind and scalar type, and a pointer whether it is
+  /// to const.
+  std::vector<Parameter> parameters;
+  /// Gives the `image`, a cubin or PTX, and the `signature`, whose parameters are filled by name from the
+  /// call's. Throws a CompileError to reject the configuration. It may run on several threads at once.
+  std::function<Binary(const Config& config, const std::string& arch)> compile;
 };
 
 /// Compiles one kernel, or finds it in the cache. Needs no GPU and never initialises CUDA.

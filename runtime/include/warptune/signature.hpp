@@ -50,6 +50,12 @@ struct Parameter {
   /// A launcher's `DLTensor*` or `TensorView`. It counts as a pointer, whose type and shape are packed after
   /// it.
   bool is_tensor = false;
+  /// From an `ExternalCompiler`: a tensor map's whole box, outermost axis first, with `swizzle_bytes`.
+  std::vector<int> box{};
+  /// From an `ExternalCompiler`: a pointer that the library fills, with this many bytes for each block of the
+  /// grid.
+  bool is_scratch = false;
+  std::size_t scratch_bytes = 0;
 
   /// Such as "const float *a".
   [[nodiscard]] WARPTUNE_API std::string declaration() const;

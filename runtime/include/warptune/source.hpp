@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,8 @@
 #include <warptune/export.hpp>
 
 namespace warptune {
+
+struct ExternalCompiler;
 
 /// What a kernel is made from: CUDA C++, or ready-made PTX or a cubin, told apart by their content.
 class WARPTUNE_API Source {
@@ -26,6 +29,11 @@ class WARPTUNE_API Source {
           return detail::call_with_config(generate, config);
         }) {}
 
+  /// It counts as generated.
+  Source(ExternalCompiler compiler);
+
+  /// Null for any other source.
+  [[nodiscard]] const ExternalCompiler* external() const { return external_.get(); }
   [[nodiscard]] std::string text(const Config& config = {}) const {
     return generate_ ? generate_(config) : text_;
   }
@@ -37,6 +45,7 @@ class WARPTUNE_API Source {
   std::string text_;
   std::filesystem::path path_;
   std::function<std::string(const Config&)> generate_;
+  std::shared_ptr<const ExternalCompiler> external_;
 };
 
 /// Reads a .cu, .ptx or .cubin file.

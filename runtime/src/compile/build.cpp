@@ -195,6 +195,7 @@ void check_compiler(const std::string& name) {
 
 Build build(const Source& source, CompileOptions options, const Precompiled& precompiled) {
   check_compiler(options.compiler);
+  if (source.external() != nullptr) return build_external(*source.external(), options.defines, options.arch);
   if (options.keep.empty()) options.keep = environment().keep;
   std::string text = source.text(options.defines);
   try {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <climits>
 #include "binary/build.hpp"
+#include "device/packing.hpp"
 #include "system/suggest.hpp"
 
 namespace warptune {
@@ -69,11 +70,9 @@ Binary read_ready_made(std::string image, const std::string& name) {
   binary.signature.name = source_name(kernel.symbol);
   for (Parameter parameter : kernel.parameters) {
     parameter.name = fmt::format("arg{}", binary.signature.parameters.size());
-    parameter.offset =
-        (binary.signature.size + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
-    binary.signature.size = parameter.offset + parameter.size;
     binary.signature.parameters.push_back(std::move(parameter));
   }
+  place_parameters(binary.signature);
   binary.variables = contents.variables;
   for (Variable& variable : binary.variables) variable.declaration.name = source_name(variable.symbol);
   if (!is_elf(image)) binary.ptx = image;
