@@ -24,3 +24,9 @@ add_executable(example-service EXCLUDE_FROM_ALL ship/service.cpp)
 target_link_libraries(example-service PRIVATE warptune)
 add_test(NAME example.ship COMMAND bash ${example_files}/ship/ship.sh)
 set_tests_properties(example.ship PROPERTIES ENVIRONMENT WARPTUNE_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+
+# Likewise, with a header in place of the one that embedding its bundle makes.
+add_executable(example-softmax EXCLUDE_FROM_ALL triton/softmax.cpp)
+file(CONFIGURE OUTPUT softmax_bundle.hpp CONTENT "#include <span>\nstd::span<const std::byte> softmax_bundle();\n")
+target_include_directories(example-softmax SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(example-softmax PRIVATE warptune)

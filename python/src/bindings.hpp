@@ -41,6 +41,7 @@ class BoundKernel {
 void bind_stored(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_ranges(nb::class_<BoundKernel>& type);
+void bind_router(nb::module_& module);
 void bind_shipped(nb::module_& module);
 
 }  // namespace warptune::python

@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
   find_argument_types();
   bind_stored(module);
   bind_kernel(module);
+  bind_router(module);
   bind_shipped(module);
 
   module.attr("version") = to_text(version());
@@ -34,6 +35,7 @@ NB_MODULE(_core, module) {
              [](nb::handle value) { return to_text(to_value(value, "a template argument").to_string()); });
   module.def("dtype_name",
              [](nb::handle type) { return to_text(warptune::to_string(to_dtype(type, "a tensor's type"))); });
+  module.def("type_name", [](nb::handle type) { return to_text(cuda_name(to_dtype(type, "a type"))); });
   module.def("find_device", [](nb::handle given) {
     const std::string name = python::to_string(given, "device");
     return to_text(in_library([&] { return Device::parse(name).to_string(); }));

@@ -1,5 +1,8 @@
 """GPU kernels that tune themselves."""
 
+import importlib
+from types import ModuleType
+
 from ._arguments import Hint, InPlace, Launch, Pointer, TensorMap, Workspace, cdiv
 from ._core import Bundle, Table, set_default_on_miss, set_reproducible
 from ._core import version as __version__
@@ -109,3 +112,10 @@ __all__ = [
     "softmax",
     "use_for_shipped",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Triton is optional, so `warptune.triton` is imported when it is first used."""
+    if name != "triton":
+        raise AttributeError(f"module 'warptune' has no attribute '{name}'")
+    return importlib.import_module(".triton", __name__)

@@ -3,6 +3,8 @@
 import sys
 import warnings
 
+_PACKAGES = ("warptune", "warptune.triton")
+
 
 class Error(RuntimeError):
     """The base of every exception that warptune raises."""
@@ -78,6 +80,6 @@ def is_out_of_memory(error: BaseException) -> bool:
 def warn(message: str) -> None:
     """Blames the first caller outside the package."""
     level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__package__") == "warptune":
+    while frame.f_back is not None and frame.f_globals.get("__package__") in _PACKAGES:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, TuningWarning, stacklevel=level)

@@ -9,6 +9,7 @@ import pytest
 # The library reads it once, and children inherit it.
 _cache = tempfile.TemporaryDirectory(prefix="warptune-tests-")
 os.environ["WARPTUNE_CACHE"] = _cache.name
+os.environ["TRITON_CACHE_DIR"] = os.path.join(_cache.name, "triton")
 
 
 class Arrays:

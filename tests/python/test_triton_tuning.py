@@ -1,0 +1,394 @@
+"""Tuning and shipping adopted kernels. On the CPU, each has a CUDA twin; on a GPU, it runs as it is."""
+
+import json
+import subprocess
+import sys
+import warnings
+
+import pytest
+from support import run_python
+
+import warptune as wt
+
+torch = pytest.importorskip("torch")
+triton = pytest.importorskip("triton")
+
+import triton.language as tl  # noqa: E402
+from triton_twins import fresh, use_twins  # noqa: E402
+
+from warptune.triton import adopt  # noqa: E402
+
+OFFSET = tl.constexpr(0)
+
+
+@triton.jit
+def shifted(value):
+    return value + OFFSET
+
+
+@triton.jit
+def add(x, y, n, BLOCK: tl.constexpr, EVEN: tl.constexpr = False):
+    """y += x, but wrong for a BLOCK of 8."""
+    j = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    mask = (j < n) | EVEN
+    tl.store(y + j, tl.load(y + j, mask) + shifted(tl.load(x + j, mask)) + (BLOCK == 8), mask)
+
+
+@triton.jit
+def total(x, out, log, n, SPLIT: tl.constexpr):
+    """Sums x. One program overwrites the result, and several add to it, and leave a mark."""
+    j = tl.arange(0, 64)
+    part = tl.sum(tl.load(x + j, (j < n) & (j % SPLIT == tl.program_id(0)), other=0.0))
+    if SPLIT == 1:
+        tl.store(out, part)
+    else:
+        tl.atomic_add(out, part)
+        tl.store(log, tl.load(log))
+
+
+@triton.jit
+def count(addresses, counts, V: tl.constexpr):
+    target = tl.load(addresses).to(tl.pointer_type(tl.float32))
+    tl.store(target, 5.0)
+    tl.store(counts, tl.load(counts) + 1)
+
+
+TWINS = {
+    "add": """for (int j = i * BLOCK; j < (i + 1) * BLOCK && (j < n || EVEN); ++j)
+                y[j] += x[j] + (BLOCK == 8);""",
+    "total": """float part = 0;
+                for (int j = i; j < n; j += SPLIT) part += x[j];
+                if (SPLIT == 1) *out = part; else atomicAdd(out, part);""",
+    "count": "*(float*)*addresses = 5; *counts += 1;",
+}
+
+
+@pytest.fixture
+def compiles(on_torch, monkeypatch):
+    if on_torch[1] == "cpu":
+        return use_twins(monkeypatch, TWINS)
+    seen, build = [], wt.triton._internals.Stack.build
+    monkeypatch.setattr(
+        wt.triton._internals.Stack, "build", lambda *given: seen.append(given[1]) or build(*given)
+    )
+    return seen
+
+
+@pytest.fixture
+def device(on_torch, compiles):
+    return on_torch[1]
+
+
+def grid(meta):
+    return (-(-meta["n"] // meta["BLOCK"]),)
+
+
+def tuned(kernel=add, sizes=(16, 32), **options):
+    return triton.autotune([triton.Config({"BLOCK": size}) for size in sizes], ["n"], **options)(kernel)
+
+
+def adds_once(adopted, n, device, offset=0, **keywords):
+    """Also checks that nothing is written past the end."""
+    x, y = torch.rand(n + 64 + offset, device=device)[offset:], torch.rand(n + 64, device=device)
+    expected = torch.cat([x[:n] + y[:n], y[n:]])
+    adopted[grid](x, y, n, **keywords)
+    return y.equal(expected)
+
+
+def test_a_key_is_tuned_on_copies_checked_and_remembered(device, compiles):
+    kernel, key = tuned(sizes=(8, 16, 32, 48)), ["n", fresh()]
+    adopted = adopt(kernel, key=key)
+    assert adds_once(adopted, 64, device) and adds_once(adopted, 64, device)
+    (entry,) = adopted.kernel.table().entries()
+    assert entry.checked == "consensus" and entry.compiler == f"Triton {triton.__version__}"
+    assert {each.config["BLOCK"]: each.reason for each in entry.rejected} == {8: "wrong", 48: "compile"}
+    assert adopted.best_config.kwargs["BLOCK"] == entry.config["BLOCK"]
+    # Triton would not tune the key again, unless it is the original that is called.
+    assert (list(adopted.cache.values()), kernel.cache) == ([adopted.best_config], {})
+    constness = [each.target_is_const for each in adopted.kernel.signature(device).parameters]
+    assert constness == [True, False, False]
+
+    compiles.clear()
+    assert adds_once(adopted, 128, device) and not compiles
+    x = torch.ones(64, device=device)
+    assert adopt(kernel, key=key).kernel.tune(x, x.clone(), 64, grid=grid).origin == "stored"
+
+
+def test_a_binary_serves_only_calls_of_which_its_assumptions_hold(device):
+    adopted = adopt(tuned(), key=fresh())
+    for n, offset in [(64, 0), (64, 1), (63, 0), (1, 0), (64, 0), (65, 1)]:
+        assert adds_once(adopted, n, device, offset)
+    assert len(adopted.kernel.table().entries()) == 5
+
+
+def test_a_known_call_runs_only_the_users_python(device):
+    def even(arguments):
+        return arguments["n"] % 32 == 0
+
+    def hook(arguments):
+        pass
+
+    configs = [triton.Config({"BLOCK": size}, pre_hook=hook) for size in (16, 32)]
+    adopted = adopt(triton.autotune(configs, ["n"])(triton.heuristics({"EVEN": even})(add)))
+    x, y = torch.ones(2, 64, device=device)
+    adopted[grid](x, y, 64)
+    ran = []
+    sys.setprofile(lambda frame, event, _: ran.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        adopted[grid](x, y, 64)
+    finally:
+        sys.setprofile(None)
+    assert set(ran) == {"even", "hook", "grid"} and ran.count("even") == 1
+    assert (y == 3).all()
+
+
+def test_a_plain_kernel_gets_a_space_and_a_bucket(device):
+    adopted = adopt(add, space={"BLOCK": [16, 32], "num_warps": [1, 2]}, key=["pow2(n)", fresh()])
+    assert all(adds_once(adopted, n, device) for n in (80, 96, 128))
+    (entry,) = adopted.kernel.table().entries()
+    assert len(entry.candidates) == 4
+    # What a call gives is not tuned.
+    assert adds_once(adopted, 128, device, BLOCK=64)
+    assert sorted(len(each.candidates) for each in adopted.kernel.table().entries()) == [2, 4]
+
+
+def test_a_space_widens_an_autotuners_own(device):
+    kernel = tuned()
+    adopted = adopt(kernel, configs=[{"BLOCK": 64}], space={"num_warps": [1]}, key=fresh())
+    x = torch.ones(64, device=device)
+    found = adopted.kernel.tune(x, x.clone(), 64, grid=grid).candidates
+    assert {(each.config["BLOCK"], each.config["num_warps"]) for each in found} == {
+        (size, warps) for size in (16, 32, 64) for warps in (1, 4)
+    }
+    assert len(kernel.configs) == 2
+
+
+def test_a_reference_overrules_the_majority_and_sees_the_constants(device):
+    def reference(x, y, EVEN):
+        return x + y + 1 + EVEN
+
+    x = torch.rand(64, device=device)
+    result = adopt(tuned(sizes=(16, 32, 8)), reference=reference).kernel.tune(x, x.clone(), 64, grid=grid)
+    assert (result.config["BLOCK"], result.checked) == (8, "reference")
+
+
+def test_a_disagreement_is_only_a_warning(device):
+    x, y = torch.ones(2, 64, device=device)
+    with pytest.warns(wt.TuningWarning, match="no majority"):
+        adopt(tuned(sizes=(8, 16)), key=fresh())[grid](x, y, 64)
+    assert y[0] in (2, 3)
+
+
+def test_the_miss_policy_holds(device):
+    adopted = adopt(tuned(), key=["n", fresh()], on_miss="error")
+    with pytest.raises(wt.TuningError, match="on_miss is error"):
+        adds_once(adopted, 64, device)
+    adopted.kernel.on_miss("nearest")
+    assert adds_once(adopted, 64, device) and adds_once(adopted, 64, device)
+    assert adopted.kernel.misses().calls == 2 and not adopted.kernel.table().entries()
+
+
+def test_pruning_rules_out_configurations_for_each_key(device):
+    def fitting(configs, named, **keywords):
+        return [each for each in configs if 16 <= each.kwargs["BLOCK"] <= named["n"]]
+
+    adopted = adopt(
+        tuned(sizes=(8, 64, 32, 16), prune_configs_by={"early_config_prune": fitting}), key=["n", fresh()]
+    )
+    assert adds_once(adopted, 32, device) and adds_once(adopted, 64, device)
+    tried = [
+        sorted(each.config["BLOCK"] for each in entry.candidates)
+        for entry in adopted.kernel.table().entries()
+    ]
+    assert sorted(tried) == [[16, 32], [16, 32, 64]]
+
+    # C++ cannot prune, so there another key is an error. Python can.
+    bundle, x = adopted.kernel.bundle(), torch.ones(64, device=device)
+    wt.Kernel.load(bundle)(x, x.clone(), 32, grid=grid)
+    with pytest.raises(wt.TuningError, match="on_miss is error"):
+        wt.Kernel.load(bundle)(x, x.clone(), 48, grid=grid)
+    adopted.kernel.use(bundle)
+    assert adds_once(adopted, 48, device) and adopted.best_config.kwargs["BLOCK"] in (16, 32)
+
+
+def test_a_heuristic_of_the_configuration_holds_in_a_bundle_too(device):
+    heuristics = triton.heuristics(
+        {"EVEN": lambda given: given["n"] % given["BLOCK"] == 0 and given["n"] > 0}
+    )
+    adopted = adopt(tuned(heuristics(add), sizes=(32, 64)), key=fresh())
+    assert all(adds_once(adopted, n, device) for n in (64, 96, 48, 128))
+    plain, (x, y) = wt.Kernel.load(adopted.kernel.bundle()), torch.ones(2, 256, device=device)
+    for n in (192, 160, 80):
+        y.zero_()
+        plain(x, y, n, grid=grid)
+        assert y.sum() == n
+
+
+def test_a_heuristic_of_the_call_guards_its_binary_in_a_bundle(device):
+    adopted = adopt(triton.heuristics({"BLOCK": lambda given: triton.next_power_of_2(given["n"])})(add))
+    assert adds_once(adopted, 32, device) and adds_once(adopted, 60, device)
+    plain, x = wt.Kernel.load(adopted.kernel.bundle(), "add", {"BLOCK": 32}), torch.ones(64, device=device)
+    plain(x, x.clone(), 20, grid=1)
+    with pytest.raises(wt.Error, match="constraint"):
+        plain(x, x.clone(), 48, grid=1)
+
+
+def splits(hook=None, sizes=(1, 2, 4), **options):
+    configs = [triton.Config({"SPLIT": size}, pre_hook=hook if size > 1 else None) for size in sizes]
+    return adopt(triton.autotune(configs, ["n"], **options)(total), key=["n", fresh()])
+
+
+def test_a_hook_prepares_each_launch_and_a_later_variant_may_write_more(device):
+    adopted = splits(lambda arguments: arguments["out"].zero_())
+    x, out, log = (
+        torch.ones(64, device=device),
+        torch.full((1,), 100.0, device=device),
+        torch.ones(1, device=device),
+    )
+    for _ in range(3):
+        adopted[lambda meta: (meta["SPLIT"],)](x, out, log, 48)
+        assert out == 48
+    assert len(adopted.kernel.table().entries()[0].candidates) == 3
+    adopted.kernel.launch({"SPLIT": 4}, x, out, log, 48, grid=(4,))
+    assert out == 48
+
+
+def test_reset_to_zero_clears_on_a_keys_first_call_as_in_triton(device):
+    adopted = splits(sizes=(2, 4), reset_to_zero=["out"])
+    x, out, log = (
+        torch.ones(64, device=device),
+        torch.full((1,), 100.0, device=device),
+        torch.ones(1, device=device),
+    )
+    for n, expected in [(48, 48), (48, 96), (32, 32)]:
+        adopted[lambda meta: (meta["SPLIT"],)](x, out, log, n)
+        assert out == expected
+
+
+def test_writes_past_a_view_stay_off_the_callers_memory(device):
+    x, y = torch.ones(2, 100_000, device=device)
+    adopt(tuned(sizes=(512, 1024)), key=fresh())[grid](x[:4], y[:4], 100_000)
+    assert (y == 2).all()
+
+
+def test_writes_through_loaded_addresses_are_tuned_in_place_with_tritons_hooks(device):
+    configs = [triton.Config({"V": each}) for each in (1, 2)]
+    adopted = adopt(triton.autotune(configs, [], restore_value=["counts"])(count), key=fresh())
+    target, counts = torch.zeros(1, device=device), torch.zeros(2, device=device)
+    addresses = torch.tensor([target.data_ptr()], device=device)
+    adopted[(1,)](addresses, counts[:1])
+    assert (target, counts[0]) == (5, 1)
+    assert [(len(each.candidates), each.checked) for each in adopted.kernel.table().entries()] == [
+        (2, "none")
+    ]
+    # Triton would not tune again for another alignment, so neither may we.
+    adopted[(1,)](addresses, counts[1:])
+    assert counts[1] == 1 and len(adopted.kernel.table().entries()) == 1
+
+
+def test_a_changed_global_or_function_is_seen(device, compiles, monkeypatch):
+    adopted = adopt(add)
+    assert adds_once(adopted, 64, device, BLOCK=64)
+    bundle = adopted.kernel.bundle()
+    for change in [
+        lambda patch: patch.setitem(globals(), "OFFSET", tl.constexpr(1)),
+        lambda patch: patch.setitem(vars(shifted), "_src", shifted.src.replace("+", "-")),
+    ]:
+        with monkeypatch.context() as patch:
+            change(patch)
+            compiles.clear()
+            adds_once(adopted, 64, device, BLOCK=64)
+            assert compiles
+            with pytest.raises(wt.TuningError, match="has changed"):
+                adds_once(adopt(add, bundle=bundle), 64, device, BLOCK=64)
+    assert adds_once(adopt(add, bundle=bundle), 64, device, BLOCK=64)
+
+
+def test_another_triton_makes_a_winner_stale(device, monkeypatch):
+    key, x = fresh(), torch.ones(64, device=device)
+    adopt(tuned(), key=key).kernel.tune(x, x.clone(), 64, grid=grid)
+    monkeypatch.setattr(triton, "__version__", triton.__version__ + "1")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", wt.TuningWarning)
+        assert adopt(tuned(), key=key).kernel.tune(x, x.clone(), 64, grid=grid).origin == "tuned"
+
+
+def test_a_bundle_serves_python_with_no_compiler_and_unseen_arguments_with_a_general_variant(
+    device, compiles
+):
+    adopted = adopt(tuned())
+    assert adds_once(adopted, 64, device)
+    served = adopt(tuned(), bundle=adopted.kernel.bundle())
+    compiles.clear()
+    assert all(
+        adds_once(served, n, device, offset) for n, offset in [(64, 0), (128, 0), (63, 0), (1, 0), (64, 1)]
+    )
+    assert served.kernel.misses().calls == 4 and not compiles
+    with pytest.raises(wt.TuningError, match="it has none with EVEN=True"):
+        adds_once(served, 64, device, EVEN=True)
+
+
+def test_a_bundle_of_a_wider_space_serves_a_kernel_without_it(device):
+    adopted = adopt(add, space={"BLOCK": [16, 32]})
+    assert adds_once(adopted, 64, device)
+    assert adds_once(adopt(add, bundle=adopted.kernel.bundle()), 128, device)
+
+
+def test_a_range_is_tuned_across_what_triton_assumes(device):
+    adopted = adopt(tuned(), key=["pow2(n)", fresh()], extents={"x": "n", "y": "n"}, on_miss="nearest")
+    assert adds_once(adopted, 64, device)
+    adopted.kernel.tune_range({"n": (1, 200)}, grid=grid, probes=8, device=device)
+    assert all(adds_once(adopted, n, device) for n in (1, 2, 16, 77, 192))
+    assert adopted.kernel.misses().calls == 1
+
+
+def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
+    run_python(
+        f"""
+        import os; os.environ["WARPTUNE_CAPTURE"] = "calls.wtc"
+        import pytest, test_triton_tuning as own
+        if {device == "cpu"}:
+            own.use_twins(pytest.MonkeyPatch(), own.TWINS)
+        adopted = own.adopt(own.tuned(sizes=(16, 8, 32, 64)), key=["n", "123"], on_miss="nearest")
+        assert own.adds_once(adopted, 64, "{device}")
+        """,
+        cwd=tmp_path,
+    )
+
+    def command(*words):
+        done = subprocess.run(
+            [wt.prefix() / "bin/warptune", *words], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    (result,) = json.loads(command("tune", "calls.wtc", "--device", device, "-o", "t.json", "--json"))[
+        "results"
+    ]
+    assert (len(result["candidates"]), result["rejected"][0]["reason"]) == (3, "wrong")
+    command("report", "t.json", "-o", "report.html")
+    command("export", "calls.wtc", "--table", "t.json", "-o", "k.wtb")
+    served = adopt(tuned(sizes=(16, 8, 32, 64)), bundle=tmp_path / "k.wtb")
+    assert adds_once(served, 64, device) and served.kernel.misses().calls == 0
+    assert adds_once(served, 63, device, offset=1)
+
+
+def test_side_streams_graphs_and_torch_compile(torch_gpu):
+    adopted, (x, y) = adopt(tuned()), torch.ones(2, 64, device="cuda")
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side := torch.cuda.Stream()):
+        adopted[grid](x, y, 64)
+    side.synchronize()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        adopted[grid](x, y, 64)
+    graph.replay()
+    assert (y == 3).all()
+    plain = adopt(add)
+
+    @torch.compile(fullgraph=True)
+    def model(x):
+        y = x + 1
+        plain[(2,)](x, y, 64, BLOCK=32)
+        return y
+
+    assert (model(x) == 3).all()
