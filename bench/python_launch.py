@@ -12,7 +12,7 @@ import triton
 import triton.language as tl
 from python_host_time import medians_us
 
-import warptune
+import warptune.triton
 
 SOURCE = """
 extern "C" __global__ void add(const float* a, const float* b, float* c, int M, int N, int K) {
@@ -36,6 +36,7 @@ def main() -> None:
     ours = warptune.Kernel(SOURCE, block="BLOCK", space={"BLOCK": [128, 256]}, key=["pow2(M)", "N", "K"])
     raw = cupy.RawKernel(SOURCE, "add", options=("-DBLOCK=256",))
     tuned = triton.autotune([triton.Config({"BLOCK": size}) for size in (128, 256)], ["M", "N", "K"])(add)
+    adopted, adopted_tuned = warptune.triton.adopt(add), warptune.triton.adopt(tuned)
     launches: dict[str, Callable[[], object]] = {
         "warptune": lambda: ours(a, b, c, M, N, K, grid=lambda config: -(-M // config["BLOCK"])),
         "warptune, CuPy's arrays": lambda: ours(
@@ -44,6 +45,8 @@ def main() -> None:
         "CuPy RawKernel": lambda: raw((4,), (256,), (x, y, z, m, n, k)),
         "Triton": lambda: add[(4,)](a, b, c, M, N, K, 256),
         "Triton, autotuned": lambda: tuned[lambda meta: (-(-M // meta["BLOCK"]),)](a, b, c, M, N, K),
+        "adopted": lambda: adopted[(4,)](a, b, c, M, N, K, 256),
+        "adopted, autotuned": lambda: adopted_tuned[lambda meta: (-(-M // meta["BLOCK"]),)](a, b, c, M, N, K),
         "torch.add": lambda: torch.add(a, b, out=c),
     }
     for name, launch in launches.items():
