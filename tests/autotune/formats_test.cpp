@@ -62,6 +62,14 @@ TEST_F(Formats, Version1CaptureReplaysAsTheKernelThatMadeTheTable) {
             wt::Table::load(sample("table/v1.json")).entries()[0].identity);
 }
 
+TEST_F(Formats, Version2CaptureHoldsGeneratedCodeForWhatItsCallAssumed) {
+  const wt::CapturedKernel captured = wt::Capture::load(sample("capture/v2.wtc")).kernels.at(0);
+  const wt::Kernel kernel = captured.spec().kernel();
+  const wt::Workload workload(captured.calls.at(0), kernel.signature(wt::Device::cpu()), wt::Device::cpu());
+  kernel.launch({{"V", 2}}, workload.call());
+  EXPECT_THAT(workload.read("x").to_vector<float>(), testing::ElementsAre(21));
+}
+
 TEST_F(Formats, ATableSurvivesEditorsAndJsonToolsButNotAChangedValue) {
   const std::string text = support::read_text(sample("table/v1.json"));
   std::string windows = "\xFF\xFE";
@@ -94,8 +102,8 @@ TEST_F(Formats, EveryCutAndEveryChangedByteOfABundleOrACaptureIsRefusedByName) {
       EXPECT_ERROR(FileError, open(bytes.substr(0, at)), "the file") << at;
     }
   }
-  EXPECT_ERROR(FileError, wt::Capture::load(write("c.wtc", "warptune-capture 2 x\n")), "c.wtc", "version 2",
-               "reads version 1");
+  EXPECT_ERROR(FileError, wt::Capture::load(write("c.wtc", "warptune-capture 3 x\n")), "c.wtc", "version 3",
+               "reads version 2");
 }
 
 TEST_F(Formats, AnOversizedFileIsRefusedUnread) {

@@ -112,3 +112,11 @@ def test_warnings_are_pythons_own():
     with pytest.warns(wt.TuningWarning, match="axpy") as caught:
         axpy(space={"ITEMS": [1, 3]})(X, X.copy(), 1, 4)
     assert caught[0].filename == __file__
+
+
+def test_a_source_function_may_give_a_cubin():
+    source = 'extern "C" __global__ void k(int* x) { *x = V; }'
+    cubins = {v: wt.Kernel(source, defines={"V": v}).compile("sm_80")[0].image for v in (1, 2)}
+    kernel = wt.Kernel(lambda config: cubins[config["V"]], space={"V": [1, 2]}, signature="int* x")
+    assert kernel.compile("sm_80", {"V": 2})[0].image == cubins[2]
+    assert kernel.bundle(archs=["sm_80"], configs=[{"V": 2}]).contents()[0].variants == 1

@@ -340,6 +340,8 @@ def test_a_range_is_tuned_across_what_triton_assumes(device):
     adopted.kernel.tune_range({"n": (1, 200)}, grid=grid, probes=8, device=device)
     assert all(adds_once(adopted, n, device) for n in (1, 2, 16, 77, 192))
     assert adopted.kernel.misses().calls == 1
+    served = adopt(tuned(), bundle=adopted.kernel.bundle(), on_miss="error")
+    assert all(adds_once(served, n, device) for n in (1, 32, 199))
 
 
 def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
@@ -373,7 +375,22 @@ def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
     assert adds_once(served, 63, device, offset=1)
 
 
-def test_side_streams_graphs_and_torch_compile(torch_gpu):
+@pytest.mark.parametrize("is_tuned", [False, True])
+def test_torch_compile_takes_it_for_a_triton_kernel(device, monkeypatch, is_tuned):
+    # Without a GPU, PyTorch would not look for one.
+    monkeypatch.setattr("torch.utils._triton.has_triton", lambda: True)
+    adopted, constants = (adopt(tuned()), {}) if is_tuned else (adopt(add), {"BLOCK": 32})
+
+    @torch.compile(fullgraph=True, backend="inductor" if device == "cuda" else "eager")
+    def model(x):
+        y = x + 1
+        adopted[grid](x, y, 64, **constants)
+        return y
+
+    assert (model(torch.ones(64, device=device)) == 3).all()
+
+
+def test_side_streams_and_graphs(torch_gpu):
     adopted, (x, y) = adopt(tuned()), torch.ones(2, 64, device="cuda")
     torch.cuda.synchronize()
     with torch.cuda.stream(side := torch.cuda.Stream()):
@@ -383,12 +400,3 @@ def test_side_streams_graphs_and_torch_compile(torch_gpu):
         adopted[grid](x, y, 64)
     graph.replay()
     assert (y == 3).all()
-    plain = adopt(add)
-
-    @torch.compile(fullgraph=True)
-    def model(x):
-        y = x + 1
-        plain[(2,)](x, y, 64, BLOCK=32)
-        return y
-
-    assert (model(x) == 3).all()

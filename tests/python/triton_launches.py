@@ -14,6 +14,10 @@ import torch
 import triton
 import triton.language as tl
 from recorded_gpu import OnGpu
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia import hopper
+from triton.experimental.gluon.nvidia.hopper import TensorDescriptor as GluonDescriptor
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import warptune as wt
@@ -161,6 +165,31 @@ def test_a_hook_sets_each_configurations_descriptors():
     ours = launched(adopted, *call)
     assert ours == launched(triton.autotune(configs[:1], ["n"])(product), *call)
     assert adopted.best_config is configs[0]
+
+
+@gluon.jit
+def copy_tile(source, out, LAYOUT: gl.constexpr):
+    tile = gl.allocate_shared_memory(source.dtype, source.block_type.shape, source.layout)
+    barrier = gl.allocate_shared_memory(gl.int64, [1], hopper.mbarrier.MBarrierLayout())
+    hopper.mbarrier.init(barrier, count=1)
+    hopper.mbarrier.expect(barrier, source.block_type.nbytes)
+    hopper.tma.async_copy_global_to_shared(source, [0], barrier, tile)
+    hopper.mbarrier.wait(barrier, 0)
+    gl.store(out + gl.arange(0, 128, LAYOUT), tile.load(LAYOUT))
+
+
+def test_gluon_is_adopted_and_a_layout_is_known_by_its_value(monkeypatch):
+    def call():
+        layout = gl.NVMMASharedLayout.get_default_for([128], gl.float32)
+        source = GluonDescriptor.from_tensor(gpu(256), [128], layout)
+        return (1,), source, gpu(128), gl.BlockedLayout([1], [32], [4], [0])
+
+    adopted = adopt(copy_tile)
+    assert_alike(copy_tile, adopted, *call())
+    pointers = [each for each in adopted.kernel.signature("cuda:0").parameters if each.kind == "pointer"]
+    assert [each.target_is_const for each in pointers] == [True, False]
+    monkeypatch.setattr(wt.triton._adoption.Adoption, "_miss", None)
+    launched(adopted, *call())
 
 
 def test_a_launch_returns_what_stands_for_tritons_compiled_kernel():

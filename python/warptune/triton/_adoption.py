@@ -3,8 +3,8 @@
 import re
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .. import _core
@@ -24,15 +24,15 @@ class Layout:
     """What the native module reads of a call, to tell its route."""
 
     names: Sequence[str] = ()
-    defaults: Mapping[str, Any] | tuple[()] = ()
-    constants: set[str] | tuple[()] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    constants: Set[str] = frozenset()
     # The parameters whose whole value counts, and not only its type and alignment.
-    exact: set[str] | tuple[()] = ()
+    exact: Set[str] = frozenset()
     heuristics: Sequence[Heuristic] = ()
-    records: Mapping[type, Any] | tuple[()] = ()
+    records: Mapping[type, Any] = field(default_factory=dict)
     # No route holds once one of these variables is bound anew, or one of these lists changes its length.
-    watched: Sequence[tuple[dict[str, Any], str]] = ()
-    watched_lists: Sequence[list[Any]] = ()
+    watched: Sequence[tuple[dict[str, Any], str]] = field(default=(), compare=False)
+    watched_lists: Sequence[list[Any]] = field(default=(), compare=False)
 
 
 class Route(NamedTuple):
@@ -62,6 +62,8 @@ class Adoption(_core.Router):
         self._stack: Stack | None = None
         self._late: set[str] = set()
         self._exact: set[str] = set()
+        self._dataclasses: set[Any] = set()
+        self._layout = Layout()
         self._lock = threading.RLock()
 
     def restart(self) -> None:
@@ -73,7 +75,7 @@ class Adoption(_core.Router):
     def _current_stack(self) -> Stack:
         if self._stack is None or not self._is_current():
             earlier, self._stack = self._stack, None
-            self._configure(Layout())
+            self._use_layout(Layout())
             self._stack = stack = Stack(self._kernel)
             if earlier is not None and earlier.contents() != stack.contents():
                 self.restart()
@@ -83,10 +85,22 @@ class Adoption(_core.Router):
 
     def _lay_out(self, stack: Stack) -> None:
         heuristics = [*stack.outer, *(each for each in stack.inner if each[0] not in self._late)]
-        records = _internals.record_types(stack.has_hooks)
+        records: dict[type, Any] = {kind: ((), list(kind.__dataclass_fields__)) for kind in self._dataclasses}
+        records |= _internals.record_types(stack.has_hooks)
         layout = Layout(
-            stack.names, stack.defaults, stack.constants, self._exact, heuristics, records, *stack.watched()
+            stack.names,
+            stack.defaults,
+            stack.constants,
+            set(self._exact),
+            heuristics,
+            records,
+            *stack.watched(),
         )
+        if layout != self._layout:
+            self._use_layout(layout)
+
+    def _use_layout(self, layout: Layout) -> None:
+        self._layout = layout
         self._configure(layout)
 
     def bind(self, grid: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> tuple[Instance, Call]:
@@ -98,10 +112,10 @@ class Adoption(_core.Router):
             if name not in self.instances:
                 self.instances[name] = Instance(call, self.settings, self._forget)
             self.latest = instance = self.instances[name]
-            if not late <= self._late or not instance.late.read <= self._exact:
-                self._late |= late
-                self._exact |= instance.late.read
-                self._lay_out(stack)
+            self._late |= late
+            self._exact |= instance.choices.late.read
+            self._dataclasses |= call.form.dataclasses
+            self._lay_out(stack)
             return instance, call
 
     def make_ready(self, instance: Instance, call: Call, resets: bool = True) -> tuple[list[int], bool]:
@@ -112,7 +126,7 @@ class Adoption(_core.Router):
             if leaf.kind == "pointer"
         ]
         instance.arch = device_info(max(devices, default="cpu")).arch
-        kept = instance.kept_by(call)
+        kept = instance.choices.kept_by(call)
         is_first_of_key = resets and call.stack.would_tune(call.given)
         _tuning.run_hooks(instance, call, kept, is_first_of_key)
         return kept, is_first_of_key
@@ -126,12 +140,19 @@ class Adoption(_core.Router):
         def launch() -> Any:
             winner = None
             if is_tuned or "reference" in self.settings.options:
-                winner = instance.number_of(_tuning.settle(instance, call, kept, is_first_of_key).config)
+                winner = instance.choices.number_of(
+                    _tuning.settle(instance, call, kept, is_first_of_key).config
+                )
             if is_first_of_key:
                 call.stack.note_winner(call.given, instance.choices[kept[0] if winner is None else winner])
             variant = None if only is None or instance.is_bundled else instance.variant(only)
             route = Route(
-                instance.kernel, instance.masks(kept), variant, instance.variants, instance.variant, []
+                instance.kernel,
+                instance.choices.masks(kept),
+                variant,
+                instance.variants,
+                instance.variant,
+                [],
             )
             return self._follow(route, grid, arguments, keywords)
 

@@ -27,7 +27,7 @@ class Call:
         self.keywords = dict(keywords)
         for name, function in stack.outer:
             self.keywords[name] = function(self.seen_by_tuner())
-        # What the call gives is not tuned. Configurations that have those values also have the hooks for them.
+        # What the call gives is not tuned. The configurations with those values have the hooks for them.
         self._pinned = {*self.given, *(name for name, _ in stack.inner)}
         agreeing = [
             each
@@ -59,7 +59,7 @@ class Call:
             reading = Reading(given)
             value = function(reading)
             may_be_hooked = self.stack.has_hooks and any(
-                type(given.get(each)) is _internals.descriptor_type() for each in reading.names
+                _internals.is_descriptor(given.get(each)) for each in reading.names
             )
             if name in known_late or may_be_hooked or reading.names & (self.tuned | late.keys()):
                 late[name] = value

@@ -1,7 +1,7 @@
 """`adopted.kernel`, and the tables and bundles of several instances."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from .._core import Bundle, Table
 from .._errors import OptionError
@@ -10,6 +10,7 @@ from .._options import Config, OnMiss, Path
 from .._records import Binary, Misses, Progress, Result
 from . import _tuning
 from ._adoption import Adoption
+from ._choices import LEFT_OUT, NUMBER
 from ._instance import Instance
 from ._internals import Declined
 
@@ -32,7 +33,7 @@ def _bundle_alike(instances: list[Instance], max_loss: float, archs: Sequence[st
     if untuned and not archs:
         archs = sorted({each.arch for each in instances})
     bundle = last.retrying(lambda: last.kernel.bundle(max_loss=max_loss, archs=archs, configs=untuned))
-    if not last.prunes or last.settings.on_miss == "nearest":
+    if not last.choices.are_pruned or last.settings.on_miss == "nearest":
         return bundle
     # C++ cannot run the function that prunes, and another key's winner may be one that it would rule out.
     strict = Kernel.load(bundle)
@@ -96,9 +97,9 @@ class Family(Kernel):
         return self._settle(False, grid, arguments, keywords)
 
     def launch(self, config: Config, /, *arguments: Any, grid: Any = None, **keywords: Any) -> Any:
-        own = {name: value for name, value in config.items() if name.isidentifier() and value != "<default>"}
+        own = {name: value for name, value in config.items() if name.isidentifier() and value != LEFT_OUT}
         own = {
-            name: value for name, value in own.items() if name != "choice" and not name.startswith("ASSUMED")
+            name: value for name, value in own.items() if name != NUMBER and not name.startswith("ASSUMED")
         }
         return self(*arguments, grid=grid, **own | keywords)
 
@@ -106,7 +107,7 @@ class Family(Kernel):
         """Has bundles serve such a call on an architecture, with its first configuration. Needs no GPU."""
         try:
             instance, call = self._adoption.bind(None, arguments, keywords)
-            kept = instance.kept_by(call)
+            kept = instance.choices.kept_by(call)
             _tuning.run_hooks(instance, call, kept, False)
         except Declined as cause:
             raise OptionError(f"{self._adoption.name} cannot be adopted, because {cause}") from None
@@ -146,6 +147,13 @@ class Family(Kernel):
         keys = sorted((key for own in each for key in own.keys), key=lambda key: -key.calls)
         return Misses(sum(own.calls for own in each), keys)
 
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise OptionError(
+            f"{self._adoption.name}: a Triton kernel has no variables, and torch.compile takes it as it is"
+        )
+
+    set = get = torch_op = _refuse
+
     # The rest concern the constants and types of the latest call.
 
     def compile(self, arch: str, config: Config | None = None) -> list[Binary]:
@@ -157,7 +165,7 @@ class Family(Kernel):
 
     def tune_range(self, *arguments: Any, **keywords: Any) -> Any:
         instance = self._latest()
-        if instance.prunes or instance.stack.has_hooks:
+        if instance.choices.are_pruned or instance.stack.has_hooks:
             raise OptionError(
                 f"{self._adoption.name}: pruning and hooks need a call's tensors, and a range has none"
             )

@@ -1,5 +1,6 @@
 """Sorts a call's arguments into constants, which pick a `Kernel`, and the values that it is called with."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -30,6 +31,7 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Descriptor:
+    kind: type
     base: Leaf
     shape: tuple[Leaf, ...]
     strides: tuple[Leaf, ...]
@@ -76,6 +78,15 @@ def spell(value: Any) -> bool | int | float | str:
     return f"<{text}>"
 
 
+def _dataclasses_in(value: Any) -> Iterator[type]:
+    value = _internals.unwrapped(value)
+    if dataclasses.is_dataclass(type(value)):
+        yield type(value)
+        value = [getattr(value, each.name) for each in dataclasses.fields(value)]
+    for item in value if isinstance(value, (tuple, list)) else ():
+        yield from _dataclasses_in(item)
+
+
 def _map_tuple(function: Callable[[Any], Any], items: tuple[Any, ...]) -> tuple[Any, ...]:
     return getattr(items, "_make", tuple)(map(function, items))
 
@@ -87,6 +98,8 @@ class Form:
         self._stack = stack
         self.options = options
         self.defines: dict[str, Any] = {"triton.source": stack.dependencies.digest}
+        # Constants of these classes, such as Gluon's layouts, are often made anew for each call.
+        self.dataclasses: set[Any] = set()
         self.leaves: list[Leaf] = []
         self.descriptors: dict[str, Descriptor] = {}
         self.arguments = {
@@ -105,6 +118,7 @@ class Form:
 
     def _constant(self, name: str, value: Any) -> Any:
         self.defines[name] = spell(value)
+        self.dataclasses.update(_dataclasses_in(value))
         return value
 
     def _sort(self, name: str, parameter: str, value: Any) -> Any:
@@ -112,7 +126,7 @@ class Form:
             self.defines[f"{name}.items"] = spell(getattr(value, "_fields", len(value)))
             places = iter(range(len(value)))
             return _map_tuple(lambda item: self._sort(f"{name}_{next(places)}", parameter, item), value)
-        if type(value) is _internals.descriptor_type():
+        if _internals.is_descriptor(value):
             return self._descriptor(name, parameter, value)
         tensor = _internals.tensor_in(value)
         if tensor is not value:
@@ -142,15 +156,13 @@ class Form:
         return leaf
 
     def _descriptor(self, name: str, parameter: str, value: Any) -> Descriptor:
-        fields = _internals.descriptor_constants(self._stack.has_hooks)
-        constants = {each: getattr(value, each) for each in fields}
-        if any(constants[each] for each in constants.keys() - {"block_shape", "padding"}):
-            raise Declined(f"its descriptor {name} converts what it loads")
-        self.defines |= {
-            f"{name}.{each}": spell(constants[each])
-            for each in ("block_shape", "padding")
-            if each in constants
-        }
+        fields = _internals.descriptor_constants(value, self._stack.has_hooks)
+        constants = {each: copy.copy(getattr(value, each)) for each in fields}
+        for each, constant in constants.items():
+            if each in ("padding", *_internals.hooked_fields(value)):
+                self._constant(f"{name}.{each}", constant)
+            elif constant:
+                raise Declined(f"its descriptor {name} has {each}")
         self.defines[f"{name}.rank"] = len(value.shape)
         base = self._sort(name, parameter, value.base)
         shape, strides = (
@@ -160,7 +172,7 @@ class Form:
             for part in ("shape", "stride")
         )
         self.leaves += [*shape, *strides]
-        self.descriptors[name] = Descriptor(base, shape, strides, constants)
+        self.descriptors[name] = Descriptor(type(value), base, shape, strides, constants)
         return self.descriptors[name]
 
     def flatten(self, values: Mapping[str, Any]) -> list[Any]:
@@ -183,8 +195,13 @@ class Form:
 
         return {name: rebuilt(tree) for name, tree in self.arguments.items()}
 
-    def examples(self, holding: set[Condition], blocks: Mapping[str, Any]) -> dict[str, Any]:
-        """Arguments of which only those conditions hold, so that Triton can assume no more."""
+    def examples(
+        self, holding: set[Condition], hooked: Mapping[str, dict[str, Any]] | None
+    ) -> dict[str, Any]:
+        """Arguments of which only those conditions hold, so that Triton can assume no more.
+
+        `hooked` has what a hook has set in each descriptor. Without it, the descriptors are left out.
+        """
 
         def of_leaf(leaf: Leaf) -> Any:
             offset = 16 if Condition(leaf) in holding else 17
@@ -193,16 +210,17 @@ class Form:
             return Address(leaf.example, offset) if leaf.kind == "pointer" else leaf.example
 
         def of_descriptor(own: Descriptor) -> Any:
+            if hooked is None:
+                return None
             rank = len(own.shape)
-            fields = {"block_shape": blocks.get(own.base.name, [16] * rank)} | dict(own.constants)
-            base = Address(own.base.example, 16)
-            return _internals.descriptor_type()(base, [17] * rank, [16] * (rank - 1) + [1], **fields)
+            fields = dict(own.constants) | hooked.get(own.base.name, {})
+            return own.kind(Address(own.base.example, 16), [17] * rank, [16] * (rank - 1) + [1], **fields)
 
         return self.rebuild(of_leaf, of_descriptor)
 
     def typed_leaves(self) -> list[Leaf]:
         """With the types that the parameters' annotations give them."""
-        kinds = self._stack.types_of(self.examples(set(), {}))
+        kinds = self._stack.types_of(self.examples(set(), None))
         return [
             dataclasses.replace(leaf, scalar=_internals.scalar_of(kinds[leaf.name]))
             if leaf.kind != "pointer" and leaf.name in kinds

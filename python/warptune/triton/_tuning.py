@@ -1,5 +1,6 @@
 """Has an instance's winner found for a call, with the hooks that Triton would run around its own tuning."""
 
+import copy
 from typing import Any
 
 from .._arguments import InPlace
@@ -7,7 +8,7 @@ from .._layout import layout_of
 from .._records import Result
 from ._call import Call
 from ._instance import Instance
-from ._internals import Declined
+from ._internals import Declined, hooked_fields
 
 # Triton's kernels often get a view, and reach past its end. Up to this much of what follows is copied too.
 _MOST_BYTES_PAST_A_VIEW = 256 << 20
@@ -21,16 +22,17 @@ def run_hooks(instance: Instance, call: Call, kept: list[int], is_first_of_key: 
         return
     for index in kept:
         choice = instance.choices[index]
-        if not is_first_of_key and (index in instance.blocks or not call.form.descriptors):
+        if not is_first_of_key and (index in instance.hooked or not call.form.descriptors):
             continue
         if choice.hook is not None:
             choice.hook(call.seen_by_hooks(choice))
-        instance.blocks[index] = {
-            name: list(each.block_shape) for name, each in call.form.descriptors_in(call.values)
+        instance.hooked[index] = {
+            name: {field: copy.copy(getattr(each, field)) for field in hooked_fields(each)}
+            for name, each in call.form.descriptors_in(call.values)
         }
         for before, after in zip(call.flat, call.form.flatten(call.values), strict=True):
             if before is not after and (not isinstance(before, (int, float)) or before != after):
-                raise Declined("a configuration's hook changes more of a descriptor than its block's shape")
+                raise Declined("a configuration's hook changes more of a descriptor than its block")
 
 
 def _with_what_follows(tensor: Any) -> Any:
@@ -46,7 +48,7 @@ def settle(
 ) -> Result:
     """Tunes if the miss policy says so, and launches nothing on the caller's data unless Triton would."""
     kernel, accesses = instance.kernel, instance.accesses
-    masks = instance.masks(kept)
+    masks = instance.choices.masks(kept)
     given = call.given | call.early
 
     def grid(values: Any) -> Any:

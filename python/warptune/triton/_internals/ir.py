@@ -15,12 +15,18 @@ _TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 _STORING_ASSEMBLY = re.compile(r"(?:\b|\\0[9A])(?:st|atom|red|cp|multimem|tensormap)\.")
 
 _STORES = {"store", "atomic_rmw", "atomic_cas", "descriptor_store", "descriptor_scatter", "descriptor_reduce"}
-_LOADS = {"load", "descriptor_load", "descriptor_gather"}
+_LOADS = {
+    "load",
+    "descriptor_load",
+    "descriptor_gather",
+    "ttg.async_copy_global_to_local",
+    "ttng.async_tma_copy_global_to_local",
+}
 _COMPUTATIONS = {
     *("addptr", "advance", "make_tensor_ptr", "make_tensor_descriptor", "ptr_to_int", "bitcast", "fp_to_fp"),
     *("splat", "unsplat", "broadcast", "expand_dims", "reshape", "trans", "join", "split", "cat", "gather"),
     *("dot", "dot_scaled", "histogram", "clampf", "mulhiui", "precise_divf", "precise_sqrt"),
-    *("print", "assert"),
+    *("print", "assert", "ttg.convert_layout"),
 }
 _PURE_DIALECTS = ("arith.", "math.", "ub.")
 # Stands for every address that was made from a number.
