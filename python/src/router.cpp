@@ -183,7 +183,8 @@ PyObject* call_with_grid(PyObject* bound, PyObject* const* values, Py_ssize_t co
 }
 
 PyObject* bind_grid(PyObject* self, PyObject* grid) {
-  static PyMethodDef launch{"launch", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(call_with_grid)),
+  static PyMethodDef launch{"launch",
+                            reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_with_grid)),
                             METH_FASTCALL | METH_KEYWORDS, nullptr};
   const nb::object bound = nb::steal(PyTuple_Pack(2, self, grid));
   return bound.is_valid() ? PyCFunction_NewEx(&launch, bound.ptr(), nullptr) : nullptr;

@@ -277,8 +277,8 @@ TEST_P(Captures, WhatCannotBeKeptIsNamedAndTheProgramRunsOn) {
   const std::string warnings = capture([] {
     const wt::Buffer<float> x(device(), 32);
     const auto source = [](const wt::Config&) { return "__global__ void generated(float* x) {}"; };
-    const wt::Kernel generated(
-        source, {.on_miss = wt::OnMiss::nearest, .reference = {.source = source, .grid = {1}}});
+    const wt::Kernel generated(source,
+                               {.on_miss = wt::OnMiss::nearest, .reference = wt::Reference(source, {1})});
     generated(stream(), wt::Grid{1}, x);
     const wt::Kernel raw("__global__ void raw(const float* x, int n) {}");
     raw(stream(), wt::Grid{1}, x.data(), 32);

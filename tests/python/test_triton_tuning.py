@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 import warnings
 
 import pytest
@@ -233,9 +234,9 @@ def test_a_heuristic_of_the_call_guards_its_binary_in_a_bundle(device):
         plain(x, x.clone(), 48, grid=1)
 
 
-def splits(hook=None, sizes=(1, 2, 4), **options):
+def splits(hook=None, sizes=(1, 2, 4), on_miss=None, **options):
     configs = [triton.Config({"SPLIT": size}, pre_hook=hook if size > 1 else None) for size in sizes]
-    return adopt(triton.autotune(configs, ["n"], **options)(total), key=["n", fresh()])
+    return adopt(triton.autotune(configs, ["n"], **options)(total), key=["n", fresh()], on_miss=on_miss)
 
 
 def test_a_hook_prepares_each_launch_and_a_later_variant_may_write_more(device):
@@ -251,6 +252,18 @@ def test_a_hook_prepares_each_launch_and_a_later_variant_may_write_more(device):
     assert len(adopted.kernel.table().entries()[0].candidates) == 3
     adopted.kernel.launch({"SPLIT": 4}, x, out, log, 48, grid=(4,))
     assert out == 48
+
+
+@pytest.mark.filterwarnings("ignore:.*writes more than the first")
+def test_background_tuning_starts_again_if_a_later_variant_writes_more(device):
+    adopted = splits(lambda arguments: arguments["out"].zero_(), on_miss="background")
+    x, (out, log) = torch.ones(64, device=device), torch.zeros(2, 4, device=device)
+    deadline = time.monotonic() + 120
+    while not adopted.kernel.table().entries() and time.monotonic() < deadline:
+        adopted[lambda meta: (meta["SPLIT"],)](x, out, log, 48)
+        assert out[0] == 48
+        time.sleep(0.02)
+    assert len(adopted.kernel.table().entries()) == 1
 
 
 def test_reset_to_zero_clears_on_a_keys_first_call_as_in_triton(device):
@@ -353,6 +366,8 @@ def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
             own.use_twins(pytest.MonkeyPatch(), own.TWINS)
         adopted = own.adopt(own.tuned(sizes=(16, 8, 32, 64)), key=["n", "123"], on_miss="nearest")
         assert own.adds_once(adopted, 64, "{device}")
+        x, out, log = (own.torch.full((64,), value, device="{device}") for value in (1.0, 0.0, 0.0))
+        own.splits(on_miss="nearest")[lambda meta: (meta["SPLIT"],)](x, out, log, 48)
         """,
         cwd=tmp_path,
     )
@@ -364,10 +379,11 @@ def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    (result,) = json.loads(command("tune", "calls.wtc", "--device", device, "-o", "t.json", "--json"))[
+    results = json.loads(command("tune", "calls.wtc", "--device", device, "-o", "t.json", "--json"))[
         "results"
     ]
-    assert (len(result["candidates"]), result["rejected"][0]["reason"]) == (3, "wrong")
+    assert sorted(len(each["candidates"]) + len(each["rejected"]) for each in results) == [3, 4]
+    assert any(each["config"].get("BLOCK") == 8 for result in results for each in result["rejected"])
     command("report", "t.json", "-o", "report.html")
     command("export", "calls.wtc", "--table", "t.json", "-o", "k.wtb")
     served = adopt(tuned(sizes=(16, 8, 32, 64)), bundle=tmp_path / "k.wtb")

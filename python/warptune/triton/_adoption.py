@@ -1,5 +1,6 @@
 """Serves one Triton kernel's calls. The native module takes over those that have a route."""
 
+import os
 import re
 import sys
 import threading
@@ -139,6 +140,8 @@ class Adoption(_core.Router):
 
         def launch() -> Any:
             winner = None
+            if os.environ.get("WARPTUNE_CAPTURE") and not instance.is_bundled:
+                instance.compile_all(call, kept)
             if is_tuned or "reference" in self.settings.options:
                 winner = instance.choices.number_of(
                     _tuning.settle(instance, call, kept, is_first_of_key).config
@@ -157,6 +160,9 @@ class Adoption(_core.Router):
             return self._follow(route, grid, arguments, keywords)
 
         result = instance.retrying(launch)
+        # Background tuning may have found that out before the route was kept.
+        if instance.is_outgrown():
+            self._forget()
         self.has_launched = True
         if only is not None:
             instance.add_untuned(only)

@@ -1,9 +1,12 @@
 """A Triton kernel with one set of constants and types, as a `Kernel` whose binaries Triton compiles."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from .._arguments import TensorMap
@@ -51,9 +54,9 @@ class _Compiled:
 
 
 class Instance:
-    def __init__(self, call: Call, settings: Settings, on_replace: Callable[[], None]) -> None:
+    def __init__(self, call: Call, settings: Settings, forget_routes: Callable[[], None]) -> None:
         self.stack, self.form, self.settings = call.stack, call.form, settings
-        self._on_replace = on_replace
+        self._forget_routes = forget_routes
         self.choices = Choices(call)
         self.conditions = list(self.form.conditions())
         self._leaves = self.form.typed_leaves()
@@ -66,7 +69,8 @@ class Instance:
         self.untuned: list[dict[str, Any]] = []
         self.declared_archs: set[str] = set()
         self.variants: dict[bytes, Variant] = {}
-        self.accesses = Accesses()
+        # What its variants have been seen to do, and what its `Kernel` allows them.
+        self.accesses = self._declared = Accesses()
         self._failures: dict[str, str] = {}
         loaded = settings.load(self.stack.name, self.defines)
         self.is_bundled = loaded is not None
@@ -86,12 +90,12 @@ class Instance:
             self.kernel.on_progress(self.settings.on_progress)
         if len(self.choices) > 1 and self.settings.on_miss is not None:
             self.kernel.on_miss(self.settings.on_miss)
-        if self.accesses.writes_loaded_addresses and self.settings.on_miss != "error":
+        if self._declared.writes_loaded_addresses and self.settings.on_miss != "error":
             # Its trials change the caller's data, so it is tuned only when Triton would tune it.
             self.kernel.on_miss("nearest")
 
     def _parameters(self) -> list[ExternalParameter]:
-        accesses, parameters = self.accesses, []
+        accesses, parameters = self._declared, []
         for leaf in self._leaves:
             is_pointer, is_wide = leaf.kind == "pointer", leaf.scalar in ("i64", "u64")
             is_written = leaf.name in accesses.written or accesses.writes_loaded_addresses
@@ -110,6 +114,8 @@ class Instance:
         return parameters + [ExternalParameter(name, "scalar", "i64") for name in self.choices.mask_names]
 
     def _make_kernel(self) -> Kernel:
+        self._declared = self.accesses
+        compile = functools.partial(self._compile, self._declared)
         options = dict(self.settings.options)
         where = options.pop("where", [])
         where = [
@@ -136,7 +142,6 @@ class Instance:
             )
             for name, own in self.form.descriptors.items()
         }
-        compile = functools.partial(self._compile, self.accesses)
         return Kernel(
             ExternalCompiler(self.stack.dependencies.digest, self._parameters(), compile),
             name=self.stack.name,
@@ -150,16 +155,24 @@ class Instance:
             **options,
         )
 
+    def is_outgrown(self) -> bool:
+        return self._declared != self.accesses
+
     def retrying(self, action: Callable[[], _T]) -> _T:
         """Only compiling tells what is written, so a `Kernel` with too much const is replaced."""
         while True:
-            try:
-                return action()
-            except _AccessesMore:
+            if self.is_outgrown():
                 earlier = self.kernel.table()
-                self._on_replace()
                 self._take(self._make_kernel())
                 self.kernel.use(earlier)
+            with contextlib.suppress(_AccessesMore):
+                return action()
+
+    def compile_all(self, call: Call, kept: list[int]) -> None:
+        """For a capture, which keeps every variant and cannot start again if one writes more."""
+        configs = [self.config_for(call, index) for index in kept]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(lambda config: self._compile(self._declared, config, self.arch), configs))
 
     def _build(self, values: Mapping[str, Any], arch: str) -> Any:
         index = self.choices.number_of(values)
@@ -189,7 +202,8 @@ class Instance:
             )
         if declared | accesses != declared:
             self.accesses |= accesses
-            raise _AccessesMore
+            self._forget_routes()
+            raise _AccessesMore("a configuration writes more than the first, so the next call starts again")
         scalars = {leaf.name: leaf.scalar for leaf in self._leaves}
         parameters = [
             dataclasses.replace(
