@@ -4,7 +4,7 @@ find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|policy/.*)$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|(policy|python)/.*)$")
 if(WARPTUNE_THREADED_TESTS_ONLY)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} uses_threads REGEX "^#include <thread>")
@@ -79,3 +79,7 @@ if(NVCC AND EXISTS ${CUDA_INCLUDE_DIR}/../nvvm/bin/cicc)
   add_test(NAME HeadersCompileUnderNvcc COMMAND ${NVCC} -x cu -std=c++20 -Werror all-warnings ${includes}
                                                 -c ${PROJECT_SOURCE_DIR}/examples/gemm.cpp -o nvcc.o)
 endif()
+
+# The Python tests build it for themselves. This target is only for the linter.
+add_library(recording-driver OBJECT EXCLUDE_FROM_ALL python/recording_driver.cpp)
+target_include_directories(recording-driver SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
