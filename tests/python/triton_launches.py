@@ -167,13 +167,17 @@ def test_a_hook_sets_each_configurations_descriptors():
     assert adopted.best_config is configs[0]
 
 
+# Later releases of Triton renamed it.
+async_load = getattr(hopper.tma, "async_load", None) or hopper.tma.async_copy_global_to_shared
+
+
 @gluon.jit
 def copy_tile(source, out, LAYOUT: gl.constexpr):
     tile = gl.allocate_shared_memory(source.dtype, source.block_type.shape, source.layout)
     barrier = gl.allocate_shared_memory(gl.int64, [1], hopper.mbarrier.MBarrierLayout())
     hopper.mbarrier.init(barrier, count=1)
     hopper.mbarrier.expect(barrier, source.block_type.nbytes)
-    hopper.tma.async_copy_global_to_shared(source, [0], barrier, tile)
+    async_load(source, [0], barrier, tile)
     hopper.mbarrier.wait(barrier, 0)
     gl.store(out + gl.arange(0, 128, LAYOUT), tile.load(LAYOUT))
 
