@@ -96,7 +96,8 @@ Shared precompiled_for(CompileRequest& request) {
   const std::string directives = leading_directives(request.headers + request.source);
   if (directives.empty()) return prelude;
   Digester key;
-  key.add(prelude->digest).add(directives).add(request.path);
+  // Another release may make the same prelude, and yet lay out its entries differently.
+  key.add(request.toolchain).add(prelude->digest).add(directives).add(request.path);
   for (const std::string& folder : request.include_dirs) key.add(folder);
   for (const Define& define : request.defines) key.add(define.name());
   return find_or_make(request, key, prelude, [&] { return compile_includes(request, *prelude, directives); });

@@ -88,14 +88,16 @@ class Captures : public support::CommandTest {
     write("gather.cu", support::fresh(gather));
     write("parts/scale.cuh",
           "#include \"../factor.cuh\"\n__device__ float scaled(float x) { return factor * x; }");
-    write("factor.cuh", "constexpr float factor = 10;");
+    write("factor.cuh", "constexpr float factor =\n#embed \"factor.bin\"\n;");
+    write("factor.bin", "\x0A");
   }
 };
 
 TEST_P(Captures, ACallIsReplayedWithItsDataOnAHostWithoutItsFiles) {
   write_gather();
   capture(run_gather, {"WARPTUNE_CAPTURE_DATA=1M"});
-  for (const char* name : {"gather.cu", "parts", "factor.cuh"}) std::filesystem::remove_all(folder() / name);
+  for (const char* name : {"gather.cu", "parts", "factor.cuh", "factor.bin"})
+    std::filesystem::remove_all(folder() / name);
   const wt::CapturedKernel kernel = load().kernels.at(0);
   ASSERT_EQ(kernel.calls.size(), 1);
   EXPECT_EQ(kernel.calls[0].calls, 7);

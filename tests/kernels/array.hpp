@@ -48,4 +48,12 @@ void expect_all_candidates(const wt::Result& tuned, Array& out,
                            const std::function<void(const wt::Config&)>& launch, const Numbers& wanted,
                            double relative, double absolute = 0);
 
+template <class Function>
+Numbers tabulate(int rows, int columns, Function function) {
+  Numbers values;
+  for (int index = 0; index < rows * columns; ++index)
+    values.push_back(function(index / columns, index % columns));
+  return values;
+}
+
 }  // namespace support

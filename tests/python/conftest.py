@@ -58,5 +58,26 @@ def cupy_gpu():
     return load("cupy", "cuda")
 
 
+@pytest.fixture
+def compiles(on_torch, monkeypatch):
+    """Lists what Triton compiles. On the CPU, each kernel's twin runs in its place."""
+    from triton_kernels import TWINS
+    from triton_twins import use_twins
+
+    from warptune.triton._internals import Stack
+
+    if on_torch[1] == "cpu":
+        return use_twins(monkeypatch, TWINS)
+    seen, build = [], Stack.build
+    monkeypatch.setattr(Stack, "build", lambda *given: seen.append(given[1]) or build(*given))
+    return seen
+
+
+@pytest.fixture
+def device(on_torch, compiles):
+    """One on which Triton's kernels can be tuned."""
+    return on_torch[1]
+
+
 def pytest_unconfigure():
     _cache.cleanup()

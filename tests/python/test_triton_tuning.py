@@ -1,99 +1,20 @@
-"""Tuning and shipping adopted kernels. On the CPU, each has a CUDA twin; on a GPU, it runs as it is."""
+"""Tuning adopted kernels. On the CPU, each has a CUDA twin; on a GPU, it runs as it is."""
 
-import json
-import subprocess
 import sys
 import time
 import warnings
 
 import pytest
-from support import run_python
 
 import warptune as wt
 
 torch = pytest.importorskip("torch")
 triton = pytest.importorskip("triton")
 
-import triton.language as tl  # noqa: E402
-from triton_twins import fresh, use_twins  # noqa: E402
+from triton_kernels import add, adds_once, count, grid, shifted, splits, tuned  # noqa: E402
+from triton_twins import fresh  # noqa: E402
 
 from warptune.triton import adopt  # noqa: E402
-
-OFFSET = tl.constexpr(0)
-
-
-@triton.jit
-def shifted(value):
-    return value + OFFSET
-
-
-@triton.jit
-def add(x, y, n, BLOCK: tl.constexpr, EVEN: tl.constexpr = False):
-    """y += x, but wrong for a BLOCK of 8."""
-    j = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    mask = (j < n) | EVEN
-    tl.store(y + j, tl.load(y + j, mask) + shifted(tl.load(x + j, mask)) + (BLOCK == 8), mask)
-
-
-@triton.jit
-def total(x, out, log, n, SPLIT: tl.constexpr):
-    """Sums x. One program overwrites the result, and several add to it, and leave a mark."""
-    j = tl.arange(0, 64)
-    part = tl.sum(tl.load(x + j, (j < n) & (j % SPLIT == tl.program_id(0)), other=0.0))
-    if SPLIT == 1:
-        tl.store(out, part)
-    else:
-        tl.atomic_add(out, part)
-        tl.store(log, tl.load(log))
-
-
-@triton.jit
-def count(addresses, counts, V: tl.constexpr):
-    target = tl.load(addresses).to(tl.pointer_type(tl.float32))
-    tl.store(target, 5.0)
-    tl.store(counts, tl.load(counts) + 1)
-
-
-TWINS = {
-    "add": """for (int j = i * BLOCK; j < (i + 1) * BLOCK && (j < n || EVEN); ++j)
-                y[j] += x[j] + (BLOCK == 8);""",
-    "total": """float part = 0;
-                for (int j = i; j < n; j += SPLIT) part += x[j];
-                if (SPLIT == 1) *out = part; else atomicAdd(out, part);""",
-    "count": "*(float*)*addresses = 5; *counts += 1;",
-}
-
-
-@pytest.fixture
-def compiles(on_torch, monkeypatch):
-    if on_torch[1] == "cpu":
-        return use_twins(monkeypatch, TWINS)
-    seen, build = [], wt.triton._internals.Stack.build
-    monkeypatch.setattr(
-        wt.triton._internals.Stack, "build", lambda *given: seen.append(given[1]) or build(*given)
-    )
-    return seen
-
-
-@pytest.fixture
-def device(on_torch, compiles):
-    return on_torch[1]
-
-
-def grid(meta):
-    return (-(-meta["n"] // meta["BLOCK"]),)
-
-
-def tuned(kernel=add, sizes=(16, 32), **options):
-    return triton.autotune([triton.Config({"BLOCK": size}) for size in sizes], ["n"], **options)(kernel)
-
-
-def adds_once(adopted, n, device, offset=0, **keywords):
-    """Also checks that nothing is written past the end."""
-    x, y = torch.rand(n + 64 + offset, device=device)[offset:], torch.rand(n + 64, device=device)
-    expected = torch.cat([x[:n] + y[:n], y[n:]])
-    adopted[grid](x, y, n, **keywords)
-    return y.equal(expected)
 
 
 def test_a_key_is_tuned_on_copies_checked_and_remembered(device, compiles):
@@ -212,33 +133,6 @@ def test_pruning_rules_out_configurations_for_each_key(device):
     assert adds_once(adopted, 48, device) and adopted.best_config.kwargs["BLOCK"] in (16, 32)
 
 
-def test_a_heuristic_of_the_configuration_holds_in_a_bundle_too(device):
-    heuristics = triton.heuristics(
-        {"EVEN": lambda given: given["n"] % given["BLOCK"] == 0 and given["n"] > 0}
-    )
-    adopted = adopt(tuned(heuristics(add), sizes=(32, 64)), key=fresh())
-    assert all(adds_once(adopted, n, device) for n in (64, 96, 48, 128))
-    plain, (x, y) = wt.Kernel.load(adopted.kernel.bundle()), torch.ones(2, 256, device=device)
-    for n in (192, 160, 80):
-        y.zero_()
-        plain(x, y, n, grid=grid)
-        assert y.sum() == n
-
-
-def test_a_heuristic_of_the_call_guards_its_binary_in_a_bundle(device):
-    adopted = adopt(triton.heuristics({"BLOCK": lambda given: triton.next_power_of_2(given["n"])})(add))
-    assert adds_once(adopted, 32, device) and adds_once(adopted, 60, device)
-    plain, x = wt.Kernel.load(adopted.kernel.bundle(), "add", {"BLOCK": 32}), torch.ones(64, device=device)
-    plain(x, x.clone(), 20, grid=1)
-    with pytest.raises(wt.Error, match="constraint"):
-        plain(x, x.clone(), 48, grid=1)
-
-
-def splits(hook=None, sizes=(1, 2, 4), on_miss=None, **options):
-    configs = [triton.Config({"SPLIT": size}, pre_hook=hook if size > 1 else None) for size in sizes]
-    return adopt(triton.autotune(configs, ["n"], **options)(total), key=["n", fresh()], on_miss=on_miss)
-
-
 def test_a_hook_prepares_each_launch_and_a_later_variant_may_write_more(device):
     adopted = splits(lambda arguments: arguments["out"].zero_())
     x, out, log = (
@@ -304,7 +198,7 @@ def test_a_changed_global_or_function_is_seen(device, compiles, monkeypatch):
     assert adds_once(adopted, 64, device, BLOCK=64)
     bundle = adopted.kernel.bundle()
     for change in [
-        lambda patch: patch.setitem(globals(), "OFFSET", tl.constexpr(1)),
+        lambda patch: patch.setattr("triton_kernels.OFFSET", triton.language.constexpr(1)),
         lambda patch: patch.setitem(vars(shifted), "_src", shifted.src.replace("+", "-")),
     ]:
         with monkeypatch.context() as patch:
@@ -326,71 +220,6 @@ def test_another_triton_makes_a_winner_stale(device, monkeypatch):
         assert adopt(tuned(), key=key).kernel.tune(x, x.clone(), 64, grid=grid).origin == "tuned"
 
 
-def test_a_bundle_serves_python_with_no_compiler_and_unseen_arguments_with_a_general_variant(
-    device, compiles
-):
-    adopted = adopt(tuned())
-    assert adds_once(adopted, 64, device)
-    served = adopt(tuned(), bundle=adopted.kernel.bundle())
-    compiles.clear()
-    assert all(
-        adds_once(served, n, device, offset) for n, offset in [(64, 0), (128, 0), (63, 0), (1, 0), (64, 1)]
-    )
-    assert served.kernel.misses().calls == 4 and not compiles
-    with pytest.raises(wt.TuningError, match="it has none with EVEN=True"):
-        adds_once(served, 64, device, EVEN=True)
-
-
-def test_a_bundle_of_a_wider_space_serves_a_kernel_without_it(device):
-    adopted = adopt(add, space={"BLOCK": [16, 32]})
-    assert adds_once(adopted, 64, device)
-    assert adds_once(adopt(add, bundle=adopted.kernel.bundle()), 128, device)
-
-
-def test_a_range_is_tuned_across_what_triton_assumes(device):
-    adopted = adopt(tuned(), key=["pow2(n)", fresh()], extents={"x": "n", "y": "n"}, on_miss="nearest")
-    assert adds_once(adopted, 64, device)
-    adopted.kernel.tune_range({"n": (1, 200)}, grid=grid, probes=8, device=device)
-    assert all(adds_once(adopted, n, device) for n in (1, 2, 16, 77, 192))
-    assert adopted.kernel.misses().calls == 1
-    served = adopt(tuned(), bundle=adopted.kernel.bundle(), on_miss="error")
-    assert all(adds_once(served, n, device) for n in (1, 32, 199))
-
-
-def test_a_capture_is_tuned_and_exported_with_no_python(device, tmp_path):
-    run_python(
-        f"""
-        import os; os.environ["WARPTUNE_CAPTURE"] = "calls.wtc"
-        import pytest, test_triton_tuning as own
-        if {device == "cpu"}:
-            own.use_twins(pytest.MonkeyPatch(), own.TWINS)
-        adopted = own.adopt(own.tuned(sizes=(16, 8, 32, 64)), key=["n", "123"], on_miss="nearest")
-        assert own.adds_once(adopted, 64, "{device}")
-        x, out, log = (own.torch.full((64,), value, device="{device}") for value in (1.0, 0.0, 0.0))
-        own.splits(on_miss="nearest")[lambda meta: (meta["SPLIT"],)](x, out, log, 48)
-        """,
-        cwd=tmp_path,
-    )
-
-    def command(*words):
-        done = subprocess.run(
-            [wt.prefix() / "bin/warptune", *words], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    results = json.loads(command("tune", "calls.wtc", "--device", device, "-o", "t.json", "--json"))[
-        "results"
-    ]
-    assert sorted(len(each["candidates"]) + len(each["rejected"]) for each in results) == [3, 4]
-    assert any(each["config"].get("BLOCK") == 8 for result in results for each in result["rejected"])
-    command("report", "t.json", "-o", "report.html")
-    command("export", "calls.wtc", "--table", "t.json", "-o", "k.wtb")
-    served = adopt(tuned(sizes=(16, 8, 32, 64)), bundle=tmp_path / "k.wtb")
-    assert adds_once(served, 64, device) and served.kernel.misses().calls == 0
-    assert adds_once(served, 63, device, offset=1)
-
-
 @pytest.mark.parametrize("is_tuned", [False, True])
 def test_torch_compile_takes_it_for_a_triton_kernel(device, monkeypatch, is_tuned):
     # Without a GPU, PyTorch would not look for one.
@@ -400,7 +229,8 @@ def test_torch_compile_takes_it_for_a_triton_kernel(device, monkeypatch, is_tune
     @torch.compile(fullgraph=True, backend="inductor" if device == "cuda" else "eager")
     def model(x):
         y = x + 1
-        adopted[grid](x, y, 64, **constants)
+        # Inductor fills in no defaults, for Triton's own kernels either.
+        adopted[grid](x, y, 64, EVEN=False, **constants)
         return y
 
     assert (model(torch.ones(64, device=device)) == 3).all()
@@ -416,3 +246,20 @@ def test_side_streams_and_graphs(torch_gpu):
         adopted[grid](x, y, 64)
     graph.replay()
     assert (y == 3).all()
+
+
+def test_torch_compile_works_with_every_kernel_adopted(torch_gpu):
+    kernel = tuned()
+
+    def model(x):
+        y = x.sin() + 1
+        kernel[grid](x, y, 64, EVEN=False)
+        return y * 2
+
+    x = torch.rand(64, device="cuda")
+    wt.triton.install()
+    try:
+        torch.testing.assert_close(model(x), 2 * (x.sin() + 1 + x))
+        torch.testing.assert_close(torch.compile(model, fullgraph=True)(x), model(x))
+    finally:
+        wt.triton.uninstall()

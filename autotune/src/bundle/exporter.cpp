@@ -180,22 +180,16 @@ class Exporter {
           add_once(configs, assuming_nothing(options, variant.config));
       }
       std::vector<Config> kinds;
-      for (const Config& config : configs) add_once(kinds, specialised_in(config));
+      for (const Config& config : configs) add_once(kinds, specialised_in(options, config));
       for (const Config& fixed : kinds) {
         for (Config& first : first_configs(definition_, each, device, general_variants_tried))
           add_once(configs, first.update(fixed));
         const auto general = std::ranges::find_if(configs, [&](const Config& config) {
-          return specialised_in(config) == fixed && variants(each, arch).get(config)->error.empty();
+          return specialised_in(options, config) == fixed && variants(each, arch).get(config)->error.empty();
         });
         if (general != configs.end()) keep(each, arch, *general);
       }
     }
-  }
-
-  [[nodiscard]] Config specialised_in(const Config& config) const {
-    Config fixed;
-    for (const auto& item : definition_.options.specialize) fixed.set(item.first, config[item.first]);
-    return fixed;
   }
 
   /// The first configuration that tuning has not found at fault.
@@ -220,8 +214,8 @@ class Exporter {
   /// With no binary for the architecture, it also gets the winners of the others.
   void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
-    for (const TableEntry& entry : entries) add_once(specialised, specialised_in(entry.config));
     const Options& options = definition_.options;
+    for (const TableEntry& entry : entries) add_once(specialised, specialised_in(options, entry.config));
     const Config general = assuming_nothing(options, {});
     if (specialised.empty() && general.size() == options.specialize.size() &&
         (options.assume.empty() || !has_binary(arch, nullptr)))

@@ -36,20 +36,18 @@ void LoadedVariant::find_variable(const std::string& name, VariablePlace& latest
   latest = std::move(*first);
 }
 
-void LoadedVariant::check(const Call& call) const {
+std::optional<Launch> LoadedVariant::check(const Call& call) const {
+  const std::optional<Launch> given = recipe_.given_launch(call);
   Scratch scratch;
-  resolve_launch({.given = call,
-                  .flat = call,
-                  .loaded = *this,
-                  .dependence = dependence_,
-                  .own_launch = recipe_.given_launch(call)},
-                 scratch.arena);
+  resolve_launch(
+      {.given = call, .flat = call, .loaded = *this, .dependence = dependence_, .own_launch = given},
+      scratch.arena);
+  return given;
 }
 
 std::size_t LoadedVariant::prepare(const Call& call) const {
-  check(call);
   WorkspaceNeeds needs;
-  recipe_.find_workspaces(call, recipe_.given_launch(call), needs);
+  recipe_.find_workspaces(call, check(call), needs);
   const std::unique_lock turn = workspaces_->provide(call.stream.native(), needs.all());
   std::size_t bytes = 0;
   for (const WorkspaceNeed& need : needs.all()) bytes += need.bytes;

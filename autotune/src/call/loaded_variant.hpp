@@ -35,8 +35,8 @@ class LoadedVariant {
   [[nodiscard]] const Module* module(std::size_t stage) const { return modules_[stage].get(); }
   [[nodiscard]] WorkspacePool& workspaces() const { return *workspaces_; }
 
-  /// Throws what a launch would.
-  void check(const Call& call) const;
+  /// Throws what a launch would. Returns what the call's own grid says, if a stage takes that.
+  std::optional<Launch> check(const Call& call) const;
   /// Checks the call and makes room for its workspaces. Returns their bytes.
   [[nodiscard]] std::size_t prepare(const Call& call) const;
 

@@ -36,12 +36,15 @@ class Gatherer {
       const std::size_t hash = line.find_first_not_of(" \t");
       if (hash == std::string::npos || line[hash] != '#') continue;
       const std::size_t word = line.find_first_not_of(" \t", hash + 1);
-      if (word == std::string::npos || line.compare(word, 7, "include") != 0) continue;
+      if (word == std::string::npos) continue;
+      const bool is_embedded = line.compare(word, 5, "embed") == 0;
+      if (!is_embedded && line.compare(word, 7, "include") != 0) continue;
       const std::size_t open = line.find_first_of("\"<", word);
       const std::size_t close = open == std::string::npos ? open : line.find_first_of("\">", open + 1);
       if (close == std::string::npos) continue;
       const std::string name = line.substr(open + 1, close - open - 1);
       if (line[open] == '"' && !path.empty() && take(path.parent_path() / name)) continue;
+      if (is_embedded) continue;
       for (const fs::path& folder : kernel_.options.include_dirs) {
         if (take(folder / name)) break;
       }

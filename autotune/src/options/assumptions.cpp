@@ -48,6 +48,12 @@ void specialize_on_assumptions(Options& options, const std::string& label) {
   }
 }
 
+Config specialised_in(const Options& options, const Config& config) {
+  Config fixed;
+  for (const auto& item : options.specialize) fixed.set(item.first, config[item.first]);
+  return fixed;
+}
+
 bool is_assumption(const Options& options, const std::string& name) {
   return std::ranges::count(mask_names(options), name) != 0;
 }

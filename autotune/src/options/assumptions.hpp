@@ -13,6 +13,9 @@ inline constexpr std::size_t general_variants_tried = 4;
 /// Adds ASSUMED to `specialize`, then ASSUMED_1 for the conditions past the first 48, and so on.
 void specialize_on_assumptions(Options& options, const std::string& label);
 
+/// The values of `config` that `specialize` sets.
+Config specialised_in(const Options& options, const Config& config);
+
 bool is_assumption(const Options& options, const std::string& name);
 
 /// Whether code that was compiled for `code` is right for a call of `call`, as far as assumptions go.

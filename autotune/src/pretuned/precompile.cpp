@@ -6,6 +6,7 @@
 #include <warptune/error.hpp>
 
 #include "bundle/cover.hpp"
+#include "options/assumptions.hpp"
 #include "options/valid_space.hpp"
 #include "pretuned/applicable.hpp"
 #include "system/log.hpp"
@@ -51,8 +52,7 @@ std::vector<Config> winners_to_compile(const Definition& definition,
   }
   std::vector<Config> configs;
   for (const Config& config : wanted) {
-    Config fixed;
-    for (const auto& item : definition.options.specialize) fixed.set(item.first, config[item.first]);
+    const Config fixed = specialised_in(definition.options, config);
     // Other defines than those that were timed may rule it out.
     if (std::ranges::count(configs, config) == 0 &&
         !ValidSpace(implementation, {.kernel = definition.label, .device = &device}, nullptr, fixed)

@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <warptune/error.hpp>
 
-#include "search/ledger.hpp"
+#include "search/contest.hpp"
 #include "search/omissions.hpp"
 #include "search/parts.hpp"
-#include "search/race.hpp"
 #include "search/search_loop.hpp"
-#include "system/interrupt.hpp"
 #include "system/log.hpp"
 #include "variants/compile_queue.hpp"
 
@@ -21,14 +18,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t first_samples = 3;
 constexpr std::size_t default_budget = 128;
 constexpr std::size_t least_budget_for_default = 4;
 constexpr std::size_t budget_after_failure = 8;
-/// A first measurement of power was taken while the GPU was cooler or warmer, which changes it by some
-/// percent.
-constexpr double cost_margin = 1.1;
-constexpr std::size_t most_finalists_by_cost = 4;
 constexpr auto checkpoint_interval = std::chrono::seconds(1);
 
 std::size_t budget_of(const Search& search) {
@@ -67,12 +59,7 @@ std::vector<std::map<Point, std::optional<double>>> as_points(const std::vector<
 
 class Tuner {
  public:
-  explicit Tuner(const TuningJob& job)
-      : job_(job),
-        runner_(job.make_runner()),
-        ledger_(job.kernel, job.check == Check::reference, job.objective) {
-    if (job.objective.needs_energy()) runner_->require_power();
-  }
+  explicit Tuner(const TuningJob& job) : job_(job), contest_(job) {}
 
   /// Empty if the parts' outputs disagree, since only all candidates together can tell which are right.
   std::optional<Result> conclude() {
@@ -80,7 +67,8 @@ class Tuner {
     if (job_.check != Check::reference && finalists.are_disputed) return std::nullopt;
     for (const Measurement& each : finalists.others) ledger_.carry_over(each);
     for (const Rejection& each : finalists.rejected) ledger_.reject(each);
-    for (const auto& [config, weight] : finalists.weighted) try_candidate(job_.variants->get(config), weight);
+    for (const auto& [config, weight] : finalists.weighted)
+      contest_.try_candidate(job_.variants->get(config), weight);
     const std::size_t rejected = ledger_.rejected().size();
     const Check agreement = ledger_.drop_dissenters();
     if (ledger_.rejected().size() != rejected) return std::nullopt;
@@ -98,7 +86,7 @@ class Tuner {
   }
 
   Recheck recheck(const Outcome& stored) {
-    const std::optional<Ledger::Contender> winner = admit(job_.variants->get(stored.config), 1);
+    const std::optional<Ledger::Contender> winner = contest_.admit(job_.variants->get(stored.config), 1);
     if (!winner) {
       if (const Rejection& rejection = ledger_.rejected().front(); rejection.transient)
         throw Postponed(rejection.detail);
@@ -122,7 +110,7 @@ class Tuner {
     ledger_.add(winner);
     CompileQueue queue(*job_.variants, others);
     for (std::size_t index = 0; index < others.size(); ++index) {
-      if (std::optional<Ledger::Contender> other = admit(queue.take(index), 1))
+      if (std::optional<Ledger::Contender> other = contest_.admit(queue.take(index), 1))
         ledger_.add(std::move(*other));
     }
     const Check agreement = ledger_.drop_dissenters();
@@ -159,7 +147,7 @@ class Tuner {
   }
 
   Result finish(Check agreement) {
-    const Config winner = job_.objective.is_time() ? choose_fastest() : choose_least_costly();
+    const Config winner = contest_.choose_winner();
     Result result;
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
     if (job_.check != Check::none && agreement != Check::none) {
@@ -170,14 +158,14 @@ class Tuner {
       if (result.inconclusive && !job_.is_advisory)
         warn_once(job_.kernel + " is unchecked", job_.kernel + ": its winner is unchecked, since " + doubt);
     }
-    result.measured = measured_;
+    result.measured = contest_.measured();
     if (const Resources& used = result.candidates.front().resources;
         used.spill_bytes != 0 || used.serialized_wgmma) {
       const std::string finding =
           describe(job_.kernel, winner) + " wins, but is held back: " + used.to_string();
       warn_once(finding, finding);
     }
-    if (const char* other = runner_->rival()) {
+    if (const char* other = contest_.runner().rival()) {
       result.contended = true;
       if (job_.warns_of_rival)
         warn(fmt::format("{}: {} was using the GPU, so this winner will be tuned again by the next process",
@@ -254,7 +242,8 @@ class Tuner {
     }
     for (std::size_t index = 0; index < kept.size(); ++index) {
       if (ledger_.contenders().empty()) {
-        known[index].time_us = try_candidate(job_.variants->get(kept[index]->config), kept.size() - index);
+        known[index].time_us =
+            contest_.try_candidate(job_.variants->get(kept[index]->config), kept.size() - index);
       } else {
         ledger_.carry_over(*kept[index]);
       }
@@ -274,7 +263,7 @@ class Tuner {
       if (seconds > 0 && ledger_.best_us() > 0 &&
           Clock::now() - start_ > std::chrono::duration<double>(seconds))
         break;
-      times.push_back(try_candidate(queue.take(index), 1));
+      times.push_back(contest_.try_candidate(queue.take(index), 1));
       if (Clock::now() - last_checkpoint_ > checkpoint_interval) checkpoint();
       ++done_;
       if (job_.on_progress)
@@ -291,154 +280,11 @@ class Tuner {
     if (job_.on_checkpoint && !ledger_.contenders().empty()) job_.on_checkpoint(ledger_.outcome());
   }
 
-  /// False if the candidate was lost. In process, a fault loses the GPU's context, so nothing else could be
-  /// tried.
-  bool survives(const Config& config, FunctionRef<void()> run) {
-    try {
-      run();
-      return true;
-    } catch (const CandidateLost& lost) {
-      ledger_.reject(
-          {.config = config, .reason = lost.reason, .detail = lost.what(), .transient = lost.is_transient});
-      return false;
-    } catch (const OutOfMemoryError&) {
-      throw;
-    } catch (const DeviceError& error) {
-      throw TuningError(fmt::format(
-          "{} faulted, which stopped the tuning: {}; with .worker = true, it would only be rejected",
-          describe(job_.kernel, config), error.what()));
-    }
-  }
-
-  std::optional<Trial> make_trial(const std::shared_ptr<const Variant>& variant) {
-    Rejection rejection{.config = variant->config, .reason = Reason::compile, .detail = variant->error};
-    try {
-      if (variant->error.empty()) return job_.make_trial(variant);
-    } catch (const ArgumentError& error) {
-      rejection = {.config = variant->config, .reason = Reason::resources, .detail = error.what()};
-    } catch (const LaunchError& error) {
-      rejection = {.config = variant->config, .reason = Reason::resources, .detail = error.what()};
-    }
-    ledger_.reject(std::move(rejection));
-    return std::nullopt;
-  }
-
-  /// Runs and checks it. Empty if it was rejected. Its one sample is rough.
-  std::optional<Ledger::Contender> admit(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
-    ledger_.note(variant);
-    std::optional<Trial> trial = make_trial(variant);
-    if (!trial) return std::nullopt;
-    const Config& config = variant->config;
-    const std::size_t id = next_id_++;
-    Admission admission;
-    if (!survives(config, [&] { admission = runner_->admit(id, std::move(*trial)); })) return std::nullopt;
-    if (admission.rejected) {
-      ledger_.reject({.config = config,
-                      .reason = *admission.rejected,
-                      .detail = std::move(admission.detail),
-                      .transient = admission.is_transient});
-      return std::nullopt;
-    }
-    const auto has_gaps = [](const std::optional<Unwritten>& each) {
-      return each && each->values + each->zeros != 0;
-    };
-    if (job_.reference_coverage && std::ranges::any_of(admission.coverage, has_gaps) &&
-        !std::exchange(has_asked_reference_, true))
-      ledger_.allow_unwritten(job_.reference_coverage());
-    Ledger::Contender contender{.id = id,
-                                .vote = {.config = config,
-                                         .membership = std::move(admission.membership),
-                                         .weight = weight,
-                                         .coverage = std::move(admission.coverage)},
-                                .samples = {},
-                                .is_conclusive = admission.is_conclusive};
-    contender.samples.add({&admission.rough_us, 1});
-    return contender;
-  }
-
-  /// Adds some times, and the power if the objective needs it. False if the candidate was lost.
-  bool take_samples(Ledger::Contender& contender, std::size_t count) {
-    return survives(contender.vote.config, [&] {
-      contender.samples.add(runner_->sample(contender.id, count));
-      if (job_.objective.needs_energy()) contender.power.add(std::array{runner_->power(contender.id)});
-    });
-  }
-
-  /// Returns its cost.
-  std::optional<double> try_candidate(const std::shared_ptr<const Variant>& variant, std::size_t weight) {
-    std::optional<Ledger::Contender> contender = admit(variant, weight);
-    if (!contender) return std::nullopt;
-    const std::size_t count = batch_size(contender->samples.fastest() / 10, first_samples);
-    contender->samples = {};
-    if (!take_samples(*contender, count)) return std::nullopt;
-    ++measured_;
-    const double cost = ledger_.cost(*contender);
-    ledger_.add(std::move(*contender));
-    return cost;
-  }
-
-  /// Measures the best few again, back and forth, which cancels a steady drift. False if one was lost.
-  bool measure_finalists(std::vector<Ledger::Contender>& finalists) {
-    constexpr std::size_t most_samples = 16;
-    const auto cost = [&](const Ledger::Contender& each) { return ledger_.cost(each); };
-    std::ranges::stable_sort(finalists, {}, cost);
-    const double limit = cost_margin * cost(finalists.front());
-    std::erase_if(finalists, [&](const Ledger::Contender& each) { return cost(each) > limit; });
-    if (finalists.size() > most_finalists_by_cost)
-      finalists.erase(finalists.begin() + most_finalists_by_cost, finalists.end());
-    const std::size_t count = batch_size(finalists.front().samples.estimate() / 10, most_samples);
-    for (Ledger::Contender& each : finalists) each.samples = each.power = {};
-    for (int round = 0; round < 2; ++round) {
-      for (Ledger::Contender& each : finalists) {
-        check_interrupt();
-        if (!take_samples(each, count)) return false;
-      }
-      std::ranges::reverse(finalists);
-    }
-    return true;
-  }
-
-  Config choose_least_costly() {
-    std::vector<Ledger::Contender> finalists;
-    while (finalists.empty() || !measure_finalists(finalists)) {
-      if (ledger_.contenders().empty()) return ledger_.outcome().config;
-      finalists = ledger_.contenders();
-    }
-    for (const Ledger::Contender& each : finalists)
-      *std::ranges::find(ledger_.contenders(), each.id, &Ledger::Contender::id) = each;
-    return std::ranges::min_element(finalists, {}, [&](const auto& each) { return ledger_.cost(each); })
-        ->vote.config;
-  }
-
-  /// A finalist that is lost during the race is rejected, and the race starts again without it.
-  Config choose_fastest() {
-    while (true) {
-      std::vector<Ledger::Contender>& contenders = ledger_.contenders();
-      if (contenders.empty()) return ledger_.outcome().config;
-      std::vector<Samples> samples;
-      std::ranges::transform(contenders, std::back_inserter(samples), &Ledger::Contender::samples);
-      const std::optional<std::size_t> winner = race(samples, [&](std::size_t index, std::size_t count) {
-        check_interrupt();
-        std::vector<double> times;
-        survives(Config(contenders[index].vote.config),
-                 [&] { times = runner_->sample(contenders[index].id, count); });
-        return times;
-      });
-      if (!winner) continue;
-      for (std::size_t index = 0; index < samples.size(); ++index)
-        contenders[index].samples = std::move(samples[index]);
-      return contenders[*winner].vote.config;
-    }
-  }
-
   const TuningJob& job_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_checkpoint_ = start_;
-  std::unique_ptr<Runner> runner_;
-  Ledger ledger_;
-  bool has_asked_reference_ = false;
-  std::size_t next_id_ = 0;
-  std::size_t measured_ = 0;
+  Contest contest_;
+  Ledger& ledger_ = contest_.ledger();
   std::size_t done_ = 0;
   std::size_t total_ = 0;
 };

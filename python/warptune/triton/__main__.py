@@ -7,8 +7,10 @@ import os
 import runpy
 import sys
 from pathlib import Path
+from typing import get_args
 
 from .._errors import Error
+from .._options import OnMiss
 from . import bundle, install, status, table
 
 
@@ -18,9 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--bundle", metavar="FILE", help="launch this bundle's binaries, and compile nothing")
     parser.add_argument("--table", metavar="FILE", help="prefer this table's winners")
-    parser.add_argument(
-        "--on-miss", choices=["tune", "nearest", "background", "error"], help="for a key with no winner"
-    )
+    parser.add_argument("--on-miss", choices=get_args(OnMiss), help="for a key with no winner")
     parser.add_argument("--save-bundle", metavar="FILE", help="at the end, export all that was launched")
     parser.add_argument("--save-table", metavar="FILE", help="at the end, save the winners")
     parser.add_argument(

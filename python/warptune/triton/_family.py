@@ -1,7 +1,8 @@
 """`adopted.kernel`, and the tables and bundles of several instances."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NoReturn, get_args
 
 from .._core import Bundle, Table
 from .._errors import OptionError
@@ -78,13 +79,19 @@ class Family(Kernel):
             raise OptionError(f"{self._adoption.name}: only a call tells its types; call or declare it first")
         return self._adoption.latest
 
-    def _settle(self, must_tune: bool, grid: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    @contextlib.contextmanager
+    def _refusing(self) -> Iterator[None]:
+        """Only a launch can be left to Triton."""
         try:
+            yield
+        except Declined as cause:
+            raise OptionError(f"{self._adoption.name} cannot be adopted, because {cause}") from None
+
+    def _settle(self, must_tune: bool, grid: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+        with self._refusing():
             instance, call = self._adoption.bind(grid, arguments, keywords)
             kept, _ = self._adoption.make_ready(instance, call, resets=False)
             return instance.retrying(lambda: _tuning.settle(instance, call, kept, False, must_tune))
-        except Declined as cause:
-            raise OptionError(f"{self._adoption.name} cannot be adopted, because {cause}") from None
 
     def __call__(self, /, *arguments: Any, grid: Any = None, **keywords: Any) -> Any:
         return self._adoption[grid](*arguments, **keywords)
@@ -105,12 +112,10 @@ class Family(Kernel):
 
     def declare(self, arch: str, /, *arguments: Any, **keywords: Any) -> None:
         """Has bundles serve such a call on an architecture, with its first configuration. Needs no GPU."""
-        try:
+        with self._refusing():
             instance, call = self._adoption.bind(None, arguments, keywords)
             kept = instance.choices.kept_by(call)
             _tuning.run_hooks(instance, call, kept, False)
-        except Declined as cause:
-            raise OptionError(f"{self._adoption.name} cannot be adopted, because {cause}") from None
         config = instance.config_for(call, kept[0])
         self.compile(arch, config)
         instance.add_untuned(config)
@@ -173,8 +178,7 @@ class Family(Kernel):
 
 
 def checked_policy(policy: OnMiss) -> OnMiss:
-    if policy not in ("tune", "nearest", "background", "error"):
-        raise OptionError(
-            f"on_miss takes 'tune', 'nearest', 'background' or 'error', but was given {policy!r}"
-        )
+    if policy not in get_args(OnMiss):
+        *most, last = map(repr, get_args(OnMiss))
+        raise OptionError(f"on_miss takes {', '.join(most)} or {last}, but was given {policy!r}")
     return policy

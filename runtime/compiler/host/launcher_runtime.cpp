@@ -234,9 +234,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   if (active_call() == nullptr) return cudaErrorNotPermitted;
-  const auto get = [device](cudaDeviceAttr attribute) {
+  cudaError_t status = cudaSuccess;
+  const auto get = [&](cudaDeviceAttr attribute) {
     int value = 0;
-    cudaDeviceGetAttribute(&value, attribute, device);
+    if (status == cudaSuccess) status = cudaDeviceGetAttribute(&value, attribute, device);
     return value;
   };
   cudaDeviceProp& all = *properties = {};
@@ -265,7 +266,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   all.cooperativeLaunch = get(cudaDevAttrCooperativeLaunch);
   all.clusterLaunch = get(cudaDevAttrClusterLaunch);
   all.memoryPoolsSupported = get(cudaDevAttrMemoryPoolsSupported);
-  return cudaSuccess;
+  return status;
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {

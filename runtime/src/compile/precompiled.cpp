@@ -65,7 +65,7 @@ void store_precompiled(const std::filesystem::path& folder, const CompileRequest
   std::string& ptx = response.binary.ptx;
   if (ptx.find("sust.") == std::string::npos && ptx.find("sured.") == std::string::npos) ptx.clear();
   const std::string name = precompiled_name(request);
-  const std::string payload = encode(response);
+  const std::string payload = encode(std::move(response));
   std::error_code reported_by_the_write;
   std::filesystem::create_directories(folder, reported_by_the_write);
   write_file(folder / name, digest(name + payload) + payload);

@@ -87,7 +87,7 @@ struct CompileResponse {
 };
 
 std::string encode(const CompileRequest& request);
-std::string encode(const CompileResponse& response);
+std::string encode(CompileResponse response);
 std::string encode(const HeaderFacts& facts);
 CompileRequest decode_request(std::string_view bytes);
 CompileResponse decode_response(std::string_view bytes);

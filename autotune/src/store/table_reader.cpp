@@ -1,181 +1,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 #include <warptune/table.hpp>
 
-#include "system/digest.hpp"
+#include "store/table_format.hpp"
 
 namespace warptune {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr const char* format_name = "warptune-table";
-constexpr int format_version = 1;
 /// Deeper than any table. The JSON library recurses, so it must not be given more.
 constexpr int deepest_table = 16;
 constexpr double largest_number = 1e100;
 /// Ordered objects are searched one field after another.
 constexpr std::size_t most_fields = 1024;
-
-Json write_config(const Config& config) {
-  Json object = Json::object();
-  for (const auto& [name, value] : config) {
-    if (value.is_integer()) object[name] = value.as<std::int64_t>();
-    if (value.is_bool()) object[name] = value.as<bool>();
-    // JSON has no infinity, which a key may be.
-    const bool is_number = value.is_real() && std::isfinite(value.as<double>());
-    if (is_number) object[name] = value.as<double>();
-    if (value.is_text() || (value.is_real() && !is_number)) object[name] = value.to_string();
-  }
-  return object;
-}
-
-/// To the nanosecond or the nanojoule, which is finer than either is measured.
-double rounded(double millionths) { return std::round(millionths * 1000) / 1000; }
-
-constexpr std::array resource_fields{
-    std::pair{"registers", &Resources::registers}, std::pair{"shared_bytes", &Resources::shared_bytes},
-    std::pair{"stack_bytes", &Resources::stack_bytes}, std::pair{"spill_bytes", &Resources::spill_bytes}};
-
-/// What is zero is left out.
-void add_resources(Json& candidate, const Resources& resources) {
-  for (const auto& [name, member] : resource_fields) {
-    if (resources.*member != 0) candidate[name] = resources.*member;
-  }
-  if (resources.serialized_wgmma) candidate["serialized_wgmma"] = true;
-}
-
-/// The same for all that editors and JSON tools may change: spacing, order of fields, and spelling of
-/// numbers.
-void canonicalise(const Json& value, std::string& out) {
-  if (value.is_object()) {
-    std::vector<Json::const_iterator> fields;
-    for (auto item = value.begin(); item != value.end(); ++item) fields.push_back(item);
-    std::ranges::sort(fields, {}, [](const auto& item) { return std::string_view(item.key()); });
-    for (const auto& item : fields) {
-      if (item.key() == "checksum") continue;
-      canonicalise(item.key(), out);
-      canonicalise(item.value(), out);
-    }
-  } else if (value.is_array()) {
-    for (const Json& item : value) canonicalise(item, out);
-  } else if (value.is_string()) {
-    // Bytes that are not UTF-8 are replaced when the table is written.
-    const auto& text = value.get_ref<const std::string&>();
-    const bool is_ascii = std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; });
-    out += is_ascii
-               ? text
-               : Json::parse(value.dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
-  } else {
-    out += value.is_number() ? fmt::format("{}", value.get<double>() + 0.0) : value.dump();
-  }
-  out += '\0';
-}
-
-/// One for each entry, so that version control can merge tables.
-std::string checksum_of(const Json& entry) {
-  std::string text;
-  canonicalise(entry, text);
-  return digest(text).substr(0, 16);
-}
-
-Json write_candidates(const Outcome& outcome) {
-  Json candidates = Json::array();
-  for (const Measurement& each : outcome.candidates) {
-    candidates.push_back({{"config", write_config(each.config)},
-                          {"time_us", rounded(each.time_us)},
-                          {"spread_us", rounded(each.spread_us)}});
-    if (each.energy_uj != 0) candidates.back()["energy_uj"] = rounded(each.energy_uj);
-    add_resources(candidates.back(), each.resources);
-    if (each.unchecked) candidates.back()["unchecked"] = true;
-    if (each.rounds != 0) candidates.back()["rounds"] = each.rounds;
-    if (!each.code.empty()) candidates.back()["code"] = each.code;
-  }
-  return candidates;
-}
-
-Json write_rejections(const Outcome& outcome) {
-  Json rejected = Json::array();
-  for (const Rejection& each : outcome.rejected) {
-    rejected.push_back(
-        {{"config", write_config(each.config)}, {"reason", to_string(each.reason)}, {"detail", each.detail}});
-    add_resources(rejected.back(), each.resources);
-    if (!each.code.empty()) rejected.back()["code"] = each.code;
-    if (each.transient) rejected.back()["transient"] = true;
-  }
-  return rejected;
-}
-
-/// Its winner is its first candidate.
-Json write_probe(const Probe& probe) {
-  return {{"key", write_config(probe.key)},
-          {"searched", probe.searched},
-          {"checked", to_string(probe.checked)},
-          {"contended", probe.contended},
-          {"inconclusive", probe.inconclusive},
-          {"flops", probe.flops},
-          {"bytes", probe.bytes},
-          {"candidates", write_candidates(probe)},
-          {"rejected", write_rejections(probe)}};
-}
-
-Json write_entry(const TableEntry& entry) {
-  Json written{{"kernel", entry.kernel},
-               {"implementation", entry.implementation},
-               {"defines", write_config(entry.defines)},
-               {"device", entry.device},
-               {"arch", entry.arch},
-               {"driver", entry.driver},
-               {"compiler", entry.compiler},
-               {"identity", entry.identity},
-               {"space", entry.space},
-               {"code", entry.code},
-               {"key", write_config(entry.key)},
-               {"config", write_config(entry.config)},
-               {"time_us", rounded(entry.time_us)},
-               {"spread_us", rounded(entry.spread_us)},
-               {"checked", to_string(entry.checked)},
-               {"contended", entry.contended},
-               {"default_config", write_config(entry.default_config)},
-               {"flops", entry.flops},
-               {"bytes", entry.bytes}};
-  if (entry.energy_uj != 0) written["energy_uj"] = rounded(entry.energy_uj);
-  if (!entry.method.empty()) written["method"] = write_config(entry.method);
-  if (!entry.shape.empty()) written["shape"] = write_config(entry.shape);
-  if (entry.estimated) written["estimated"] = true;
-  if (entry.inconclusive) written["inconclusive"] = true;
-  if (entry.made_up_indices) written["made_up_indices"] = true;
-  written["candidates"] = write_candidates(entry);
-  written["rejected"] = write_rejections(entry);
-  for (const Probe& probe : entry.probes) written["probes"].push_back(write_probe(probe));
-  written["checksum"] = checksum_of(written);
-  return written;
-}
-
-/// Spreads the outer levels over lines, and keeps each configuration and candidate on one, for review.
-void print(const Json& value, int depth, std::string& out) {
-  constexpr int fields_of_an_entry = 3;
-  const bool is_flat = !value.is_structured() || value.empty() || depth > fields_of_an_entry ||
-                       (depth == fields_of_an_entry && value.is_object());
-  if (is_flat) {
-    // A compiler's message may quote a source that is not UTF-8.
-    out += value.dump(-1, ' ', false, Json::error_handler_t::replace);
-    return;
-  }
-  const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
-  out += value.is_object() ? "{" : "[";
-  for (auto item = value.begin(); item != value.end(); ++item) {
-    out += (item == value.begin() ? "\n  " : ",\n  ") + indent +
-           (value.is_object() ? "\"" + item.key() + "\": " : "");
-    print(item.value(), depth + 1, out);
-  }
-  out += "\n" + indent + (value.is_object() ? "}" : "]");
-}
 
 const Json& field(const Json& object, const char* name, bool (Json::*has_type)() const noexcept,
                   const char* type) {
@@ -353,25 +192,15 @@ class Reader {
 
 }  // namespace
 
-std::string Table::to_json() const {
-  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"entries\": [",
-                                 format_name, format_version);
-  for (const TableEntry& entry : entries_) {
-    text += &entry == entries_.data() ? "\n    " : ",\n    ";
-    print(write_entry(entry), 2, text);
-  }
-  return text + (entries_.empty() ? "]\n}\n" : "\n  ]\n}\n");
-}
-
 Table Table::from_json(std::string_view text, const std::string& origin) {
   try {
     Reader reader(text);
     const Json& document = reader.rest;
-    if (!document.contains("format") || document["format"] != format_name)
+    if (!document.contains("format") || document["format"] != table_format_name)
       throw FileError("it is not a tuning table");
-    if (const double version = read_number(document, "version"); version != format_version) {
+    if (const double version = read_number(document, "version"); version != table_format_version) {
       throw FileError(fmt::format("it has table format version {}, but this release reads version {}",
-                                  version, format_version));
+                                  version, table_format_version));
     }
     if (!reader.first_problem.empty()) throw FileError(reader.first_problem);
     if (!read_list(document, "entries").empty()) throw FileError("each of \"entries\" must be an object");
