@@ -30,3 +30,7 @@ add_executable(example-softmax EXCLUDE_FROM_ALL triton/softmax.cpp)
 file(CONFIGURE OUTPUT softmax_bundle.hpp CONTENT "#include <span>\nstd::span<const std::byte> softmax_bundle();\n")
 target_include_directories(example-softmax SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(example-softmax PRIVATE warptune)
+
+# Likewise. The Python tests build and run it.
+add_executable(example-llama EXCLUDE_FROM_ALL llama/llama.cpp)
+target_link_libraries(example-llama PRIVATE warptune nlohmann_json::nlohmann_json)

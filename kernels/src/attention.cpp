@@ -14,7 +14,7 @@ auto call(Action action, const Stream& stream, const Memory& q, const Memory& k,
           const Memory& out, const AttentionShape& shape, const AttentionOptions& options) {
   const std::int64_t kv_heads = shape.kv_heads.value_or(std::max<std::int64_t>(shape.heads, 1));
   const std::int64_t kv_length = shape.kv_length.value_or(shape.q_length);
-  require(shape.head_size >= 1 && shape.head_size <= 128, "attention", "head_size must be from 1 to 128");
+  require(shape.head_size >= 1 && shape.head_size <= 256, "attention", "head_size must be from 1 to 256");
   require(kv_heads >= 1 && shape.heads % kv_heads == 0, "attention", "kv_heads must divide heads");
   require_memory("attention", std::min({shape.batch, shape.heads, shape.q_length, kv_length}) <= 0, q, k, v,
                  out);

@@ -18,21 +18,13 @@ Types types_of(const Memory& a, const Memory& c) {
 }
 
 Config defines_for(Types types, const GemmOptions& options) {
-  constexpr std::array activations{"none", "relu", "gelu", "gelu_tanh", "silu"};
   Config defines{{"TYPE", types.in},
                  {"OUT_TYPE", types.out == types.in ? Value("TYPE") : Value(types.out)},
-
                  {"GATED", int{options.gated}},
                  {"TRANSPOSE_A", int{options.a.transposed}},
                  {"TRANSPOSE_B", int{options.b.transposed}},
-                 {"ACTIVATION", activations.at(static_cast<std::size_t>(options.activation))}};
-  if (options.epilogue.empty()) return defines;
-  require(options.epilogue.find("//") == std::string::npos, "gemm",
-          "an epilogue becomes one line, so write its comments as /* */");
-  std::string line = options.epilogue;
-  std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-  defines.set("EPILOGUE", line);
-  defines.set("DATA_TYPE", options.data.type == dtype::opaque ? Value("void") : Value(options.data.type));
+                 {"ACTIVATION", activation_names.at(static_cast<std::size_t>(options.activation))}};
+  if (!options.epilogue.empty()) set_expression(defines, "gemm", "EPILOGUE", options.epilogue, options.data);
   return defines;
 }
 
@@ -50,9 +42,7 @@ Config defines_for(Types types, const GemmOptions& options) {
   require(options.data.data == nullptr, "gemm", "data is for an epilogue to read, but there is none");
   for (const bool flag : {types.out != types.in, options.gated, options.a.transposed, options.b.transposed})
     form = (2 * form) + (flag ? 1 : 0);
-  static constinit std::array<std::array<InstanceSlot, 3 << 4>,
-                              static_cast<std::size_t>(Activation::silu) + 1>
-      slots{};
+  static constinit std::array<std::array<InstanceSlot, 3 << 4>, activation_names.size()> slots{};
   return slots.at(static_cast<std::size_t>(options.activation))[form].get(
       "gemm", [&] { return defines_for(types, options); });
 }

@@ -1,5 +1,6 @@
 #include "instances.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <mutex>
 #include <warptune/error.hpp>
@@ -24,11 +25,10 @@ Instances& the_instances() {
 /// The typed functions leave out the defines that have the specs' values, and production has no specs to
 /// read.
 Config without_usual(const Config& defines) {
-  const Config usual{{"TRANSPOSE_A", 0},   {"TRANSPOSE_B", 0},     {"TRANSPOSE_A_SCALES", 0},
-                     {"CLUSTER", 1},       {"ACTIVATION", "none"}, {"DATA_TYPE", "float"},
-                     {"OUT_TYPE", "TYPE"},
-
-                     {"GATED", 0}};
+  const Config usual{{"TRANSPOSE_A", 0},     {"TRANSPOSE_B", 0},     {"TRANSPOSE_A_SCALES", 0},
+                     {"CLUSTER", 1},         {"ACTIVATION", "none"}, {"DATA_TYPE", "float"},
+                     {"OUT_TYPE", "TYPE"},   {"GATED", 0},           {"KV_TYPE", "TYPE"},
+                     {"BIAS_TYPE", "float"}, {"INDEX", "int"}};
   Config rest;
   for (const auto& [name, value] : defines) {
     if (!usual.contains(name) || usual[name] != value) rest.set(name, value);
@@ -88,6 +88,15 @@ Kernel shipped_kernel(const std::string& name, const Config& defines) {
   return Kernel::delegate(spec.define(defines), [kernel = spec.options.name](const Config& all) {
     return instance(kernel, all).kernel;
   });
+}
+
+void set_expression(Config& defines, const char* name, const char* define, std::string expression,
+                    const Memory& data) {
+  require(expression.find("//") == std::string::npos, name,
+          "an expression becomes one line, so write its comments as /* */");
+  std::ranges::replace_if(expression, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+  defines.set(define, expression);
+  defines.set("DATA_TYPE", data.type == dtype::opaque ? Value("void") : Value(data.type));
 }
 
 void refuse(const char* name, const char* problem) {

@@ -20,6 +20,13 @@ struct Instance {
 
 const Instance& instance(const std::string& name, const Config& defines);
 
+/// The values of ACTIVATION, in the order of `Activation`.
+inline constexpr std::array activation_names{"none", "relu", "gelu", "gelu_tanh", "silu"};
+
+/// Adds a user's expression as the define `define`, with the type of the data that it reads.
+void set_expression(Config& defines, const char* name, const char* define, std::string expression,
+                    const Memory& data);
+
 /// Remembers an instance, so that a typed function's call takes no lock.
 class InstanceSlot {
  public:

@@ -40,6 +40,7 @@ from ._records import (
     Signature,
     TableEntry,
 )
+from ._serving import add_rms_norm, attention_varlen, gated_activation, rotary_append, sample
 from ._shipped import (
     attention,
     cross_entropy,
@@ -97,15 +98,20 @@ __all__ = [
     "TuningWarning",
     "Workspace",
     "__version__",
+    "add_rms_norm",
     "attention",
+    "attention_varlen",
     "cdiv",
     "cross_entropy",
     "device_info",
+    "gated_activation",
     "gemm",
     "gemm_fp8",
     "layer_norm",
     "prefix",
     "rms_norm",
+    "rotary_append",
+    "sample",
     "set_default_on_miss",
     "set_reproducible",
     "shipped_in_use",

@@ -15,25 +15,26 @@ Activation = Literal["none", "relu", "gelu", "gelu_tanh", "silu"]
 
 
 class _Kernels(dict[str, Kernel]):
-    """By a spec's name. For gemm, the activation, defines such as "GATED=1", and the epilogue may follow,
+    """By a spec's name. The activation, defines such as "GATED=1", and the user's expression may follow,
     each after a colon."""
 
     def __missing__(self, key: str) -> Kernel:
-        name, activation, more, epilogue = (*key.split(":", 3), "", "", "")[:4]
+        name, activation, more, expression = (*key.split(":", 3), "", "", "")[:4]
         defines: dict[str, Any] = {"ACTIVATION": activation} if activation else {}
         for define, _, value in (each.partition("=") for each in more.split()):
             defines[define] = int(value) if value.isdigit() else value
         if activation and activation not in get_args(Activation):
-            raise ArgumentError(f"gemm: activation is one of {', '.join(get_args(Activation))}")
-        if "//" in epilogue:
-            raise ArgumentError("gemm: an epilogue becomes one line, so write its comments as /* */")
-        if epilogue:
-            defines |= {"EPILOGUE": epilogue.replace("\n", " ").replace("\r", " "), "DATA_TYPE": "void"}
+            raise ArgumentError(f"{name}: activation is one of {', '.join(get_args(Activation))}")
+        if "//" in expression:
+            raise ArgumentError(f"{name}: an expression becomes one line, so write its comments as /* */")
+        if expression:
+            define = "SCORE" if name == "attention_varlen" else "EPILOGUE"
+            defines |= {define: expression.replace("\n", " ").replace("\r", " "), "DATA_TYPE": "void"}
         kernel = self[key] = Kernel.__new__(Kernel)._adopt(_core.shipped_kernel(name, defines), [])
         if "f32" in next(iter(kernel.tensors.values())).among:
             kernel.autocast = "widest"
         # An epilogue would see whether batches have become more rows.
-        kernel._folds = name == "gemm" and not epilogue
+        kernel._folds = name == "gemm" and not expression
         return kernel
 
 
@@ -52,7 +53,7 @@ def resolve(key: str, arguments: tuple[Any, ...]) -> tuple[Kernel, tuple[Any, ..
     return kernel, arguments
 
 
-def _call(key: str, *arguments: Any) -> Any:
+def call(key: str, *arguments: Any) -> Any:
     if not is_compiling():
         kernel, taken = resolve(key, arguments)
         if (result := kernel._call_unless_traced(taken)) is not NotImplemented:
@@ -105,7 +106,7 @@ def gemm(
         more = "GATED=1 " * gated + "OUT_TYPE=float " * (fp32_out and not tf32) + "TYPE=float" * tf32
         key = f"gemm:{activation}:{more}:{epilogue}"
     if alpha == 1 and not beta and addend is None:
-        return _call(key, a, b, out, bias, data)
+        return call(key, a, b, out, bias, data)
     if beta and addend is None:
         if out is None:
             raise ArgumentError("gemm: beta needs an addend, or else out")
@@ -114,7 +115,7 @@ def gemm(
         raise ArgumentError("gemm: a gate and an addend cannot be combined")
     # By name, since the folded spec has the batch's numbers before them.
     factors = Hint("alpha", float(alpha)), Hint("beta", 1.0 if beta is None else float(beta))
-    return _call(key, a, b, out, bias, data, addend, *factors)
+    return call(key, a, b, out, bias, data, addend, *factors)
 
 
 def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -> Any:
@@ -122,27 +123,27 @@ def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -
 
     `b` and `b_scales` are transposed views, as `weight.T` is. `a_scales` may be one too.
     """
-    return _call("gemm_fp8", a, a_scales, b, b_scales, out)
+    return call("gemm_fp8", a, a_scales, b, b_scales, out)
 
 
 def softmax(x: Any, *, out: Any = None) -> Any:
     """Along the last axis, in bf16, fp16 or fp32."""
-    return _call("softmax", x, out)
+    return call("softmax", x, out)
 
 
 def layer_norm(x: Any, weight: Any = None, bias: Any = None, *, eps: float = 1e-5, out: Any = None) -> Any:
     """Along the last axis. `weight` and `bias` have x's type."""
-    return _call("layer_norm", x, weight, bias, out, float(eps))
+    return call("layer_norm", x, weight, bias, out, float(eps))
 
 
 def rms_norm(x: Any, weight: Any = None, *, eps: float = 1e-5, out: Any = None) -> Any:
     """Along the last axis. `weight` has x's type."""
-    return _call("rms_norm", x, weight, out, float(eps))
+    return call("rms_norm", x, weight, out, float(eps))
 
 
 def cross_entropy(x: Any, labels: Any, *, ignore_index: int = -100, out: Any = None) -> Any:
     """A float32 loss for each row of logits, from its int64 label."""
-    return _call("cross_entropy", x, labels, out, int(ignore_index))
+    return call("cross_entropy", x, labels, out, int(ignore_index))
 
 
 def attention(
@@ -152,4 +153,4 @@ def attention(
 
     k and v may have fewer heads and another length. Under `causal`, the last query sees all keys.
     """
-    return _call("attention", q, k, v, out, bool(causal), *(() if scale is None else (float(scale),)))
+    return call("attention", q, k, v, out, bool(causal), *(() if scale is None else (float(scale),)))

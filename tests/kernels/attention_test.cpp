@@ -119,6 +119,18 @@ TEST_P(Attention, TakesGroupedQueriesOtherLengthsAndStrides) {
   check(device(), {.shape = {1, 1, 40, 64}, .causal = true, .scale = -0.1F});
 }
 
+TEST_P(Attention, SharesOutTheKeysOfFewQueries) {
+  EXPECT_EQ(check(device(), {.shape = {1, 4, 1, 128, 1, 2100}}).implementation, "decode");
+  EXPECT_EQ(check(device(), {.shape = {5, 6, 3, 40, 1, 130}, .causal = true, .interleaves_heads = true})
+                .implementation,
+            "decode");
+}
+
+TEST_P(Attention, TakesHeadsOf256) {
+  check(device(), {.shape = {1, 2, 200, 256, 1, 330}, .causal = true});
+  check(device(), {.shape = {1, 2, 1, 200, 1, 330}});
+}
+
 TEST_P(Attention, GivesZerosToQueriesThatSeeNoKey) {
   check(device(), {.shape = {1, 2, 300, 64, 2, 37}, .causal = true});
 }
@@ -143,7 +155,7 @@ TEST_P(Attention, TakesScoresThatGrowShrinkOrAreHuge) {
 TEST_P(Attention, RefusesWhatDoesNotFit) {
   const wt::Buffer<wt::bfloat16> x(device(), 4096);
   const auto with = [&](const wt::AttentionShape& shape) { wt::attention(stream(), x, x, x, x, shape); };
-  EXPECT_ERROR(ArgumentError, with({1, 1, 4, 256}), "head_size must be from 1 to 128");
+  EXPECT_ERROR(ArgumentError, with({1, 1, 4, 264}), "head_size must be from 1 to 256");
   EXPECT_ERROR(ArgumentError, with({1, 4, 4, 64, 3}), "kv_heads must divide heads");
   EXPECT_ERROR(ArgumentError, with({1, 1, 4, 64, 1, 65}), "attention", "needs 8320 bytes");
   EXPECT_ERROR(ArgumentError, with({1, -1, 4, 64}), "negative");
@@ -155,7 +167,7 @@ using HopperAttention = support::HopperTest;
 
 TEST_F(HopperAttention, EveryConfigurationIsRightWithMoreTilesThanBlocks) {
   for (const bool causal : {false, true}) {
-    for (const std::int64_t size : {64, 128})
+    for (const std::int64_t size : {64, 128, 192})
       EXPECT_EQ(check(device(), {.shape = {2, size == 64 ? 36 : 18, 390, size, 3, causal ? 300 : 190},
                                  .causal = causal})
                     .implementation,

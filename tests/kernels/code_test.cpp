@@ -45,8 +45,10 @@ TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
 }
 
 TEST(ShippedCode, CompilesUnderNvrtc) {
-  ASSERT_THAT(wt::shipped_names(), testing::ElementsAre("attention", "cross_entropy", "gemm", "gemm_fp8",
-                                                        "layer_norm", "rms_norm", "softmax"));
+  ASSERT_THAT(wt::shipped_names(),
+              testing::ElementsAre("add_rms_norm", "attention", "attention_varlen", "cross_entropy",
+                                   "gated_activation", "gemm", "gemm_fp8", "layer_norm", "rms_norm",
+                                   "rotary_append", "sample", "softmax"));
   for (const std::string& name : wt::shipped_names())
     EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));
   EXPECT_THAT(compiled("gemm", "sm_80", {}, "nvrtc").ptx, HasSubstr("mma.sync"));

@@ -90,6 +90,23 @@ TEST_F(Untimed, Attention) {
              {{"batch", 1}, {"heads", 2}, {"q_length", 70}, {"head_size", 20}, {"causal", 1}}, "out", 0.01);
 }
 
+TEST_F(Untimed, AttentionForFewQueries) {
+  const wt::Config shape{{"batch", 3}, {"heads", 24}, {"kv_heads", 1}, {"q_length", 1}, {"kv_length", 1300}};
+  launch_all("attention", {}, wt::Config(shape).set("head_size", 120), "out", 0.01);
+}
+
+TEST_F(Untimed, AttentionVarlen) {
+  const wt::Config shape{{"batch", 3},       {"pages", 3},    {"page_size", 700}, {"kv_heads", 2},
+                         {"head_size", 120}, {"v_size", 120}, {"causal", 1}};
+  for (const auto& [tokens, heads] : {std::pair(3, 8), {3, 48}, {6, 64}, {390, 4}})
+    launch_all("attention_varlen", {}, wt::Config(shape).update({{"tokens", tokens}, {"heads", heads}}),
+               "out", 0.01);
+}
+
+TEST_F(Untimed, Sample) {
+  launch_all("sample", {}, {{"rows", 7}, {"width", 50257}, {"top_k", 50}, {"top_p", 0.9}}, "tokens", 0);
+}
+
 TEST_F(Untimed, Rows) {
   for (const int width : {1000, 12296, 50257, 131064}) {
     const wt::Config shape{{"rows", 7}, {"width", width}};

@@ -49,6 +49,15 @@ def on_torch(request):
 
 
 @pytest.fixture
+def seeded(on_torch):
+    """The device on which PyTorch now makes its tensors, with the same random values in each run."""
+    torch, device = on_torch
+    torch.manual_seed(1)
+    with torch.device(device):
+        yield device
+
+
+@pytest.fixture
 def torch_gpu():
     return load("torch", "cuda")
 

@@ -9,6 +9,7 @@
 #include <warptune/compile.hpp>
 #include <warptune/device.hpp>
 #include <warptune/error.hpp>
+#include <warptune/graph.hpp>
 #include <warptune/installation.hpp>
 #include <warptune/kernel.hpp>
 #include <warptune/library.hpp>

@@ -4,14 +4,15 @@
 
 #include <warptune/hopper.cuh>
 
+#include "dense_mask.cuh"
 #include "hopper_schedule.cuh"
 #include "online_softmax.cuh"
 
-constexpr int depth = WIDE ? 128 : 64;
+constexpr int depth = 64 << WIDE;
 constexpr int consumers = BM / 64;
 
 /// Weighing can start while the last weights are still in use, if there are registers for both.
-constexpr bool overlaps = consumers == 2 && WIDE && BN <= 128;
+constexpr bool overlaps = consumers == 2 && WIDE != 0 && BN <= 128;
 
 using Queries = tl::SharedTile<TYPE, BM, depth>;
 using Keys = tl::SharedTile<TYPE, BN, depth>;
@@ -192,6 +193,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
     memory.v.init(4 * consumers);
   }
   __syncthreads();
+  tl::follow_last_kernel();
   tl::run_roles<24>([&] { produce(memory, lengths, q_map, k_map, v_map); },
                     [&](unsigned group) { Consumer(memory, lengths, scale, group).run(out_map); });
 }

@@ -43,9 +43,12 @@ class OnlineSoftmax {
 
   /// What the sums are to be multiplied by in the end. It is 0 for a row with no key.
   [[nodiscard]] __device__ __forceinline__ Column factor() const {
-    return tl::map([](float total) { return total == 0 ? 0 : __fdividef(1, total); },
-                   tl::finish_rows(parts_, Add()));
+    return tl::map([](float total) { return total == 0 ? 0 : __fdividef(1, total); }, totals());
   }
+
+  /// A row's weights add up to its total, times 2 to the power of its shift.
+  [[nodiscard]] __device__ __forceinline__ Column totals() const { return tl::finish_rows(parts_, Add()); }
+  [[nodiscard]] __device__ __forceinline__ const Column& shifts() const { return shift_; }
 
  private:
   /// No weight is then past the range of half.
@@ -68,13 +71,13 @@ class OnlineSoftmax {
     __device__ float operator()(float one, float other) const { return one + other; }
   };
 
-  /// The same in the whole warp, so that it can branch.
+  /// The same in all threads that share a row, so that they can branch.
   template <class Conditions>
   __device__ __forceinline__ static bool anywhere(const Conditions& conditions) {
     bool holds = false;
 #pragma unroll
     for (const auto& row : conditions.values) holds |= row[0];
-    return __any_sync(~0U, holds);
+    return Scores::layout::warps_across == 1 ? __any_sync(~0U, holds) : __syncthreads_or(holds);
   }
 
   /// Finite, so that a row with no key so far gets weights of 0 and not NaN.
@@ -84,14 +87,3 @@ class OnlineSoftmax {
   bool has_shifted_ = false;
   bool must_shift_ = true;
 };
-
-/// Hides the keys from `limit` on, and if the attention is causal, those past each query's own. The first
-/// query's own is at `diagonal`. Both count from the block's first key.
-template <class Scores>
-__device__ __forceinline__ void mask(Scores& scores, int limit, int diagonal) {
-  if (limit >= Scores::columns && (!CAUSAL || diagonal >= Scores::columns - 1)) return;
-  const auto ends =
-      tl::map([&](int row) { return (CAUSAL ? min(limit, diagonal + row + 1) : limit) - Scores::column(0); },
-              tl::row_indices<Scores>());
-  scores = tl::where(tl::column_indices<Scores>() - Scores::column(0) < ends, scores, -INFINITY);
-}

@@ -2,9 +2,10 @@
 
 #include <warptune/tile.cuh>
 
+#include "dense_mask.cuh"
 #include "online_softmax.cuh"
 
-constexpr int depth = WIDE ? 128 : 64;
+constexpr int depth = 64 << WIDE;
 constexpr int queries = 16 * NUM_WARPS;
 
 struct Memory {
@@ -19,6 +20,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
                        int64_t q_head_stride, int64_t q_stride, int64_t kv_batch_stride,
                        int64_t kv_head_stride, int64_t kv_stride, int64_t out_batch_stride,
                        int64_t out_head_stride, int64_t out_stride) {
+  tl::follow_last_kernel();
   auto& memory = tl::shared_memory<Memory>();
   const unsigned tiles = tl::cdiv(q_length, queries);
   // The longest causal tiles come first.

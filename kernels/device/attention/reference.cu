@@ -1,6 +1,6 @@
 // What the tuner checks attention against. A thread makes up to 64 outputs of one query, key by key, in fp32.
 
-constexpr int depth = WIDE ? 128 : 64;
+constexpr int depth = 64 << WIDE;
 
 __global__ void attention_reference(const TYPE* q, const TYPE* k, const TYPE* v, TYPE* out, int heads,
                                     int kv_heads, int q_length, int kv_length, int head_size, float scale,

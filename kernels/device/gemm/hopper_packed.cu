@@ -63,7 +63,7 @@ __device__ __forceinline__ void pack(const Stored& from, TYPE* to) {
 __global__ void __launch_bounds__(32 * NUM_WARPS)
     gemm_pack(const TYPE* a, const TYPE* b, unsigned M, unsigned N, unsigned K, unsigned batch, int64_t lda,
               int64_t ldb, int64_t a_batch_stride, int64_t b_batch_stride, TYPE* packed_a, TYPE* packed_b) {
-  asm volatile("griddepcontrol.launch_dependents;");
+  tl::follow_last_kernel();
   if (blockIdx.y == 0) {
     pack({a, a_batch_stride != 0 ? batch : 1, TRANSPOSE_A ? K : M, TRANSPOSE_A ? M : K, lda, a_batch_stride},
          packed_a);

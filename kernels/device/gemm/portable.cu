@@ -30,6 +30,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
                   int64_t ldb, int64_t ldc, int64_t a_batch_stride, int64_t b_batch_stride,
                   int64_t c_batch_stride, const TYPE* bias, const DATA_TYPE* data, const OUT_TYPE* addend,
                   float alpha, float beta) {
+  tl::follow_last_kernel();
   auto& ring = tl::shared_memory<Stage[stages]>();
   const int64_t columns = N / b_parts;
   const unsigned down = tl::cdiv(M, BM);

@@ -168,6 +168,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
   auto& memory = tl::shared_memory<Memory>();
   const Plan plan(M, N, tl::cdiv(K, depth), 1);
   start(memory.ring, 1 + 32, a_map, b_map, c_map);
+  tl::follow_last_kernel();
   tl::run_roles(
       [&] {
         const unsigned warp = tl::warp_index() % 4;

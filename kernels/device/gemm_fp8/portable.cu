@@ -16,6 +16,7 @@ struct Stage {
 __global__ void __launch_bounds__(32 * NUM_WARPS)
     gemm_fp8_portable(const __nv_fp8_e4m3* a, const float* a_scales, const __nv_fp8_e4m3* b,
                       const float* b_scales, __nv_bfloat16* c, int64_t M, int64_t N, int64_t K) {
+  tl::follow_last_kernel();
   auto& ring = tl::shared_memory<Stage[2]>();
   const tl::Position tile = tl::banded(blockIdx.x, tl::cdiv(M, BM), tl::cdiv(N, BN), 1024 / BM);
   const int64_t row = int64_t{tile.row} * BM;

@@ -15,6 +15,7 @@ using WarpSummary = tl::Tile<Exponentials, 1, 1, tl::Layout<tl::Warp, 1, 1, 32, 
 __global__ void __launch_bounds__(32 * NUM_WARPS)
     cross_entropy(const TYPE* x, const int64_t* labels, float* loss, int64_t rows, int64_t width,
                   int64_t ignore_index, int64_t x_stride) {
+  tl::follow_last_kernel();
   constexpr Exponentials nothing{-INFINITY, 0};
   static_assert(ROWS == 1 || CLUSTER == 1);
   __shared__ Exchange<WarpSummary> exchange;

@@ -53,5 +53,6 @@ struct LayerNorm {
 __global__ void __launch_bounds__(32 * NUM_WARPS, least_blocks<LayerNorm>())
     layer_norm(const TYPE* x, const TYPE* weight, const TYPE* bias, TYPE* y, int64_t rows, int64_t width,
                float epsilon, int64_t x_stride, int64_t y_stride) {
+  tl::follow_last_kernel();
   run_rows({x, rows, width, x_stride}, LayerNorm{{y, rows, width, y_stride}, weight, bias, epsilon});
 }

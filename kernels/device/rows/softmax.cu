@@ -48,5 +48,6 @@ struct Softmax {
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, least_blocks<Softmax>())
     softmax(const TYPE* x, TYPE* y, int64_t rows, int64_t width, int64_t x_stride, int64_t y_stride) {
+  tl::follow_last_kernel();
   run_rows({x, rows, width, x_stride}, Softmax{{y, rows, width, y_stride}});
 }

@@ -11,7 +11,7 @@ struct AttentionShape {
   std::int64_t batch = 1;
   std::int64_t heads = 1;
   std::int64_t q_length = 0;
-  /// At most 128.
+  /// At most 256.
   std::int64_t head_size = 0;
   /// Divides `heads`. Neighbouring query heads share a head of k and v. Left out, there are as many.
   std::optional<std::int64_t> kv_heads{};

@@ -31,6 +31,10 @@ namespace warptune::cuda {
   X(cuFuncSetAttribute, function_set_attribute)                   \
   X(cuGetErrorName, get_error_name)                               \
   X(cuGetErrorString, get_error_string)                           \
+  X(cuGraphDestroy, graph_destroy)                                \
+  X(cuGraphExecDestroy, graph_executable_destroy)                 \
+  X(cuGraphInstantiateWithFlags, graph_instantiate)               \
+  X(cuGraphLaunch, graph_launch)                                  \
   X(cuInit, init)                                                 \
   X(cuLaunchKernel, launch_kernel)                                \
   X(cuLaunchKernelEx, launch_kernel_ex)                           \
@@ -50,8 +54,10 @@ namespace warptune::cuda {
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, resident_blocks) \
   X(cuOccupancyMaxActiveClusters, resident_clusters)              \
   X(cuPointerGetAttribute, pointer_get_attribute)                 \
+  X(cuStreamBeginCapture, stream_begin_capture)                   \
   X(cuStreamCreate, stream_create)                                \
   X(cuStreamDestroy, stream_destroy)                              \
+  X(cuStreamEndCapture, stream_end_capture)                       \
   X(cuStreamGetCtx, stream_get_context)                           \
   X(cuStreamIsCapturing, stream_is_capturing)                     \
   X(cuStreamSynchronize, stream_synchronize)                      \

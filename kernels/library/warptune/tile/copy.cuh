@@ -61,11 +61,22 @@ __device__ __forceinline__ Line<Element> line_of(const Paged<Element, Index>& pa
   return {paged.page.line(position % page_rows) + (page * paged.page_stride), true};
 }
 
+__device__ __forceinline__ uint64_t evict_first() {
+  uint64_t policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  return policy;
+}
+
 /// Copies the first `bytes` of `Bytes`, and zeroes the rest.
-template <int Bytes, class Element>
+template <int Bytes, class Element, unsigned How = plain_access>
 __device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-  if constexpr (Bytes == 16) {
+  if constexpr (Bytes == 16 && (How & streaming) != 0) {
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(shared_address(to)),
+                 "l"(from), "r"(bytes), "l"(evict_first())
+                 : "memory");
+    return;
+  } else if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
                  "r"(bytes)
                  : "memory");

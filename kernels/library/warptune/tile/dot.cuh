@@ -95,12 +95,14 @@ constexpr bool is_along_depth() {
   }
 }
 
+/// Returns whether the product is still running.
 template <class Sums, class Left, class Right>
-__device__ __forceinline__ void start_dot(Sums& sums, const Left& left, const Right& right, bool keep) {
+__device__ __forceinline__ bool start_dot(Sums& sums, const Left& left, const Right& right, bool keep) {
   static_assert(check_dot<Sums, Left, Right>());
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   if constexpr (suits_wgmma<Sums, Right, is_along_depth<Left, Right>()>()) {
     dot_by_wgmma(sums, left, right, keep);
+    return true;
   } else
 #endif
   {
@@ -113,9 +115,13 @@ __device__ __forceinline__ void start_dot(Sums& sums, const Left& left, const Ri
     {
       dot_by_loops(sums, left, right);
     }
+    return false;
   }
+}
+
+template <class Sums>
+__device__ __forceinline__ void commit_dots() {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  // Also after the other instructions, so that `wait_for_dots` counts alike whatever the shapes.
   if constexpr (Sums::layout::team::warps % 4 == 0)
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 #endif
@@ -159,6 +165,8 @@ __device__ __forceinline__ void dot_async(Sums& sums, const Left& left, const Ri
   warptune_cpu_commit(detail::product_queue);
 #else
   detail::start_dot(sums, detail::stage<Sums, true>(left), right.whole(), keep);
+  // Also after the other instructions, so that `wait_for_dots` counts alike whatever the shapes.
+  detail::commit_dots<Sums>();
 #endif
 }
 
@@ -185,7 +193,9 @@ __device__ __forceinline__ void dot(Sums& sums, const Left& left, const Right& r
   wait_for_dots(sums);
 #endif
   const auto staged = detail::stage<Sums, true>(left);
-  detail::start_dot(sums, staged, detail::stage<Sums, false>(right), true);
+  // A wait with no wgmma before it makes ptxas report that it has serialised them.
+  if (!detail::start_dot(sums, staged, detail::stage<Sums, false>(right), true)) return;
+  detail::commit_dots<Sums>();
   wait_for_dots(sums);
 }
 

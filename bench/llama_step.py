@@ -1,0 +1,113 @@
+"""One decoding step of a Llama with random weights, in a graph: the launches of examples/llama, at any batch.
+
+The peer is PyTorch with cuBLAS and FlashInfer. Arguments pick the models. Needs those and a GPU.
+"""
+
+import functools
+import sys
+from typing import Any, NamedTuple
+
+import flashinfer
+import torch
+from python_gpu_time import Call, compare, medians_us, report
+
+import warptune
+
+HEADS, KV_HEADS, VOCABULARY, PAGE = 32, 8, 128256, 16
+
+
+class Model(NamedTuple):
+    width: int
+    inner: int
+    layers: int
+    context: int
+    batches: tuple[int, ...]
+
+
+MODELS = {"1b": Model(2048, 8192, 16, 512, (1,)), "8b": Model(4096, 14336, 32, 4096, (1, 16, 64))}
+normal = functools.partial(torch.randn, device="cuda", dtype=torch.bfloat16)
+
+
+class Step:
+    def __init__(self, model: Model, weights: list[list[Any]], head: Any, batch: int) -> None:
+        self.weights, self.head, self.size = weights, head, model.width // HEADS
+        self.input, self.norm = normal(batch, model.width), 1 + normal(model.width) / 8
+        pages = model.context // PAGE
+        self.caches = [normal(2, batch * pages, PAGE, KV_HEADS, self.size) for _ in weights]
+        self.table = torch.randperm(batch * pages, device="cuda").int().view(batch, pages)
+        self.lengths = torch.full((batch,), model.context, device="cuda", dtype=torch.int32)
+        self.positions, self.slots = self.lengths - 1, self.table[:, -1] * PAGE + PAGE - 1
+        angles = torch.rand(model.context, self.size // 2, device="cuda")
+        self.cos_sin = torch.cat([angles.cos(), angles.sin()], 1)
+        self.rows = torch.arange(batch + 1, device="cuda", dtype=torch.int32)
+        self.pages = self.table.flatten(), self.rows * pages, torch.full_like(self.lengths, PAGE)
+        scratch = torch.zeros(256 << 20, dtype=torch.uint8, device="cuda")
+        self.wrapper = flashinfer.BatchDecodeWithPagedKVCacheWrapper(scratch, use_tensor_cores=True)
+        table, starts, last = self.pages
+        self.wrapper.plan(starts, table, last, HEADS, KV_HEADS, self.size, PAGE, q_data_type=head.dtype)
+
+    def split(self, qkv: Any) -> Any:
+        return qkv.unflatten(1, (-1, self.size)).split([HEADS, KV_HEADS, KV_HEADS], 1)
+
+    def ours(self) -> Any:
+        residual = self.input.clone()
+        x = warptune.rms_norm(residual, self.norm)
+        for (qkv, out, gate_up, down), (keys, values) in zip(self.weights, self.caches, strict=True):
+            q, k, v = self.split(warptune.gemm(x, qkv.T))
+            q = warptune.rotary_append(q, k, v, self.positions, self.cos_sin, self.slots, keys, values)
+            x = warptune.attention_varlen(q, keys, values, lengths=self.lengths, table=self.table)
+            x = warptune.add_rms_norm(warptune.gemm(x.flatten(1), out.T), residual, self.norm)
+            x = warptune.gemm(x, gate_up.T, activation="silu", gated=True)
+            x = warptune.add_rms_norm(warptune.gemm(x, down.T), residual, self.norm)
+        logits = warptune.gemm(x, self.head.T)
+        warptune.sample(logits, temperature=0)
+        return logits
+
+    def peer(self) -> Any:
+        residual = self.input.clone()
+        x = flashinfer.rmsnorm(residual, self.norm, 1e-5, enable_pdl=True)
+        for (qkv, out, gate_up, down), (keys, values) in zip(self.weights, self.caches, strict=True):
+            q, k, v = self.split(x @ qkv.T)
+            flashinfer.apply_rope_with_cos_sin_cache_inplace(
+                self.positions, q.flatten(1), k.flatten(1), self.size, self.cos_sin
+            )
+            flashinfer.append_paged_kv_cache(
+                k, v, self.rows[:-1], self.positions, (keys, values), *self.pages
+            )
+            x = self.wrapper.run(q, (keys, values)).flatten(1) @ out.T
+            flashinfer.fused_add_rmsnorm(x, residual, self.norm, 1e-5, enable_pdl=True)
+            x = flashinfer.silu_and_mul(x @ gate_up.T, enable_pdl=True) @ down.T
+            flashinfer.fused_add_rmsnorm(x, residual, self.norm, 1e-5, enable_pdl=True)
+        logits = x @ self.head.T
+        logits.argmax(-1)
+        return logits
+
+
+def copy_bytes_per_us() -> float:
+    source, target = torch.empty(2, 1 << 30, dtype=torch.uint8, device="cuda")
+    copy: Call = lambda: target.copy_(source)  # noqa: E731
+    return 2 * (1 << 30) / medians_us({"copy": copy})["copy"]
+
+
+def cases_of(name: str) -> list[dict[str, Any]]:
+    model, cases = MODELS[name], []
+    width, inner = model.width, model.inner
+    shapes = (
+        (width // HEADS * (HEADS + 2 * KV_HEADS), width),
+        (width, width),
+        (2 * inner, width),
+        (width, inner),
+    )
+    weights = [[normal(rows, depth) / depth**0.5 for rows, depth in shapes] for _ in range(model.layers)]
+    head = normal(VOCABULARY, width) / width**0.5
+    weight_bytes = head.nbytes + sum(each.nbytes for layer in weights for each in layer)
+    for batch in model.batches:
+        step = Step(model, weights, head, batch)
+        case = compare(f"llama_step/{name}x{batch}", step.ours, {"pytorch": step.peer}, slack=0.1, rounds=16)
+        cases.append(case | {"weights_vs_copy": weight_bytes / case["real_time"] / copy_bytes_per_us()})
+        del step
+    return cases
+
+
+if __name__ == "__main__":
+    report([case for name in sys.argv[1:] or MODELS for case in cases_of(name)])

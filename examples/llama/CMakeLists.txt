@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(llama LANGUAGES CXX)
+find_package(warptune REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(llama llama.cpp)
+target_link_libraries(llama PRIVATE warptune::warptune nlohmann_json::nlohmann_json)
+if(BUNDLE)
+  warptune_embed_bundle(llama llama_bundle ${BUNDLE})
+endif()

@@ -1,0 +1,101 @@
+"""The steps between a model's products, against PyTorch."""
+
+import math
+
+import pytest
+
+import warptune as wt
+
+torch = pytest.importorskip("torch")
+functional = torch.nn.functional
+
+
+@pytest.mark.parametrize(
+    ("interleaved", "rotated", "index"), [(False, 80, torch.int32), (True, 32, torch.int64)]
+)
+def test_rotary_append_rotates_and_fills_only_its_slots(seeded, interleaved, rotated, index):
+    q, k, v = torch.randn(5, 7, 80, dtype=torch.bfloat16).split([3, 2, 2], 1)
+    angles = torch.rand(9, rotated // 2) * 6
+    positions, slots = (torch.tensor(each, dtype=index) for each in ([8, 0, 3, 9, -1], [5, -1, 11, 0, 12]))
+    k_cache, v_cache = torch.full((2, 3, 2, 4, 80), 7, dtype=torch.bfloat16).transpose(2, 3)
+
+    def turned(x):
+        listed = ((positions >= 0) & (positions < 9))[:, None]
+        turns = torch.polar(torch.ones(1), angles[positions.clamp(0, 8)] * listed)[:, None]
+        pairs = x[..., :rotated].float().unflatten(-1, (-1, 2) if interleaved else (2, -1))
+        result = torch.view_as_real(torch.complex(*pairs.unbind(-1 if interleaved else -2)) * turns)
+        return torch.cat(
+            [(result if interleaved else result.mT).flatten(-2).to(x.dtype), x[..., rotated:]], -1
+        )
+
+    wanted = torch.full((2, 12, 2, 80), 7, dtype=torch.bfloat16)
+    wanted[:, [5, 11, 0]] = torch.stack([turned(k), v])[:, [0, 2, 3]]
+    cos_sin = torch.cat([angles.cos(), angles.sin()], 1)
+    out = wt.rotary_append(q, k, v, positions, cos_sin, slots, k_cache, v_cache, interleaved=interleaved)
+    torch.testing.assert_close(out, turned(q))
+    torch.testing.assert_close(torch.stack([k_cache, v_cache]).flatten(1, 2), wanted)
+    own = q.contiguous()
+    wt.rotary_append(own, k, v, positions, cos_sin, slots, k_cache, v_cache, interleaved=interleaved, out=own)
+    assert own.equal(out)
+
+
+@pytest.mark.parametrize(("width", "dtype"), [(576, torch.bfloat16), (1001, torch.float32)])
+def test_add_rms_norm_adds_once(seeded, width, dtype):
+    (x, residual), weight = torch.randn(2, 2, 3, width, dtype=dtype), torch.randn(width, dtype=dtype)
+    total = x + residual
+    y = wt.add_rms_norm(x, residual, weight, eps=0.5)
+    assert residual.equal(total)
+    torch.testing.assert_close(y, functional.rms_norm(total.float(), (width,), weight.float(), 0.5).to(dtype))
+
+
+@pytest.mark.parametrize(("name", "half"), [("silu", 1536), ("gelu", 1027)])
+def test_a_gated_activation_halves_its_rows(seeded, name, half):
+    x = torch.randn(3, 2 * half, dtype=torch.float16)
+    gate, up = x.float().chunk(2, -1)
+    torch.testing.assert_close(wt.gated_activation(x, name), (getattr(functional, name)(gate) * up).half())
+    with pytest.raises(wt.Error, match="width % 2"):
+        wt.gated_activation(x[:, 1:], name)
+
+
+def test_greedy_sampling_takes_the_first_of_the_largest(seeded):
+    logits = torch.randn(4, 9001, dtype=torch.bfloat16)
+    logits[0, [9000, 77]], logits[1, 9000], logits[1, 5], logits[2], logits[3, 8] = (
+        9,
+        9,
+        math.nan,
+        -math.inf,
+        math.inf,
+    )
+    assert wt.sample(logits, temperature=0).tolist() == [77, 9000, 0, 8]
+    assert wt.sample(logits[1:], top_k=1).tolist() == [9000, 0, 8]
+
+
+@pytest.mark.parametrize(
+    ("options", "shares"),
+    [
+        ({}, [2, 8, 1, 4, 0, 5]),
+        ({"temperature": 0.5}, [4, 64, 1, 16, 0, 25]),
+        ({"top_k": 3}, [0, 8, 0, 4, 0, 5]),
+        ({"top_p": 0.7}, [0, 8, 0, 4, 0, 5]),
+        # The top p is taken of what the top k leaves.
+        ({"top_k": 3, "top_p": 0.7}, [0, 8, 0, 0, 0, 5]),
+    ],
+)
+def test_tokens_are_drawn_in_their_shares(seeded, options, shares):
+    rows = 600 if seeded == "cpu" else 100_000
+    logits = torch.tensor([2.0, 8, 1, 4, 0, 5]).log().repeat(rows, 1)
+    wanted = rows * torch.tensor(shares) / sum(shares)
+    counts = wt.sample(logits, seed=3, **options).bincount(minlength=6)
+    assert ((counts - wanted).abs() <= 4 * wanted.sqrt()).all(), counts
+
+
+def test_a_draw_follows_from_the_seed_the_counter_and_the_rows_own_options(seeded):
+    logits, counters = torch.randn(8, 20_000, dtype=torch.bfloat16), torch.arange(8, dtype=torch.int32)
+    first = wt.sample(logits, seed=1, counters=counters)
+    assert first.equal(wt.sample(logits, seed=1, counters=counters))
+    assert not first.equal(wt.sample(logits, seed=2, counters=counters))
+    assert not first.equal(wt.sample(logits, seed=1, counters=counters + 1))
+    top_k = torch.tensor([0, 5] * 4, dtype=torch.int32)
+    mixed = wt.sample(logits, seed=1, counters=counters, top_k=top_k, top_p=torch.ones(8))
+    assert mixed[::2].equal(first[::2])
+    assert (logits.gather(1, mixed[:, None].long())[1::2, 0] >= logits.topk(5).values[1::2, -1]).all()
