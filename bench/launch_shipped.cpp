@@ -26,18 +26,17 @@ class BareLaunch {
     std::size_t count = 1;
     RAW_CALL(cuGraphGetNodes, graph_, &node, &count);
     RAW_CALL(cuGraphKernelNodeGetParams, node, &kernel_);
-    cluster_.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    RAW_CALL(cuGraphKernelNodeGetAttribute, node, cluster_.id, &cluster_.value);
-    config_ = {kernel_.gridDimX,
-               kernel_.gridDimY,
-               kernel_.gridDimZ,
-               kernel_.blockDimX,
-               kernel_.blockDimY,
-               kernel_.blockDimZ,
-               kernel_.sharedMemBytes,
-               stream.native(),
-               &cluster_,
-               cluster_.value.clusterDim.x > 1 ? 1U : 0U};
+    auto& [dependent, cluster] = attributes_;
+    // Every shipped kernel has it, and it shortens the driver's part.
+    dependent.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    dependent.value.programmaticStreamSerializationAllowed = 1;
+    cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    RAW_CALL(cuGraphKernelNodeGetAttribute, node, cluster.id, &cluster.value);
+    config_ = {kernel_.gridDimX,       kernel_.gridDimY,
+               kernel_.gridDimZ,       kernel_.blockDimX,
+               kernel_.blockDimY,      kernel_.blockDimZ,
+               kernel_.sharedMemBytes, stream.native(),
+               attributes_.data(),     cluster.value.clusterDim.x > 1 ? 2U : 1U};
   }
   BareLaunch(const BareLaunch&) = delete;
   BareLaunch& operator=(const BareLaunch&) = delete;
@@ -50,7 +49,7 @@ class BareLaunch {
   decltype(&cuGraphDestroy) destroy_ = RAW_FUNCTION(cuGraphDestroy);
   CUgraph graph_ = nullptr;
   CUDA_KERNEL_NODE_PARAMS kernel_{};
-  CUlaunchAttribute cluster_{};
+  std::array<CUlaunchAttribute, 2> attributes_{};
   CUlaunchConfig config_{};
 };
 

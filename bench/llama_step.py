@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import flashinfer
 import torch
-from python_gpu_time import Call, compare, medians_us, report
+from python_gpu_time import compare, medians_us, report
 
 import warptune
 
@@ -84,9 +84,12 @@ class Step:
 
 
 def copy_bytes_per_us() -> float:
-    source, target = torch.empty(2, 1 << 30, dtype=torch.uint8, device="cuda")
-    copy: Call = lambda: target.copy_(source)  # noqa: E731
-    return 2 * (1 << 30) / medians_us({"copy": copy})["copy"]
+    """By the faster of the driver's copy and a kernel."""
+    source, target = torch.randn(2, 1 << 28, device="cuda")
+    times = medians_us(
+        {"driver": lambda: target.copy_(source), "kernel": lambda: torch.neg(source, out=target)}
+    )
+    return float(2 * source.nbytes / min(times.values()))
 
 
 def cases_of(name: str) -> list[dict[str, Any]]:

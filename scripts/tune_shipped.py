@@ -125,6 +125,19 @@ def gemm_fp8_shapes(rng: random.Random, scale: float) -> list[Shape]:
     return mixed(round(150 * scale), known, known, any_products(rng))
 
 
+def decode_shapes(rng: random.Random, scale: float) -> list[Shape]:
+    shapes = []
+    for _ in range(round(50 * scale)):
+        batch = between(1, 128, rng.random() ** 1.5)
+        heads, kv_heads, queries = rng.choice(
+            [(32, 8, 1), (32, 8, 1), (32, 32, 1), (28, 4, 1), (64, 8, 4), (8, 1, 1)]
+        )
+        keys = between(128, 2**19 / batch / kv_heads, rng.random())
+        shape = {"batch": batch, "heads": heads, "kv_heads": kv_heads, "q_length": queries, "kv_length": keys}
+        shapes.append(shape | {"head_size": rng.choice([128, 128, 64]), "causal": rng.choice([0, 1])})
+    return shapes
+
+
 def attention_shapes(rng: random.Random, scale: float) -> list[Shape]:
     forms = [(128, 1), (64, 1), (128, 1), (128, 0), (64, 0)]
     lengths = [token_counts(rng, 8192) for _ in forms]
@@ -143,6 +156,8 @@ def attention_shapes(rng: random.Random, scale: float) -> list[Shape]:
             "kv_length": keys,
         }
         shapes.append(shape | {"head_size": head_size, "causal": causal})
+    shapes += decode_shapes(rng, scale)
+    rng.shuffle(shapes)
     return shapes
 
 
@@ -158,7 +173,7 @@ def row_shapes(widths: list[int]) -> Callable[[random.Random, float], list[Shape
 KERNELS: dict[str, tuple[float, Callable[[random.Random, float], list[Shape]]]] = {
     "gemm": (108, gemm_shapes),
     "gemm_fp8": (20, gemm_fp8_shapes),
-    "attention": (16, attention_shapes),
+    "attention": (30, attention_shapes),
     "rms_norm": (13, row_shapes(HIDDEN_SIZES + ODD_WIDTHS)),
     "layer_norm": (11, row_shapes(HIDDEN_SIZES[:12] + ODD_WIDTHS)),
     "softmax": (13, row_shapes([4096, 1024, 8192, 2048, 512, 128, 16384, *ODD_WIDTHS, *VOCABULARIES])),

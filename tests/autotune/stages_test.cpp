@@ -104,6 +104,19 @@ TEST_P(Stages, TheFirstImplementationWhoseGuardHoldsServesTheCall) {
   EXPECT_ERROR(ArgumentError, kernel(stream(), x, 129), "no implementation serves", "narrow needs n <= 128");
 }
 
+TEST_P(Stages, AConfigurationGoesToTheFirstImplementationThatTunesItsNames) {
+  const wt::Kernel kernel(
+      "__global__ void mark(int* x, int n) { *x = VALUE; }",
+      {.grid = {1},
+       .implementations = {
+           {.name = "new", .when = "n < 4", .space = wt::Space{}.tune("VALUE", {2}).tune("MORE", {2})},
+           {.name = "old", .when = "n > 0", .space = wt::Space{}.tune("VALUE", {3})}}});
+  const wt::Buffer<int> x(device(), 1);
+  kernel.launch({{"VALUE", 3}}, stream(), x, 1);
+  EXPECT_THAT(x.to_host(), ElementsAre(3));
+  EXPECT_ERROR(OptionError, kernel.launch({{"VALUE", 3}}, stream(), x, 0), "gives no value for MORE");
+}
+
 ON_EACH_DEVICE(Stages);
 
 }  // namespace

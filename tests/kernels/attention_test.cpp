@@ -126,6 +126,18 @@ TEST_P(Attention, SharesOutTheKeysOfFewQueries) {
             "decode");
 }
 
+TEST_P(Attention, LaunchesTheConfigurationsForManyQueriesOnFewToo) {
+  const Array ones(device(), wt::dtype::bf16, Numbers(200 * 64, 1));
+  const Array out(device(), wt::dtype::bf16, Numbers(64));
+  const wt::Config config = device().info().compute_capability == 90
+                                ? wt::Config{{"BM", 128}, {"BN", 128}}
+                                : wt::Config{{"num_warps", 4}, {"BN", 32}};
+  wt::attention_kernel(wt::dtype::bf16)
+      .launch(config, stream(), ones.memory(), ones.memory(), ones.memory(), out.memory(), 1, 1, 1, 64, false,
+              1, 200);
+  EXPECT_TRUE(out.holds(Numbers(64, 1), 0));
+}
+
 TEST_P(Attention, TakesHeadsOf256) {
   check(device(), {.shape = {1, 2, 200, 256, 1, 330}, .causal = true});
   check(device(), {.shape = {1, 2, 1, 200, 1, 330}});

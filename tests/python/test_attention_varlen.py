@@ -186,6 +186,7 @@ def test_indices_out_of_range_stay_in_bounds(seeded):
 def test_what_does_not_fit_is_refused(seeded):
     cache, q = Cache([20, 20], 16, 2), wide(2, 4, 64)
     for problem, call in {
+        "KV_TYPE": lambda: wt.attention_varlen(q.half(), cache.k, cache.v, table=cache.table),
         "heads % kv_heads": lambda: wt.attention_varlen(q[:, :3], cache.k, cache.v, table=cache.table),
         "table_rows": lambda: wt.attention_varlen(
             q, cache.k, cache.v, lengths=cache.lengths, table=cache.table[:1]

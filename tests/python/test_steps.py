@@ -99,3 +99,20 @@ def test_a_draw_follows_from_the_seed_the_counter_and_the_rows_own_options(seede
     mixed = wt.sample(logits, seed=1, counters=counters, top_k=top_k, top_p=torch.ones(8))
     assert mixed[::2].equal(first[::2])
     assert (logits.gather(1, mixed[:, None].long())[1::2, 0] >= logits.topk(5).values[1::2, -1]).all()
+
+
+def test_torch_compile_traces_a_whole_step(seeded):
+    qkv, cos_sin = torch.randn(2, 3, 64, dtype=torch.bfloat16), torch.rand(9, 64)
+    positions, slots = torch.tensor([[3, 5], [3, 13]], dtype=torch.int32)
+    caches, residual = torch.randn(2, 2, 8, 1, 64, dtype=torch.bfloat16), qkv[:, 0].clone()
+
+    def step(k_cache, v_cache, residual):
+        q = wt.rotary_append(*qkv.split(1, 1), positions, cos_sin, slots, k_cache, v_cache)
+        x = wt.attention_varlen(q, k_cache, v_cache, lengths=positions + 1, scale=0.2)
+        x = x + wt.attention_varlen(q, k_cache, v_cache)
+        x = wt.gated_activation(wt.add_rms_norm(x.flatten(1), residual))
+        return x, wt.sample(x, top_k=3, seed=1), k_cache, residual
+
+    compiled = torch.compile(step, fullgraph=True, backend="aot_eager")
+    eager, traced = (run(*(each.clone() for each in (*caches, residual))) for run in (step, compiled))
+    assert all(one.equal(other) for one, other in zip(eager, traced, strict=True))

@@ -224,7 +224,7 @@ def test_another_triton_makes_a_winner_stale(device, monkeypatch):
 def test_torch_compile_takes_it_for_a_triton_kernel(device, monkeypatch, is_tuned):
     # Without a GPU, PyTorch would not look for one.
     monkeypatch.setattr("torch.utils._triton.has_triton", lambda: True)
-    adopted, constants = (adopt(tuned()), {}) if is_tuned else (adopt(add), {"BLOCK": 32})
+    adopted, constants = (adopt(tuned(restore_value=["y"])), {}) if is_tuned else (adopt(add), {"BLOCK": 32})
 
     @torch.compile(fullgraph=True, backend="inductor" if device == "cuda" else "eager")
     def model(x):
@@ -249,7 +249,8 @@ def test_side_streams_and_graphs(torch_gpu):
 
 
 def test_torch_compile_works_with_every_kernel_adopted(torch_gpu):
-    kernel = tuned()
+    # Inductor tunes on the caller's data.
+    kernel = tuned(restore_value=["y"])
 
     def model(x):
         y = x.sin() + 1

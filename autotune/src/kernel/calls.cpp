@@ -69,7 +69,7 @@ void Kernel::State::resolve_and_launch(const Call& call, const Config* config, L
   route(call, [&](const Routed& routed) {
     const std::atomic<std::uint64_t>& version = routed.dispatcher.core().version;
     const std::uint64_t resolved_at = version;
-    Chooser& chooser = routed.dispatcher.chooser_for(routed.flat);
+    Chooser& chooser = routed.dispatcher.chooser_for(routed.flat, config);
     const Chooser::ToLaunch chosen = config != nullptr
                                          ? Chooser::ToLaunch{.loaded = &chooser.force(*config, routed.flat)}
                                          : chooser.choose_to_launch(routed.flat);

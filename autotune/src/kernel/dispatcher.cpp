@@ -1,5 +1,6 @@
 #include "kernel/dispatcher.hpp"
 
+#include <algorithm>
 #include <warptune/error.hpp>
 
 #include "device/packing.hpp"
@@ -8,6 +9,21 @@
 #include "variants/interface.hpp"
 
 namespace warptune {
+namespace {
+
+bool has_names_of(const Config& config, const ImplementationDefinition& implementation,
+                  const Options& options) {
+  const Config whole = with_neutral_values(config, implementation.space);
+  const std::vector<std::string> tuned = implementation.space.names();
+  const auto is_known = [&](const Config::Item& item) {
+    return std::ranges::count(tuned, item.first) != 0 || options.specialize.contains(item.first) ||
+           is_tunable_option(item.first);
+  };
+  return std::ranges::all_of(whole, is_known) &&
+         std::ranges::all_of(tuned, [&](const std::string& name) { return whole.contains(name); });
+}
+
+}  // namespace
 
 Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& implementation)
     : context{.definition = &owner.core_->definition,
@@ -52,11 +68,12 @@ void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
   done = true;
 }
 
-Chooser& Dispatcher::chooser_for(const Call& call) {
+Chooser& Dispatcher::chooser_for(const Call& call, const Config* config) {
   if (call.arguments.size() != interface_.parameters.size())
     refuse_count(interface_.name, interface_.parameters, call.arguments.size());
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
+    if (config != nullptr && !has_names_of(*config, implementation, core_->definition.options)) continue;
     if (!implementation.when.empty()) {
       bind_once(branch->has_guard, [&] {
         branch->guard = std::make_unique<BoundExpression>(implementation.when, branch->context.scope(call));
@@ -68,6 +85,8 @@ Chooser& Dispatcher::chooser_for(const Call& call) {
     });
     return *branch->chooser;
   }
+  // The one that serves the call can best say what the configuration lacks.
+  if (config != nullptr) return chooser_for(call);
   std::string message =
       interface_.name + ": no implementation serves these arguments on " + device_.info().name;
   for (const ImplementationDefinition& each : core_->definition.implementations)

@@ -22,8 +22,8 @@ class Dispatcher {
   [[nodiscard]] const Signature& interface() const { return interface_; }
   [[nodiscard]] const Defaults& defaults() const { return defaults_; }
 
-  /// Checks the number of arguments.
-  Chooser& chooser_for(const Call& call);
+  /// Checks the number of arguments. An implementation that tunes other names than `config` is passed over.
+  Chooser& chooser_for(const Call& call, const Config* config = nullptr);
 
   /// Configurations compiled since this was last asked.
   std::size_t take_compiled_count() { return compiled_.exchange(0); }

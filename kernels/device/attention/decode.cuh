@@ -40,7 +40,7 @@ class Share {
       return tl::full<Lanes>(index < problem.batch ? steps_of(problem, problem.sequence(index)) : 0);
     };
     Lanes all{};
-#pragma unroll 4
+#pragma unroll 1
     for (int first = 0; first < problem.batch; first += 32) all += steps_from(first);
     const int64_t total = tl::total_sum(all);
     size = max(tl::cdiv(total, count), int64_t{least_steps});
@@ -85,6 +85,9 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, BLOCKS)
   const int number = static_cast<int>(blockIdx.x) / blocks;
   const int shares = static_cast<int>(gridDim.x) / blocks;
   Share share(problem, number, shares);
+  // On an H100, letting keys leave L2 first saved 7% of a small call, and cost 4% of one that read 1 GB.
+  // Taller tiles come several to a head, and need them to stay.
+  const bool is_streaming = BM < 64 && share.size * gridDim.x * sizeof(KeysAndValues<KV_TYPE>) < (256 << 20);
   const bool notes_splits = block == 0 && threadIdx.x == 0;
   if (notes_splits && batch > shares) splits[number] = {};
 #pragma unroll 1
@@ -100,9 +103,8 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, BLOCKS)
     }
     QueryTile tile(problem, sequence, block / tiles, block % tiles);
     if (tile.rows() <= 0) continue;
-    // Taller tiles come several to a head, and find its keys in L2.
-    tile.attend<(BM < 64 ? tl::streaming : tl::plain_access)>(
-        problem.first_visible(sequence, 0) + (static_cast<int>(share.skipped) * BN), steps);
+    tile.attend(problem.first_visible(sequence, 0) + (static_cast<int>(share.skipped) * BN), steps,
+                is_streaming);
     if (steps == all_steps) {
       tile.store();
     } else {

@@ -23,6 +23,6 @@ __global__ void __launch_bounds__(32 * NUM_WARPS) attention_prefill(ATTENTION_PA
   QueryTile queries(problem, problem.sequence(index), static_cast<int>(blockIdx.x % kv_heads), own_tile);
   if (own_tile < 0 || queries.rows() <= 0) return;
   const int first = queries.first_visible();
-  queries.attend<tl::plain_access>(first, max(tl::cdiv(queries.end_of_visible() - first, BN), 1));
+  queries.attend(first, max(tl::cdiv(queries.end_of_visible() - first, BN), 1));
   queries.store();
 }

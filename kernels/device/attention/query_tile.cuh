@@ -6,6 +6,7 @@
 #include "online_softmax.cuh"
 #include "problem.cuh"
 
+constexpr bool may_use_wgmma = BM >= 64;
 constexpr bool is_fp8 = sizeof(KV_TYPE) == 1;
 
 /// With LATENT, the values are the keys' first columns.
@@ -79,23 +80,23 @@ class QueryTile {
 
   /// Takes at least one step. Afterwards, `sums` has the weighted values of these keys, and `masses` their
   /// weights.
-  template <unsigned How>
-  __device__ __forceinline__ void attend(int first_key, int steps) {
+  __device__ __forceinline__ void attend(int first_key, int steps, bool is_streaming = false) {
     auto& memory = tl::shared_memory<tl::detail::Choose<is_fp8, MemoryForFp8, Memory>>();
     const int own_key = first_key + tl::copied_row<BN>();
     int page = problem_.page_of(sequence_, own_key);
     const int own_row = tl::copied_row<BM>();
     // An earlier tile's queries may still be in use.
-    tl::sync();
+    __syncthreads();
     tl::copy_rows_async(memory.q,
                         own_row < rows_ ? problem_.q_row(sequence_, query(own_row), head(own_row)) : nullptr,
                         problem_.head_size);
-    tl::pipeline(
+    tl::pipeline<tl::Block, may_use_wgmma>(
         memory.stages, steps,
         [&](const KeysAndValues<KV_TYPE>& stage, int step) {
-          fetch<How>(stage, page, own_key + (step * BN));
+          const int key = own_key + (step * BN);
+          is_streaming ? fetch<tl::streaming>(stage, page, key) : fetch<tl::plain_access>(stage, page, key);
           // A step ahead, so that nothing waits for the table.
-          page = problem_.page_of(sequence_, own_key + ((step + 1) * BN));
+          page = problem_.page_of(sequence_, key + BN);
         },
         [&](const KeysAndValues<KV_TYPE>& stage, int step) {
           take(memory.q, widened(memory, stage), first_key + (step * BN));
@@ -155,7 +156,7 @@ class QueryTile {
       tl::store(memory.widened.k, tl::load<tl::Tile<KV_TYPE, BN, DEPTH>>(stage.k));
       if constexpr (!LATENT)
         tl::store(memory.widened.values(), tl::load<tl::Tile<KV_TYPE, BN, V_DEPTH>>(stage.values()));
-      tl::sync();
+      tl::sync<tl::Block, may_use_wgmma>();
       return memory.widened;
     } else {
       return stage;

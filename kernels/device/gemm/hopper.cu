@@ -92,28 +92,6 @@ __device__ __forceinline__ void produce(Ring& ring, const Plan& plan, const Sour
   }
 }
 
-/// With few rows, the time goes into reading B. Its first boxes can come while the kernel before is ending.
-__device__ __forceinline__ void prefetch_weights(const Ring& ring, const Plan& plan, const Source& b,
-                                                 int rows, int columns) {
-  if constexpr (BM <= 64 && CLUSTER_M == 1 && !TRANSPOSE_B) {
-#ifndef PREFETCH
-#define PREFETCH 96
-#endif
-    constexpr int most_steps = PREFETCH * 1024 / sizeof(Stage::b);
-    const Piece piece = Schedule(plan).next();
-    if (rows > BM || piece.steps == 0) return;
-    const Place at = destination(plan, piece.tile, rows, columns);
-#pragma unroll 1
-    for (int step = piece.first_step; step < piece.first_step + min(piece.steps, most_steps); ++step) {
-#pragma unroll
-      for (int part = 0; part < b_parts; ++part) {
-        tl::tma_prefetch(reinterpret_cast<const PartOfB&>(ring.stages[0].b), b.map,
-                         {b.has_batches ? at.batch : 0, (part * columns) + at.column, step * depth}, b.how);
-      }
-    }
-  }
-}
-
 /// `offset` is the warp group's, among the rows of the sums.
 template <class Loaded>
 __device__ __forceinline__ void multiply(Sums& sums, const Loaded& stage, int offset, bool keep) {
@@ -209,19 +187,16 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
   start(memory.ring, 1, a_map, b_map);
   const Output output(nullptr, c, epilogue);
 #endif
-  tl::allow_next_kernel();
+  tl::follow_last_kernel();
   tl::run_roles(
       [&] {
-        if (tl::warp_index() > consumer_warps + 1 || !tl::is_elected()) return;
-        const Source b{b_map, b_batch_stride != 0, Plan::b_share(), Plan::b_sharers(), plan.b_access()};
-        if (tl::warp_index() != consumer_warps) return prefetch_weights(memory.ring, plan, b, M, N / b_parts);
-        tl::wait_for_last_kernel();
+        if (tl::warp_index() != consumer_warps || !tl::is_elected()) return;
         produce(memory.ring, plan,
-                {a_map, a_batch_stride != 0, Plan::a_share(), Plan::a_sharers(), plan.a_access()}, b, M,
+                {a_map, a_batch_stride != 0, Plan::a_share(), Plan::a_sharers(), plan.a_access()},
+                {b_map, b_batch_stride != 0, Plan::b_share(), Plan::b_sharers(), plan.b_access()}, M,
                 N / b_parts);
       },
       [&](unsigned group) {
-        tl::wait_for_last_kernel();
         consume(memory, plan, static_cast<int>(group) * own_rows, output, partial_sums);
       });
 }

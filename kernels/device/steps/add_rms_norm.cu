@@ -5,8 +5,8 @@
 namespace tl = warptune::tile;
 
 __global__ void __launch_bounds__(32 * NUM_WARPS)
-    add_rms_norm(const TYPE* x, TYPE* residual, const TYPE* weight, TYPE* y, int64_t rows, int64_t width,
-                 int64_t x_stride, int64_t residual_stride, int64_t y_stride, float epsilon) {
+    add_rms_norm(const TYPE* x, TYPE* residual, const TYPE* weight, TYPE* y, [[maybe_unused]] int64_t rows,
+                 int64_t width, int64_t x_stride, int64_t residual_stride, int64_t y_stride, float epsilon) {
   tl::follow_last_kernel();
   using Row = tl::Tile<TYPE, 1, WIDTH>;
   const tl::View stream(residual + (blockIdx.x * residual_stride), width);

@@ -4,10 +4,10 @@
 // noise added, is the largest. Noise depends on the token alone, and probabilities are summed as integers, so
 // the result does not depend on the order of the work.
 
-#define SAMPLE_PARAMETERS                                                                             \
-  const TYPE *logits, int *tokens, const float *temperatures, const int *top_ks, const float *top_ps, \
-      const int *counters, int64_t rows, int width, int64_t stride, float temperature, int top_k,     \
-      float top_p, int64_t seed
+#define SAMPLE_PARAMETERS                                                                               \
+  const TYPE *logits, int *tokens, const float *temperatures, const int *top_ks, const float *top_ps,   \
+      const int *counters, [[maybe_unused]] int64_t rows, int width, int64_t stride, float temperature, \
+      int top_k, float top_p, int64_t seed
 
 #define SAMPLE_DRAW                                                                        \
   Draw {                                                                                   \

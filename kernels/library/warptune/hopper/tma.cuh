@@ -33,10 +33,10 @@ namespace detail {
   if constexpr (Rank == 3) issue("3d", "{%5, %6, %7}");                  \
   if constexpr (Rank == 4) issue("4d", "{%5, %6, %7, %8}");              \
   if constexpr (Rank == 5) issue("5d", "{%5, %6, %7, %8, %9}")
-#define WARPTUNE_ISSUE_COPY(text)                                                                      \
-  asm volatile("cp.async.bulk." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier),       \
-               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]), \
-               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                  \
+#define WARPTUNE_ISSUE_COPY(text)                                                                       \
+  asm volatile("cp.async.bulk.tensor." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier), \
+               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]),  \
+               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                   \
                : "memory")
 // Other copies take no hint: with an explicit evict_normal, a GEMM without multicast ran a fifth slower.
 #define WARPTUNE_COPY(form, operands)                                \
@@ -46,17 +46,15 @@ namespace detail {
     else                                                             \
       WARPTUNE_ISSUE_COPY(form " " operands ";");                    \
   } while (false)
-#define WARPTUNE_LOAD(rank, list)                                                      \
-  WARPTUNE_COPY("tensor." rank ".shared::cluster.global.mbarrier::complete_tx::bytes", \
-                "[%0], [%1, " list "], [%3]")
-#define WARPTUNE_MULTICAST(rank, list)                                                                    \
-  WARPTUNE_COPY("tensor." rank ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", \
+#define WARPTUNE_LOAD(rank, list) \
+  WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes", "[%0], [%1, " list "], [%3]")
+#define WARPTUNE_MULTICAST(rank, list)                                                          \
+  WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", \
                 "[%0], [%1, " list "], [%3], %4")
 #define WARPTUNE_STORE(rank, list) \
-  WARPTUNE_COPY("tensor." rank ".global.shared::cta.bulk_group", "[%1, " list "], [%0]")
-#define WARPTUNE_PREFETCH(rank, list) WARPTUNE_COPY("prefetch.tensor." rank ".L2.global", "[%1, " list "]")
+  WARPTUNE_COPY(rank ".global.shared::cta.bulk_group", "[%1, " list "], [%0]")
 
-enum class Copy { load, multicast, store, prefetch };
+enum class Copy { load, multicast, store };
 
 template <class Part, class Map>
 inline constexpr bool suits_map = true;
@@ -78,8 +76,6 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
       WARPTUNE_BY_RANK(WARPTUNE_LOAD);
     } else if constexpr (Kind == Copy::multicast) {
       WARPTUNE_BY_RANK(WARPTUNE_MULTICAST);
-    } else if constexpr (Kind == Copy::prefetch) {
-      WARPTUNE_BY_RANK(WARPTUNE_PREFETCH);
     } else {
       WARPTUNE_BY_RANK(WARPTUNE_STORE);
     }
@@ -92,7 +88,6 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
 #undef WARPTUNE_LOAD
 #undef WARPTUNE_MULTICAST
 #undef WARPTUNE_STORE
-#undef WARPTUNE_PREFETCH
 
 }  // namespace detail
 
@@ -101,14 +96,6 @@ template <InShared Target, int Rank, class Map>
 __device__ __forceinline__ void tma_load(const Target& tile, const Map& map, const int (&at)[Rank],
                                          Barrier& barrier, Access how = plain_access) {
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
-}
-
-/// Brings to L2 what `tma_load` would copy to this tile, which is not touched. L2 follows later writes, so it
-/// may come before `wait_for_last_kernel`.
-template <InShared Target, int Rank, class Map>
-__device__ __forceinline__ void tma_prefetch(const Target& tile, const Map& map, const int (&at)[Rank],
-                                             Access how = plain_access) {
-  detail::copy_boxes<detail::Copy::prefetch>(tile.whole(), map, at, how, 0, 0);
 }
 
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it

@@ -185,27 +185,28 @@ __device__ __forceinline__ void commit_copies() {
 }
 
 /// Waits for all groups but the last `Pending`, and then does a `sync`.
-template <int Pending = 0, class Owners = Block>
+template <int Pending = 0, class Owners = Block, bool ForWgmma = true>
 __device__ __forceinline__ void wait_for_copies() {
 #ifdef WARPTUNE_CPU
   warptune_cpu_land(detail::copy_queue, Pending);
 #elif __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #endif
-  sync<Owners>();
+  sync<Owners, ForWgmma>();
 }
 
 /// Calls `use(stage, step)` for each of `steps`, once the copies that `fetch(stage, step)` started have
 /// landed. Meanwhile, those of the next steps fill the other stages. `use` must be done with its stage when
 /// it returns.
-template <class Owners = Block, class Stage, int Count, class Steps, class Fetch, class Use>
+template <class Owners = Block, bool ForWgmma = true, class Stage, int Count, class Steps, class Fetch,
+          class Use>
 __device__ __forceinline__ void pipeline(Stage (&stages)[Count], Steps steps, Fetch fetch, Use use) {
   static_assert(Count >= 2, "a pipeline has at least two stages");
   int slot = 0;
   // The first turns only start copies.
 #pragma unroll 1
   for (int step = 1 - Count; step < static_cast<int>(steps); ++step) {
-    wait_for_copies<Count - 2, Owners>();
+    wait_for_copies<Count - 2, Owners, ForWgmma>();
     if (step + Count - 1 < static_cast<int>(steps)) fetch(stages[slot], step + Count - 1);
     commit_copies();
     slot = (slot + 1) % Count;

@@ -60,7 +60,7 @@ __device__ __forceinline__ auto stage(const Operand& operand) {
     __shared__ SharedTile<typename Operand::element, Operand::rows, Operand::columns> tiles[Owners::count];
     Owners::sync();
     store(tiles[Owners::index()], operand);
-    sync<Owners>();
+    sync<Owners, Sums::layout::warps_down % 4 == 0>();
     return tiles[Owners::index()].whole();
   }
 }

@@ -108,9 +108,10 @@ __device__ __forceinline__ void publish_writes() {
 }
 
 /// After it, any thread of the team, and `dot`, may read what any has written to shared memory.
-template <class Owners = Block>
+/// `ForWgmma` costs a memory barrier, which a `dot` of fewer than 64 rows can do without.
+template <class Owners = Block, bool ForWgmma = true>
 __device__ __forceinline__ void sync() {
-  publish_writes();
+  if (ForWgmma) publish_writes();
   Owners::sync();
 }
 
