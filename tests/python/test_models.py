@@ -36,6 +36,8 @@ def assert_within_bf16s_error(logits, model, tokens):
     with torch.no_grad():
         theirs = model(tokens).logits[0, -1].float()
         exact = model.float()(tokens).logits[0, -1]
+    # A shift of all logits changes no probability, and is most of either's error on real weights.
+    logits, theirs, exact = (each - each.mean() for each in (logits, theirs, exact))
     assert (logits - exact).norm() <= 2 * (theirs - exact).norm() < 0.2 * exact.norm()
 
 

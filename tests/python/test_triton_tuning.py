@@ -90,7 +90,9 @@ def test_a_reference_overrules_the_majority_and_sees_the_constants(device):
         return x + y + 1 + EVEN
 
     x = torch.rand(64, device=device)
-    result = adopt(tuned(sizes=(16, 32, 8)), reference=reference).kernel.tune(x, x.clone(), 64, grid=grid)
+    result = adopt(tuned(sizes=(16, 32, 8)), key=fresh(), reference=reference).kernel.tune(
+        x, x.clone(), 64, grid=grid
+    )
     assert (result.config["BLOCK"], result.checked) == (8, "reference")
 
 
