@@ -71,6 +71,7 @@ constexpr auto functions = std::to_array<Function>({
 });
 
 bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
+bool is_space(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
 bool starts_name(char letter) {
   return std::isalpha(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
@@ -120,19 +121,25 @@ class Parser {
   }
 
   void advance() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    rest_.remove_prefix(std::ranges::find_if_not(rest_, is_space) - rest_.begin());
     token_ = rest_.substr(0, rest_.empty() ? 0 : token_length());
     rest_.remove_prefix(token_.size());
   }
 
+  /// Each token is tried against dozens, and its first letter rules out nearly all.
+  [[nodiscard]] bool is_at(std::string_view token) const {
+    return token_.size() == token.size() && token_[0] == token[0] && token_ == token;
+  }
+
   bool take(std::string_view token) {
-    if (token_ != token) return false;
+    if (!is_at(token)) return false;
     advance();
     return true;
   }
 
   const Operator* take_one_of(std::span<const Operator> operators, int min_level = 0) {
-    const auto found = std::ranges::find(operators, token_, &Operator::symbol);
+    const auto found =
+        std::ranges::find_if(operators, [&](const Operator& each) { return is_at(each.symbol); });
     if (found == operators.end() || found->level < min_level) return nullptr;
     advance();
     return &*found;
@@ -154,6 +161,7 @@ class Parser {
   Node make(Operation operation, Operands... operands) {
     if (++operations_ > max_operations) syntax_.fail("too many operations");
     Node node{.operation = operation};
+    node.operands.reserve(sizeof...(operands));
     (node.operands.push_back(std::move(operands)), ...);
     return node;
   }

@@ -71,6 +71,7 @@ void Dispatcher::bind_once(std::atomic<bool>& done, Bind bind) {
 Chooser& Dispatcher::chooser_for(const Call& call, const Config* config) {
   if (call.arguments.size() != interface_.parameters.size())
     refuse_count(interface_.name, interface_.parameters, call.arguments.size());
+  if (branches_.size() == 1) config = nullptr;
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (config != nullptr && !has_names_of(*config, implementation, core_->definition.options)) continue;

@@ -12,6 +12,10 @@ using namespace std::chrono_literals;
 
 /// First times were taken at different moments, under different clocks, so the margin is wide.
 constexpr double finalist_margin = 1.2;
+/// The samples of one round are close in time. But a launch's time varies by some tenths of a microsecond
+/// from batch to batch.
+constexpr double round_margin = 1.05;
+constexpr double round_margin_us = 0.5;
 constexpr std::size_t largest_batch = 8;
 constexpr double batch_us = 2000;
 /// Standard errors by which a candidate must trail the leader to be dropped.
@@ -22,7 +26,7 @@ constexpr double indifference = 0.003;
 constexpr std::size_t rounds_to_judge = 3;
 constexpr std::size_t samples_to_judge = 6;
 /// Past this time the race ends once each has `samples_to_settle`, and past the second limit in any case.
-constexpr auto usual_limit = 80ms;
+constexpr auto usual_limit = 60ms;
 constexpr std::size_t samples_to_settle = 24;
 constexpr auto hard_limit = 3s;
 
@@ -58,9 +62,14 @@ std::optional<std::size_t> race(std::span<Samples> candidates, Sampler sample) {
     const std::size_t leader = find_leader();
     const auto elapsed = std::chrono::steady_clock::now() - start;
     if (elapsed > hard_limit) return leader;
-    if (taken < std::max(samples_to_judge, rounds_to_judge * batch)) continue;
+    if (taken < samples_to_judge) continue;
 
     const Samples& front = candidates[leader];
+    std::erase_if(running, [&](std::size_t index) {
+      return candidates[index].fastest() > (round_margin * front.estimate()) + round_margin_us;
+    });
+    if (taken < rounds_to_judge * batch) continue;
+
     const double margin = taken < samples_to_settle ? 0 : indifference * front.estimate();
     std::erase_if(running, [&](std::size_t index) {
       return index != leader && candidates[index].estimate() - front.estimate() + margin >

@@ -147,7 +147,14 @@ class Tuner {
   }
 
   Result finish(Check agreement) {
+    const Clock::time_point searched = Clock::now();
     const Config winner = contest_.choose_winner();
+    if (log_enabled()) {
+      using Milliseconds = std::chrono::duration<double, std::milli>;
+      log(fmt::format("{}: tried {} candidates in {:.0f} ms, and timed the best again for {:.0f} ms",
+                      job_.kernel, contest_.measured(), Milliseconds(searched - start_).count(),
+                      Milliseconds(Clock::now() - searched).count()));
+    }
     Result result;
     static_cast<Outcome&>(result) = ledger_.outcome(&winner);
     if (job_.check != Check::none && agreement != Check::none) {

@@ -15,10 +15,11 @@ constexpr std::size_t largest_toml = std::size_t{1} << 20;
 /// The parser bounds the nesting of brackets but not of dotted keys, and frees its tables by recursion.
 constexpr int most_dots = 16;
 
-std::string with_plain_line_ends(std::string_view content) {
+std::string with_plain_line_ends(std::string content) {
+  if (content.find('\r') == std::string::npos) return content;
   std::string plain;
   for (std::size_t at = 0; at < content.size(); ++at) {
-    if (!content.substr(at).starts_with("\r\n")) plain += content[at] == '\r' ? '\n' : content[at];
+    if (content.compare(at, 2, "\r\n") != 0) plain += content[at] == '\r' ? '\n' : content[at];
   }
   return plain;
 }
@@ -29,7 +30,8 @@ std::size_t string_length(std::string_view rest) {
   const bool is_long = rest.starts_with(triple);
   const std::string_view quotes = rest.substr(0, is_long ? 3 : 1);
   std::size_t at = quotes.size();
-  while (at < rest.size() && !rest.substr(at).starts_with(quotes) && (is_long || rest[at] != '\n'))
+  while (at < rest.size() && (rest[at] != rest[0] || !rest.substr(at).starts_with(quotes)) &&
+         (is_long || rest[at] != '\n'))
     at += rest[0] == '"' && rest[at] == '\\' ? 2 : 1;
   // A long string's content may end in quotes.
   return std::min(is_long ? rest.find_first_not_of(rest[0], at) : at + 1, rest.size());
@@ -40,6 +42,7 @@ std::size_t string_length(std::string_view rest) {
 std::string read_toml_text(const std::filesystem::path& path) {
   const std::string content = with_plain_line_ends(decode_text(read_file(path, largest_toml)));
   std::string kept;
+  kept.reserve(content.size());
   const auto fail = [&](const std::string& problem) {
     throw FileError(fmt::format("{}:{}: {}", path.string(), std::ranges::count(kept, '\n') + 1, problem));
   };
@@ -59,7 +62,12 @@ std::string read_toml_text(const std::filesystem::path& path) {
       }
       if (letter == '=' || letter == ',' || letter == '\n') dots = 0;
       if (letter == '.' && ++dots > most_dots) fail(fmt::format("a key has more than {} dots", most_dots));
-      const std::size_t length = letter == '"' || letter == '\'' ? string_length(rest) : 1;
+      const auto is_plain = [](char each) {
+        return each == ' ' || each == '_' || ('0' <= each && each <= '9') || ('A' <= each && each <= 'z');
+      };
+      const std::size_t length = letter == '"' || letter == '\''
+                                     ? string_length(rest)
+                                     : std::ranges::find_if_not(rest.substr(1), is_plain) - rest.begin();
       kept += rest.substr(0, length);
       rest.remove_prefix(length);
     }

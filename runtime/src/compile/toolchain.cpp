@@ -78,7 +78,7 @@ fs::path find_nvrtc(const fs::path& cuda) {
   return {};
 }
 
-/// A program's size and first page, which lays out all the rest. Reading the whole would slow every start.
+/// A binary's size and first page, which lays out all the rest. Reading the whole would slow every start.
 std::string fingerprint(const fs::path& program) {
   std::string page(4096, '\0');
   std::ifstream(program, std::ios::binary).read(page.data(), std::ssize(page));
@@ -99,7 +99,7 @@ Toolchain find_toolchain() {
   found.identity = Digester()
                        .add(*helper_hash)
                        .add(fingerprint(found.cuda / "bin/ptxas"))
-                       .add(read_file(found.cuda / libdevice))
+                       .add(fingerprint(found.cuda / libdevice))
                        .finish();
   found.nvrtc_identity = digest(fingerprint(found.nvrtc));
   const fs::path cicc = found.cuda / "nvvm/bin/cicc";
