@@ -49,14 +49,26 @@ class Step:
     def split(self, qkv: Any) -> Any:
         return qkv.unflatten(1, (-1, self.size)).split([HEADS, KV_HEADS, KV_HEADS], 1)
 
+    def attend(self, qkv: Any, keys: Any, values: Any) -> Any:
+        q = warptune.rotary_append(*self.split(qkv), self.positions, self.cos_sin, self.slots, keys, values)
+        return warptune.attention_varlen(q, keys, values, lengths=self.lengths, table=self.table).flatten(1)
+
+    def ours_for_one(self) -> Any:
+        x = self.input.clone()
+        for (qkv, out, gate_up, down), cache in zip(self.weights, self.caches, strict=True):
+            warptune.gemv(self.attend(warptune.gemv(x, qkv, norm=self.norm), *cache), out, addend=x, out=x)
+            hidden = warptune.gemv(x, gate_up, norm=self.norm, activation="silu", gated=True)
+            warptune.gemv(hidden, down, addend=x, out=x)
+        logits = warptune.gemv(x, self.head, norm=self.norm)
+        warptune.sample(logits, temperature=0)
+        return logits
+
     def ours(self) -> Any:
         residual = self.input.clone()
         x = warptune.rms_norm(residual, self.norm)
-        for (qkv, out, gate_up, down), (keys, values) in zip(self.weights, self.caches, strict=True):
-            q, k, v = self.split(warptune.gemm(x, qkv.T))
-            q = warptune.rotary_append(q, k, v, self.positions, self.cos_sin, self.slots, keys, values)
-            x = warptune.attention_varlen(q, keys, values, lengths=self.lengths, table=self.table)
-            x = warptune.add_rms_norm(warptune.gemm(x.flatten(1), out.T), residual, self.norm)
+        for (qkv, out, gate_up, down), cache in zip(self.weights, self.caches, strict=True):
+            x = self.attend(warptune.gemm(x, qkv.T), *cache)
+            x = warptune.add_rms_norm(warptune.gemm(x, out.T), residual, self.norm)
             x = warptune.gemm(x, gate_up.T, activation="silu", gated=True)
             x = warptune.add_rms_norm(warptune.gemm(x, down.T), residual, self.norm)
         logits = warptune.gemm(x, self.head.T)
@@ -106,9 +118,10 @@ def cases_of(name: str) -> list[dict[str, Any]]:
     weight_bytes = head.nbytes + sum(each.nbytes for layer in weights for each in layer)
     for batch in model.batches:
         step = Step(model, weights, head, batch)
-        case = compare(f"llama_step/{name}x{batch}", step.ours, {"pytorch": step.peer}, slack=0.1, rounds=16)
+        ours = step.ours_for_one if batch == 1 else step.ours
+        case = compare(f"llama_step/{name}x{batch}", ours, {"pytorch": step.peer}, slack=0.1, rounds=16)
         cases.append(case | {"weights_vs_copy": weight_bytes / case["real_time"] / copy_bytes_per_us()})
-        del step
+        del step, ours
     return cases
 
 

@@ -64,7 +64,6 @@ class Llama {
 
   /// Takes `count` tokens, and samples the one after them.
   void step(std::int64_t count, wt::SampleOptions sampling) const {
-    const auto rows = [&](const Values& values) { return wt::Tensor(values, {count, width_}); };
     const auto heads = [&](std::int64_t first, std::int64_t number) {
       return wt::Tensor(qkv_.span(first * head_size_, qkv_.size() - (first * head_size_)),
                         {count, number, head_size_}, {qkv_width_, head_size_, 1});
@@ -74,28 +73,44 @@ class Llama {
     const wt::Span<int> positions = positions_.span(0, count);
     const float epsilon = config().at("rms_norm_eps");
 
+    // One token's projections are `gemv`s, which take the norm before them along.
+    const auto project_normed = [&](const Values& norm, const Values& weight, const Values& out, bool gated) {
+      const std::int64_t lines = std::ssize(weight) / width_;
+      const wt::Activation activation = gated ? wt::Activation::silu : wt::Activation::none;
+      if (count == 1) {
+        wt::gemv(stream_, {residual_, {1, width_}}, {weight, {lines, width_}},
+                 {out, {1, gated ? lines / 2 : lines}},
+                 {.norm = norm, .epsilon = epsilon, .activation = activation, .gated = gated});
+        return;
+      }
+      wt::rms_norm(stream_, residual_, norm, x_, {count, width_}, epsilon);
+      wt::gemm(stream_, x_, weight, out, {count, lines, width_}, {.activation = activation, .gated = gated});
+    };
+    const auto add_projected = [&](const Values& in, const Values& weight) {
+      const std::int64_t depth = std::ssize(weight) / width_;
+      const wt::Tensor row(residual_, {1, width_});
+      count == 1 ? wt::gemv(stream_, {in, {1, depth}}, {weight, {width_, depth}}, row, {.addend = row})
+                 : wt::gemm(stream_, in, weight, residual_, {count, width_, depth}, {.beta = 1});
+    };
+
     advance_(stream_, tokens, length_, positions_, residual_, embedding_, sampled_, prompt_length_, count,
              width_);
-    wt::rms_norm(stream_, residual_, layers_[0].attention_norm, x_, {count, width_}, epsilon);
     for (const Layer& layer : layers_) {
       const wt::Tensor keys(layer.keys, {1, context_, kv_heads_, head_size_});
       const wt::Tensor values(layer.values, keys.shape());
-      wt::gemm(stream_, x_, layer.qkv, qkv_, {count, qkv_width_, width_});
+      project_normed(layer.attention_norm, layer.qkv, qkv_, false);
       wt::rotary_append(
           stream_, heads(0, heads_), heads(heads_, kv_heads_), heads(heads_ + kv_heads_, kv_heads_), keys,
           values, q,
           {.positions = positions, .slots = positions, .cos_sin = {cos_sin_, {context_, head_size_}}});
       wt::attention_varlen(stream_, q, keys, values, attended, {.lengths = length_, .causal = true});
-      wt::gemm(stream_, attended_, layer.out, x_, {count, width_, heads_ * head_size_});
-      wt::add_rms_norm(stream_, rows(x_), rows(residual_), layer.mlp_norm, rows(x_), epsilon);
-      wt::gemm(stream_, x_, layer.gate_up, hidden_, {count, 2 * inner_, width_},
-               {.activation = wt::Activation::silu, .gated = true});
-      wt::gemm(stream_, hidden_, layer.down, x_, {count, width_, inner_});
-      const Values& next_norm = &layer != &layers_.back() ? (&layer + 1)->attention_norm : final_norm_;
-      wt::add_rms_norm(stream_, rows(x_), rows(residual_), next_norm, rows(x_), epsilon);
+      add_projected(attended_, layer.out);
+      project_normed(layer.mlp_norm, layer.gate_up, hidden_, true);
+      add_projected(hidden_, layer.down);
     }
-    wt::gemm(stream_, x_.span((count - 1) * width_, width_), head_ ? *head_ : embedding_, logits,
-             {1, vocabulary_, width_});
+    wt::gemv(stream_, {residual_.span((count - 1) * width_, width_), {1, width_}},
+             {head_ ? *head_ : embedding_, {vocabulary_, width_}}, {logits, {1, vocabulary_}},
+             {.norm = final_norm_, .epsilon = epsilon});
     sampling.counters = length_;
     wt::sample(stream_, wt::Tensor(logits, {1, vocabulary_}), sampled_, sampling);
   }

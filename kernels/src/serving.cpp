@@ -1,4 +1,3 @@
-#include <cmath>
 #include <warptune/serving.hpp>
 
 #include "instances.hpp"
@@ -79,6 +78,16 @@ void rotary_append(Stream stream, const Tensor& q, const Tensor& k, const Tensor
   kernel_with(rotary_appends, q.type(), std::move(defines))(
       stream, q, k, v, options.positions, options.cos_sin, options.slots, k_cache, v_cache, q_out,
       options.interleaved, options.k_scale, options.v_scale);
+}
+
+void gemv(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& y, const GemvOptions& options) {
+  static constinit std::array<std::array<std::array<InstanceSlot, 2>, activation_names.size()>, 2> slots{};
+  const auto index = static_cast<std::size_t>(options.activation);
+  require(index < activation_names.size(), "gemv", "there is no such activation");
+  slots.at(type_index("gemv", x.type(), 2)).at(index).at(options.gated ? 1 : 0).get("gemv", [&] {
+    return Config{
+        {"TYPE", x.type()}, {"ACTIVATION", activation_names.at(index)}, {"GATED", options.gated ? 1 : 0}};
+  })(stream, x, weight, y, options.norm, options.bias, or_null(options.addend), options.epsilon);
 }
 
 void add_rms_norm(Stream stream, const Tensor& x, const Tensor& residual, const Memory& weight,

@@ -40,7 +40,7 @@ from ._records import (
     Signature,
     TableEntry,
 )
-from ._serving import add_rms_norm, attention_varlen, gated_activation, rotary_append, sample
+from ._serving import add_rms_norm, attention_varlen, gated_activation, gemv, rotary_append, sample
 from ._shipped import (
     attention,
     cross_entropy,
@@ -107,6 +107,7 @@ __all__ = [
     "gated_activation",
     "gemm",
     "gemm_fp8",
+    "gemv",
     "layer_norm",
     "prefix",
     "rms_norm",

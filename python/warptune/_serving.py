@@ -63,6 +63,26 @@ def attention_varlen(
     return call(key, q, k, v, out, *tensors, bool(causal), *hints)[0]
 
 
+def gemv(
+    x: Any,
+    weight: Any,
+    *,
+    norm: Any = None,
+    eps: float = 1e-5,
+    bias: Any = None,
+    activation: Activation = "none",
+    gated: bool = False,
+    addend: Any = None,
+    out: Any = None,
+) -> Any:
+    """activation(x @ weight.T + bias) + addend, for a few rows of x. `out` may be `addend`.
+
+    With `norm`, x is first replaced by `rms_norm(x, norm)`. `gated` is as for `gemm`.
+    """
+    key = f"gemv:{activation}:{'GATED=1' * gated}" if gated or activation != "none" else "gemv"
+    return call(key, x, weight, out, norm, bias, addend, float(eps))
+
+
 def rotary_append(
     q: Any,
     k: Any,

@@ -14,15 +14,23 @@ wt::Binary compiled(const std::string& name, const std::string& arch, const wt::
 }
 
 TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
+  const auto varlen = [](int rows, int keys, int blocks, int warps) {
+    return wt::Config{{"BM", rows},         {"BN", keys},    {"STAGES", 2},   {"BLOCKS", blocks},
+                      {"num_warps", warps}, {"TMA", 1},      {"K_PANELS", 2}, {"V_PANELS", 2},
+                      {"LATENT", 0},        {"KV_BYTES", 2}, {"CAPPED", 0},   {"BIASED", 0}};
+  };
   const std::vector<std::tuple<const char*, wt::Config, const char*>> cases{
       {"gemm", {{"BIAS", 0}, {"SCALED", 0}}, "m64n256k16.f32.bf16"},
       {"gemm", {{"BIAS", 0}, {"SCALED", 0}, {"STREAM_K", 1}}, "m64n256k16.f32.bf16"},
       {"gemm", {{"BIAS", 1}, {"SCALED", 0}, {"BM", 144}, {"SWAP", 1}}, "m64n144k16.f32.bf16"},
       {"gemm_fp8", {}, "m64n128k32.f32.e4m3"},
       {"attention", {}, "m64n128k16.f32.bf16"},
+      {"attention_varlen", varlen(128, 128, 0, 12), "m64n128k16.f32.bf16"},
+      {"attention_varlen", varlen(64, 64, 0, 16).update({{"LATENT", 1}, {"K_PANELS", 9}, {"V_PANELS", 8}}),
+       "m64n64k16.f32.bf16"},
       {"attention", {{"BM", 192}, {"WIDE", 0}}, "m64n64k16.f32.bf16"}};
   for (const auto& [name, config, instruction] : cases) {
-    const wt::Binary binary = compiled(name, "sm_90a", config);
+    const wt::Binary binary = wt::shipped(name).kernel().compile("sm_90a", config).back();
     EXPECT_THAT(binary.ptx, HasSubstr(std::string("wgmma.mma_async.sync.aligned.") + instruction));
     EXPECT_EQ(binary.resources.stack_bytes, 0) << name;
     EXPECT_FALSE(binary.resources.serialized_wgmma) << name;
@@ -47,7 +55,7 @@ TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
 TEST(ShippedCode, CompilesUnderNvrtc) {
   ASSERT_THAT(wt::shipped_names(),
               testing::ElementsAre("add_rms_norm", "attention", "attention_varlen", "cross_entropy",
-                                   "gated_activation", "gemm", "gemm_fp8", "layer_norm", "rms_norm",
+                                   "gated_activation", "gemm", "gemm_fp8", "gemv", "layer_norm", "rms_norm",
                                    "rotary_append", "sample", "softmax"));
   for (const std::string& name : wt::shipped_names())
     EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));

@@ -84,6 +84,16 @@ TEST_P(Serving, TheStepsBetweenAreRight) {
   EXPECT_THAT(x.to_host(), testing::Pointwise(testing::FloatNear(1e-6F), {1.0F, -1.0F, 1.0F, 1.0F}));
 }
 
+TEST_P(Serving, GemvNormsGatesAndAdds) {
+  const Array x(device(), bf16, Numbers(8, 5)), norm(device(), bf16, Numbers(8, 2)),
+      y(device(), bf16, {100, 200});
+  const Array weight(device(), bf16, support::tabulate(4, 8, [](int row, int) { return (row - 0.5) / 8; }));
+  const wt::Tensor out(y.memory(), {1, 2});
+  wt::gemv(stream(), wt::Tensor(x.memory(), {1, 8}), wt::Tensor(weight.memory(), {4, 8}), out,
+           {.norm = norm.memory(), .activation = wt::Activation::relu, .gated = true, .addend = out});
+  EXPECT_TRUE(y.holds({100, 205}, 0));
+}
+
 ON_EACH_DEVICE(Serving);
 
 }  // namespace

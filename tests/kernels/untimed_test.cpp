@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <future>
+#include <numeric>
 #include <warptune/shipped.hpp>
 
 #include "kernels/array.hpp"
@@ -24,17 +25,23 @@ std::vector<wt::Config> configurations_of(const wt::Space& space) {
 
 class Untimed : public support::GpuTest {
  protected:
-  /// Each valid configuration must give what the default one does, to within `slack`.
-  static void launch_all(const std::string& name, const wt::Config& defines, const wt::Config& shape,
-                         const char* output, double slack) {
+  /// Each valid configuration must give what the default one does, to within `slack`. `change` may replace
+  /// the arguments that the shape gives.
+  static void launch_all(
+      const std::string& name, const wt::Config& defines, const wt::Config& shape, const char* output,
+      double slack, const std::function<void(const wt::Signature&, std::span<wt::Argument>)>& change = {}) {
     SCOPED_TRACE(name + " " + shape.to_string());
     wt::Spec spec = wt::shipped(name).define(defines);
     spec.options.on_miss = wt::OnMiss::nearest;
     const wt::Kernel kernel = spec.kernel();
     const wt::Workload workload(spec, kernel.signature(device()), device(), shape);
+    wt::Call call = workload.call();
+    std::vector<wt::Argument> arguments(call.arguments.begin(), call.arguments.end());
+    if (change) change(kernel.signature(device()), arguments);
+    call.arguments = arguments;
     const auto& implementations = spec.options.implementations;
-    const auto own = std::ranges::find(implementations, kernel.prepare(workload.call()).implementation,
-                                       &wt::Implementation::name);
+    const auto own =
+        std::ranges::find(implementations, kernel.prepare(call).implementation, &wt::Implementation::name);
     std::vector<wt::Config> configs =
         configurations_of(own != implementations.end() ? own->space : spec.options.space);
 
@@ -42,7 +49,7 @@ class Untimed : public support::GpuTest {
     std::vector<std::future<void>> launches;
     launches.reserve(configs.size());
     for (const wt::Config& config : configs)
-      launches.push_back(std::async(std::launch::async, [&] { kernel.launch(config, workload.call()); }));
+      launches.push_back(std::async(std::launch::async, [&] { kernel.launch(config, call); }));
     std::vector<wt::Config> valid;
     for (std::size_t index = 0; index < configs.size(); ++index) {
       try {
@@ -52,7 +59,7 @@ class Untimed : public support::GpuTest {
         EXPECT_THAT(error.what(), testing::HasSubstr("does not meet the constraint"));
       }
     }
-    EXPECT_GT(valid.size(), 1);
+    EXPECT_GE(valid.size(), std::min<std::size_t>(configs.size(), 2));
 
     const auto sample = [&] {
       const wt::HostArray array = workload.read(output);
@@ -61,10 +68,10 @@ class Untimed : public support::GpuTest {
         values.push_back(wt::load_number(array.type, &array.bytes[index * size_of(array.type)]));
       return values;
     };
-    kernel(workload.call());
+    kernel(call);
     const support::Numbers first = sample();
     for (const wt::Config& config : valid) {
-      kernel.launch(config, workload.call());
+      kernel.launch(config, call);
       EXPECT_THAT(sample(), testing::Pointwise(testing::DoubleNear(slack), first)) << config.to_string();
     }
   }
@@ -86,6 +93,7 @@ TEST_F(Untimed, Attention) {
   const wt::Config shape{{"batch", 2}, {"heads", 24}, {"kv_heads", 3}, {"q_length", 390}, {"kv_length", 300}};
   launch_all("attention", {}, wt::Config(shape).update({{"head_size", 128}, {"causal", 1}}), "out", 0.01);
   launch_all("attention", {}, wt::Config(shape).update({{"head_size", 64}}), "out", 0.01);
+  launch_all("attention", {}, wt::Config(shape).update({{"head_size", 248}, {"causal", 1}}), "out", 0.01);
   launch_all("attention", {},
              {{"batch", 1}, {"heads", 2}, {"q_length", 70}, {"head_size", 20}, {"causal", 1}}, "out", 0.01);
 }
@@ -101,6 +109,68 @@ TEST_F(Untimed, AttentionVarlen) {
   for (const auto& [tokens, heads] : {std::pair(3, 8), {3, 48}, {6, 64}, {390, 4}})
     launch_all("attention_varlen", {}, wt::Config(shape).update({{"tokens", tokens}, {"heads", heads}}),
                "out", 0.01);
+}
+
+/// Ragged lengths, and a table with pages that the cache lacks.
+class UntimedPages : public Untimed {
+ protected:
+  static void launch_paged(int page_size, wt::Config shape, bool is_latent = false) {
+    const int width = 768 / page_size;
+    std::vector<int> pages(3 * width);
+    std::iota(pages.rbegin(), pages.rend(), 0);
+    pages[1] = -7;
+    pages[2] = INT32_MAX;
+    const wt::Buffer<int> table(device(), pages), lengths(device(), {INT32_MAX, 0, 333});
+    shape.update({{"batch", 3},
+                  {"pages", 3 * width},
+                  {"page_size", page_size},
+                  {"table_rows", 3},
+                  {"table_width", width},
+                  {"causal", 1}});
+    launch_all("attention_varlen", {}, shape, "out", 0.01,
+               [&](const wt::Signature& signature, std::span<wt::Argument> arguments) {
+                 const auto named = [&](const std::string& name) -> wt::Argument& {
+                   return arguments[std::ranges::find(signature.parameters, name, &wt::Parameter::name) -
+                                    signature.parameters.begin()];
+                 };
+                 named("table") = table;
+                 named("lengths") = lengths;
+                 if (!is_latent) return;
+                 for (const std::string part : {"", "_page_stride", "_stride", "_head_stride"})
+                   named("v" + part) = named("k" + part);
+               });
+  }
+};
+
+TEST_F(UntimedPages, Plain) {
+  launch_paged(
+      16,
+      {{"tokens", 3}, {"heads", 8}, {"kv_heads", 2}, {"head_size", 120}, {"v_size", 120}, {"window", 500}});
+  launch_paged(1, {{"tokens", 390}, {"heads", 4}, {"kv_heads", 2}, {"head_size", 192}, {"v_size", 128}});
+  launch_paged(16, {{"tokens", 3900}, {"heads", 16}, {"kv_heads", 2}, {"head_size", 120}, {"v_size", 120}});
+}
+
+TEST_F(UntimedPages, Latent) {
+  for (const int tokens : {3, 30})
+    launch_paged(
+        32, {{"tokens", tokens}, {"heads", 80}, {"kv_heads", 1}, {"head_size", 576}, {"v_size", 512}}, true);
+}
+
+TEST_F(Untimed, Steps) {
+  launch_all("gemv", {}, {{"rows", 1}, {"N", 70}, {"K", 4104}}, "y", 0.5);
+  const wt::Buffer<wt::bfloat16> norm(device(), std::vector(520, wt::bfloat16(0.125F)));
+  launch_all(
+      "gemv", {{"GATED", 1}}, {{"rows", 7}, {"N", 70}, {"K", 520}}, "y", 0.125,
+      [&](const wt::Signature& /*signature*/, std::span<wt::Argument> arguments) { arguments[3] = norm; });
+  const wt::Buffer<wt::bfloat16> zeros(device(), std::vector(7 * 1001, wt::bfloat16(0.0F)));
+  launch_all(
+      "add_rms_norm", {}, {{"rows", 7}, {"width", 1001}}, "y", 0.02,
+      [&](const wt::Signature& /*signature*/, std::span<wt::Argument> arguments) { arguments[0] = zeros; });
+  launch_all("gated_activation", {}, {{"rows", 7}, {"width", 2054}}, "y", 0);
+  launch_all(
+      "rotary_append", {},
+      wt::Config(wt::shipped("rotary_append").shapes.front()).update({{"tokens", 19}, {"rotary_size", 24}}),
+      "q_out", 0);
 }
 
 TEST_F(Untimed, Sample) {

@@ -119,13 +119,13 @@ def test_keys_may_be_fp8_under_half_queries(seeded):
     cache.check(q, [1, 1], k_scale=0.5, v_scale=0.25)
 
 
-@pytest.mark.parametrize("heads", [16, 128])
-def test_latent_values_are_the_start_of_their_keys(seeded, heads):
-    if seeded == "cpu" and heads > 16:
+@pytest.mark.parametrize(("heads", "page_size", "queries"), [(16, 64, 1), (128, 16, 1), (16, 1, 9)])
+def test_latent_values_are_the_start_of_their_keys(seeded, heads, page_size, queries):
+    if seeded == "cpu" and heads * queries > 16:
         pytest.skip("it would take the same code")
-    cache = Cache([150, 65], 64, 1, sizes=(576, 8))
+    cache = Cache([450, 65], page_size, 1, sizes=(576, 8))
     cache.values, cache.v = [each[..., :512] for each in cache.keys], cache.k[..., :512]
-    cache.check(wide(2, heads, 576), [1, 1])
+    cache.check(wide(2, queries, heads, 576), [queries] * 2, causal=True)
 
 
 @pytest.mark.parametrize("sizes", [(40, 40), (192, 128), (256, 256)])
@@ -143,6 +143,21 @@ def test_a_window_and_sinks_hold_on_a_paged_cache(seeded, counts):
     cache, q = Cache([300, 5, 40], 16, 1), wide(sum(counts), 2, 64)
     cache.check(q, counts, **options)
     cache.check(q, counts, **options, window=100, sinks=torch.tensor([9.0, -math.inf]))
+
+
+def test_values_before_a_window_may_hold_anything(seeded):
+    cache = Cache([300, 200], 16, 1)
+    cache.v[cache.table[:, :2]] = cache.v[cache.table[0, 2:13]] = math.nan
+    cache.check(wide(2, 2, 64), [1, 1], causal=True, window=90)
+    cache.check(wide(2, 40, 2, 64), [40, 40], causal=True, window=50)
+
+
+def test_many_tiles_are_each_taken_once_under_a_negative_scale(torch_gpu):
+    with torch.device("cuda"):
+        counts = [index * 37 % 300 for index in range(50)]
+        cache = Cache([count + 21 for count in counts], 8, 6)
+        q, starts = wide(sum(counts), 18, 64), starts_of(counts)
+        cache.check(q, counts, {"change": lambda x, *_: -x}, q_starts=starts, causal=True, scale=-0.125)
 
 
 def test_a_cap_an_expression_and_a_bias_change_the_scores_in_that_order(seeded):

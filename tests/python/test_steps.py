@@ -57,6 +57,40 @@ def test_a_gated_activation_halves_its_rows(seeded, name, half):
         wt.gated_activation(x[:, 1:], name)
 
 
+@pytest.mark.parametrize(("rows", "columns", "depth"), [(1, 70, 2056), (3, 6, 8), (7, 34, 576)])
+def test_gemv_norms_projects_activates_and_adds(seeded, rows, columns, depth):
+    x, weight = (torch.randn(count, depth + 8, dtype=torch.float16)[:, 8:] for count in (rows, columns))
+    norm, bias, addend = (torch.randn(*shape).half() for shape in ([depth], [columns], [rows, columns // 2]))
+
+    def close(result, wanted):
+        torch.testing.assert_close(result.double(), wanted, rtol=2e-3, atol=2e-3)
+
+    close(wt.gemv(x, weight), x.double() @ weight.double().T)
+    # Its squares and its products with the norm's weights are past the range of half.
+    x = x * 8192
+    normed = functional.rms_norm(x.double(), [depth], norm.double(), 1e-5)
+    gate, up = (normed @ weight.double().T + bias).chunk(2, -1)
+    wanted = functional.silu(gate) * up + addend
+    wt.gemv(x, weight, norm=norm, bias=bias, activation="silu", gated=True, addend=addend, out=addend)
+    close(addend, wanted)
+    entries = [entry for kernel in wt.shipped_in_use() for entry in kernel.table().entries()]
+    assert {(entry.checked, len(entry.rejected)) for entry in entries if entry.kernel == "gemv"} == {
+        ("reference", 0)
+    }
+
+
+def test_gemv_refuses_what_it_cannot_read(seeded):
+    x, weight = torch.randn(1, 16).half(), torch.randn(16, 16).half()
+    for problem, call in {
+        "aligned": lambda: wt.gemv(x[:, :12], weight[:, :12]),
+        "N %": lambda: wt.gemv(x, weight[:5], gated=True),
+        "overlaps x": lambda: wt.gemv(x, weight, out=x),
+    }.items():
+        with pytest.raises(wt.Error, match=problem):
+            call()
+    assert wt.gemv(x[:0], weight).shape == (0, 16)
+
+
 def test_greedy_sampling_takes_the_first_of_the_largest(seeded):
     logits = torch.randn(4, 9001, dtype=torch.bfloat16)
     logits[0, [9000, 77]], logits[1, 9000], logits[1, 5], logits[2], logits[3, 8] = (
@@ -111,6 +145,7 @@ def test_torch_compile_traces_a_whole_step(seeded):
         x = wt.attention_varlen(q, k_cache, v_cache, lengths=positions + 1, scale=0.2)
         x = x + wt.attention_varlen(q, k_cache, v_cache)
         x = wt.gated_activation(wt.add_rms_norm(x.flatten(1), residual))
+        x = wt.gemv(x, x.repeat(4, 1), activation="relu")
         return x, wt.sample(x, top_k=3, seed=1), k_cache, residual
 
     compiled = torch.compile(step, fullgraph=True, backend="aot_eager")

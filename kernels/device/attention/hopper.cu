@@ -1,22 +1,15 @@
-// Attention on Hopper. A warp group has 64 queries. In each step it runs two products, the scores of the next
-// keys and the values of the last, and then weighs the scores. The groups take turns at the tensor cores, so
-// one's weighing falls into another's products. Steps run on from tile to tile.
+// Attention on Hopper, for dense tensors. A tile is queries of one head.
 
 #include <warptune/hopper.cuh>
 
+#define DEPTH (64 << WIDE)
+#define V_DEPTH DEPTH
+
 #include "dense_mask.cuh"
+#include "hopper_consumer.cuh"
 #include "hopper_schedule.cuh"
-#include "online_softmax.cuh"
 
-constexpr int depth = 64 << WIDE;
-constexpr int consumers = BM / 64;
-
-/// Weighing can start while the last weights are still in use, if there are registers for both.
-constexpr bool overlaps = consumers == 2 && WIDE != 0 && BN <= 128;
-
-using Queries = tl::SharedTile<TYPE, BM, depth>;
-using Keys = tl::SharedTile<TYPE, BN, depth>;
-using Outbox = tl::Outbox<TYPE, depth, 1>;
+using Outbox = tl::Outbox<TYPE, DEPTH, 1>;
 constexpr int other_bytes = 2048 + (4 * consumers * sizeof(Outbox));
 // With a second buffer, the next queries arrive in time.
 constexpr int q_stages = other_bytes + (2 * sizeof(Queries)) + (4 * sizeof(Keys)) <= 226 * 1024 ? 2 : 1;
@@ -59,124 +52,44 @@ __device__ __forceinline__ void produce(Memory& memory, const Lengths& lengths, 
   }
 }
 
-class Consumer {
-  using Scores = tl::Accumulator<64, BN, tl::WarpGroup>;
-  using Sums = tl::Accumulator<64, depth, tl::WarpGroup>;
-
+/// A consumer's view of the block's tiles.
+class DenseTiles {
  public:
-  __device__ Consumer(Memory& memory, const Lengths& lengths, float scale, unsigned group)
+  using Work = ::Work;
+
+  __device__ DenseTiles(const Lengths& lengths, float scale, unsigned group, Outbox& outbox,
+                        const CUtensorMap& out_map)
       : lengths_(lengths),
+        schedule_(lengths),
         scale_(scale * tl::log2_e),
         first_row_(static_cast<int>(64 * group)),
-        turns_(group),
-        outbox_(memory.outboxes[tl::warp_index()]),
-        q_(memory.q),
-        k_(memory.k),
-        v_(memory.v) {}
+        outbox_(outbox),
+        out_map_(out_map) {}
 
-  __device__ __forceinline__ void run(const CUtensorMap& out_map) {
-    Schedule schedule(lengths_);
-    // Pairing tiles can leave a block with none.
-    if (!schedule.next(work_)) return;
-    take_queries();
-    turns_.wait();
-    start_scores(k_.next());
-    turns_.pass();
-    take_scores<0>(work_.blocks - 1);
-    weights_ = softmax_.weigh(scores_, scale_);
-    while (true) {
-#pragma unroll 1
-      for (int block = work_.blocks - 2; block >= 0; --block) {
-        start_both();
-        take_scores<1>(block);
-        if (!overlaps) finish_values();
-        const auto weights = softmax_.weigh(scores_, scale_);
-        if (overlaps) finish_values();
-        take_weights(weights);
-        softmax_.rescale(sums_);
-      }
-      const Work done = work_;
-      const auto factor = softmax_.factor();
-      if (!schedule.next(work_)) {
-        start_values();
-        tl::wait_for_dots(sums_);
-        send(out_map, done, factor);
-        break;
-      }
-      take_queries();
-      start_both();
-      take_scores<1>(work_.blocks - 1);
-      finish_values();
-      send(out_map, done, factor);
-      softmax_ = {};
-      weights_ = softmax_.weigh(scores_, scale_);
-      sums_ = {};
-    }
-    tl::wait_for_stores();
+  __device__ __forceinline__ bool next(Work& work) { return schedule_.next(work); }
+  [[nodiscard]] __device__ float scale() const { return scale_; }
+
+  __device__ __forceinline__ void adjust(Scores& scores, const Work& work, int block) const {
+    mask(scores, lengths_.keys - (block * BN),
+         work.row + first_row_ + lengths_.keys - lengths_.queries - (block * BN));
+  }
+
+  __device__ __forceinline__ static Scores::Column conclude(const Work& /*work*/,
+                                                            const OnlineSoftmax<Scores>& softmax) {
+    return softmax.factor();
+  }
+
+  __device__ __forceinline__ void send(const Work& work, const Sums& sums, const Scores::Column& factor) {
+    outbox_.send(out_map_, {work.batch, work.head, work.row + first_row_, 0}, sums * factor);
   }
 
  private:
-  __device__ __forceinline__ void take_queries() { queries_ = tl::part<64, depth>(q_.next(), first_row_, 0); }
-
-  __device__ __forceinline__ void take_weights(const Scores::Of<TYPE>& weights) {
-    weights_ = weights;
-    if (!overlaps) return;
-    // The assembler would give both the same registers, and then serialise the products. It cannot see that
-    // this is 0.
-    const int zero = lengths_.keys >> 31;
-#pragma unroll
-    for (auto& row : weights_.values) {
-#pragma unroll
-      for (uint32_t& pair : row) pair += zero;
-    }
-  }
-
-  __device__ __forceinline__ void start_scores(const Keys& keys) {
-    tl::dot_async(scores_, queries_, tl::transpose(keys), false);
-  }
-  __device__ __forceinline__ void start_values() { tl::dot_async(sums_, weights_, v_.next()); }
-
-  __device__ __forceinline__ void start_both() {
-    const Keys& keys = k_.next();
-    turns_.wait();
-    start_scores(keys);
-    start_values();
-    turns_.pass();
-  }
-
-  template <int Pending>
-  __device__ __forceinline__ void take_scores(int block) {
-    tl::wait_for_dots<Pending>(scores_);
-    k_.release();
-    if (block == 0) q_.release();
-    mask(scores_, lengths_.keys - (block * BN),
-         work_.row + first_row_ + lengths_.keys - lengths_.queries - (block * BN));
-  }
-
-  __device__ __forceinline__ void finish_values() {
-    tl::wait_for_dots(sums_);
-    v_.release();
-  }
-
-  __device__ __forceinline__ void send(const CUtensorMap& out_map, const Work& done,
-                                       const Scores::Column& factor) {
-    outbox_.send(out_map, {done.batch, done.head, done.row + first_row_, 0}, sums_ * factor);
-  }
-
   Lengths lengths_;
+  Schedule schedule_;
   float scale_;
   int first_row_;
-  tl::Turns<consumers> turns_;
   Outbox& outbox_;
-  QueryRing::Reader q_;
-  KeyRing::Reader k_;
-  KeyRing::Reader v_;
-  Work work_{};
-  decltype(tl::part<64, depth>(*static_cast<Queries*>(nullptr), 0, 0)) queries_{};
-  OnlineSoftmax<Scores> softmax_;
-  Scores scores_{};
-  Scores::Of<TYPE> weights_{};
-  Sums sums_{};
+  const CUtensorMap& out_map_;
 };
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
@@ -195,5 +108,9 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
   __syncthreads();
   tl::follow_last_kernel();
   tl::run_roles<24>([&] { produce(memory, lengths, q_map, k_map, v_map); },
-                    [&](unsigned group) { Consumer(memory, lengths, scale, group).run(out_map); });
+                    [&](unsigned group) {
+                      DenseTiles tiles(lengths, scale, group, memory.outboxes[tl::warp_index()], out_map);
+                      Consumer(memory, tiles, group, kv_length).run();
+                      tl::wait_for_stores();
+                    });
 }

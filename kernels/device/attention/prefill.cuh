@@ -20,9 +20,11 @@ __global__ void __launch_bounds__(32 * NUM_WARPS) attention_prefill(ATTENTION_PA
     (first_tile(problem, middle) <= tile ? index : end) = middle;
   }
   const int own_tile = tile - first_tile(problem, index);
-  QueryTile queries(problem, problem.sequence(index), static_cast<int>(blockIdx.x % kv_heads), own_tile);
-  if (own_tile < 0 || queries.rows() <= 0) return;
-  const int first = queries.first_visible();
-  queries.attend(first, max(tl::cdiv(queries.end_of_visible() - first, BN), 1));
+  const auto rows =
+      TileRows::of(problem, problem.sequence(index), static_cast<int>(blockIdx.x % kv_heads), own_tile);
+  if (own_tile < 0 || rows.count <= 0) return;
+  const int first = rows.first_visible(problem, 0);
+  QueryTile queries(problem, rows);
+  queries.attend(first, max(tl::cdiv(rows.end_of_visible(problem, BM) - first, BN), 1));
   queries.store();
 }

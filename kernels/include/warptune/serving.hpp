@@ -71,6 +71,22 @@ WARPTUNE_API void rotary_append(Stream stream, const Tensor& q, const Tensor& k,
                                 const Tensor& k_cache, const Tensor& v_cache, const Tensor& q_out,
                                 const RotaryOptions& options);
 
+struct GemvOptions {
+  /// With it, x is first replaced by rms_norm(x) * norm.
+  Memory norm{};
+  float epsilon = 1e-5F;
+  Memory bias{};
+  Activation activation = Activation::none;
+  /// Gives half the columns: the activation of the first half, times the second.
+  bool gated = false;
+  /// It may be `y`.
+  std::optional<Tensor> addend{};
+};
+
+/// y = activation(x * transpose(weight) + bias) + addend, for a few rows of x. `weight` is N x K.
+WARPTUNE_API void gemv(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& y,
+                       const GemvOptions& options = {});
+
 /// residual += x, and y = rms_norm(residual) * weight. `y` may be `x`, and `weight` null.
 WARPTUNE_API void add_rms_norm(Stream stream, const Tensor& x, const Tensor& residual, const Memory& weight,
                                const Tensor& y, float epsilon = 1e-5F);

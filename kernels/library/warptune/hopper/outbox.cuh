@@ -29,13 +29,10 @@ class Outbox {
   __device__ __forceinline__ const Slot& fill(int box, const Sums& sums, int down = 0, int column = 0) {
     static_assert(Sums::layout::is_fragments && Sums::layout::warps_across == 1 && Sums::columns == Columns,
                   "an Outbox takes an Accumulator of its own width, with 16 rows or more for each warp");
-    const unsigned lane = lane_index();
     wait_for_slot<Boxes>(box);
     __syncwarp();
     const Slot& slot = slots_[box % Slots];
-#pragma unroll
-    for (int piece = 0; piece < box_columns; piece += 16)
-      put<false>(slot.at(lane % 16, piece + (lane / 16 * 8)), sums, down, column + piece);
+    put_box(slot, sums, down, column);
     publish_writes();
     __syncwarp();
     return slot;
@@ -86,7 +83,42 @@ class Outbox {
     for (int box = 0; box < boxes<Sums>; ++box) send_box(map, at, sums, box, how);
   }
 
+  /// Sends a warp's 16 rows to places of their own, without TMA. Lane i gives row i's, or null. Rows start
+  /// and end at multiples of 16 bytes.
+  template <AnyTile Sums>
+  __device__ __forceinline__ void send_rows(Element* own_row, int columns, const Sums& sums) {
+    static_assert(Sums::own_rows == 2 && Columns % 64 == 0, "send_rows takes 16 rows of whole boxes");
+    const int left = static_cast<int>(lane_index() % 8) * 8;
+    Element* rows[4];
+#pragma unroll
+    for (int turn = 0; turn < 4; ++turn) {
+      rows[turn] = reinterpret_cast<Element*>(
+          __shfl_sync(~0U, reinterpret_cast<unsigned long long>(own_row), (4 * turn) + (lane_index() / 8)));
+    }
+#pragma unroll
+    for (int column = 0; column < Columns; column += 64) {
+      const Slot& slot = slots_[0];
+      __syncwarp();
+      put_box(slot, sums, 0, column);
+      __syncwarp();
+#pragma unroll
+      for (int turn = 0; turn < 4; ++turn) {
+        const uint4 word = reinterpret_cast<const uint4&>(slot.at((4 * turn) + (lane_index() / 8), left));
+        if (rows[turn] != nullptr && column + left < columns)
+          __stwb(reinterpret_cast<uint4*>(rows[turn] + column + left), word);
+      }
+    }
+  }
+
  private:
+  template <class Sums>
+  __device__ __forceinline__ static void put_box(const Slot& slot, const Sums& sums, int down, int column) {
+    const unsigned lane = lane_index();
+#pragma unroll
+    for (int piece = 0; piece < box_columns; piece += 16)
+      put<false>(slot.at(lane % 16, piece + (lane / 16 * 8)), sums, down, column + piece);
+  }
+
   template <int Boxes>
   __device__ __forceinline__ static void wait_for_slot(int box) {
     // If the slots do not divide the boxes, the next tile starts in one that was used more recently.

@@ -45,9 +45,12 @@ class Ring {
     __device__ explicit Writer(Ring& ring) : ring_(&ring) {}
 
     /// Waits until the next stage is free.
+    __device__ __forceinline__ void wait() const { ring_->free_[cursor_.index].wait(cursor_.lap ^ 1); }
+
+    /// Waits, and takes it.
     __device__ __forceinline__ Slot next() {
+      wait();
       const Cursor at = cursor_.advance();
-      ring_->free_[at.index].wait(at.lap ^ 1);
       return {ring_->stages[at.index], ring_->full_[at.index]};
     }
 
@@ -79,6 +82,12 @@ class Ring {
       } else {
         barrier.arrive_in_block(lane_index());
       }
+    }
+
+    /// The same, where `init` was given a count of threads. compute-sanitizer can follow this one.
+    __device__ __forceinline__ void release_by_thread() {
+      static_assert(Blocks == 1, "in a cluster, a warp releases a stage");
+      ring_->free_[oldest_.advance().index].arrive();
     }
 
    private:

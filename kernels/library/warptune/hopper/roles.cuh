@@ -13,6 +13,17 @@
 
 namespace warptune::tile {
 
+/// Changes how many registers each thread of the warp group has. More are waited for, until others of the
+/// block have given them up.
+template <int Count>
+__device__ __forceinline__ void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+template <int Count>
+__device__ __forceinline__ void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
 /// Runs `produce()` in the block's last warp group, and `consume(group)` in each of the others. The producers
 /// give all but `ProducerRegisters` to the consumers. The kernel needs `__launch_bounds__(32 * NUM_WARPS,
 /// 1)`.
@@ -28,12 +39,10 @@ __device__ __forceinline__ void run_roles(Produce produce, Consume consume) {
   constexpr int registers = 512 / (consumers + 1) / 8 * 8 * (consumers + 1);
   const unsigned group = warp_index() / 4;
   if (group == consumers) {
-    if constexpr (consumers > 1) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(ProducerRegisters));
+    if constexpr (consumers > 1) shrink_registers<ProducerRegisters>();
     WARPTUNE_INLINED produce();
   } else {
-    if constexpr (consumers > 1)
-      asm volatile(
-          "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"((registers - ProducerRegisters) / consumers / 8 * 8));
+    if constexpr (consumers > 1) grow_registers<(registers - ProducerRegisters) / consumers / 8 * 8>();
     WARPTUNE_INLINED consume(group);
   }
 }

@@ -33,28 +33,31 @@ namespace detail {
   if constexpr (Rank == 3) issue("3d", "{%5, %6, %7}");                  \
   if constexpr (Rank == 4) issue("4d", "{%5, %6, %7, %8}");              \
   if constexpr (Rank == 5) issue("5d", "{%5, %6, %7, %8, %9}")
-#define WARPTUNE_ISSUE_COPY(text)                                                                       \
-  asm volatile("cp.async.bulk.tensor." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier), \
-               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]),  \
-               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                   \
+#define WARPTUNE_ISSUE_COPY(text)                                                                      \
+  asm volatile("cp.async.bulk." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier),       \
+               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]), \
+               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                  \
                : "memory")
 // Other copies take no hint: with an explicit evict_normal, a GEMM without multicast ran a fifth slower.
-#define WARPTUNE_COPY(form, operands)                                \
-  do {                                                               \
-    if (how == streaming)                                            \
-      WARPTUNE_ISSUE_COPY(form ".L2::cache_hint " operands ", %2;"); \
-    else                                                             \
-      WARPTUNE_ISSUE_COPY(form " " operands ";");                    \
+#define WARPTUNE_COPY_AS(kind, form, operands)                            \
+  do {                                                                    \
+    if (how == streaming)                                                 \
+      WARPTUNE_ISSUE_COPY(kind form ".L2::cache_hint " operands ", %2;"); \
+    else                                                                  \
+      WARPTUNE_ISSUE_COPY(kind form " " operands ";");                    \
   } while (false)
+#define WARPTUNE_COPY(form, operands) WARPTUNE_COPY_AS("tensor.", form, operands)
 #define WARPTUNE_LOAD(rank, list) \
   WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes", "[%0], [%1, " list "], [%3]")
 #define WARPTUNE_MULTICAST(rank, list)                                                          \
   WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", \
                 "[%0], [%1, " list "], [%3], %4")
+#define WARPTUNE_PREFETCH(rank, list) \
+  WARPTUNE_COPY_AS("prefetch.tensor.", rank ".L2.global", "[%1, " list "]")
 #define WARPTUNE_STORE(rank, list) \
   WARPTUNE_COPY(rank ".global.shared::cta.bulk_group", "[%1, " list "], [%0]")
 
-enum class Copy { load, multicast, store };
+enum class Copy { load, multicast, store, prefetch };
 
 template <class Part, class Map>
 inline constexpr bool suits_map = true;
@@ -76,6 +79,8 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
       WARPTUNE_BY_RANK(WARPTUNE_LOAD);
     } else if constexpr (Kind == Copy::multicast) {
       WARPTUNE_BY_RANK(WARPTUNE_MULTICAST);
+    } else if constexpr (Kind == Copy::prefetch) {
+      WARPTUNE_BY_RANK(WARPTUNE_PREFETCH);
     } else {
       WARPTUNE_BY_RANK(WARPTUNE_STORE);
     }
@@ -85,7 +90,9 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
 #undef WARPTUNE_BY_RANK
 #undef WARPTUNE_ISSUE_COPY
 #undef WARPTUNE_COPY
+#undef WARPTUNE_COPY_AS
 #undef WARPTUNE_LOAD
+#undef WARPTUNE_PREFETCH
 #undef WARPTUNE_MULTICAST
 #undef WARPTUNE_STORE
 
@@ -96,6 +103,13 @@ template <InShared Target, int Rank, class Map>
 __device__ __forceinline__ void tma_load(const Target& tile, const Map& map, const int (&at)[Rank],
                                          Barrier& barrier, Access how = plain_access) {
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
+}
+
+/// Brings to L2 what `tma_load` would read. Only the tile's shape counts.
+template <InShared Target, int Rank, class Map>
+__device__ __forceinline__ void tma_prefetch(const Target& tile, const Map& map, const int (&at)[Rank],
+                                             Access how = plain_access) {
+  detail::copy_boxes<detail::Copy::prefetch>(tile.whole(), map, at, how, 0, 0);
 }
 
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it

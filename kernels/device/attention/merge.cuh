@@ -1,0 +1,78 @@
+#pragma once
+
+// Merges the sequences that were cut among shares. It takes a few microseconds, nearly all of them waits, so
+// its code is short, and does what it can before decoding has ended.
+
+#include "shares.cuh"
+
+/// Four neighbouring sums of a row, and their mass.
+struct alignas(16) Quad {
+  float4 sums{};
+  Mass mass;
+
+  __device__ __forceinline__ void add(const Quad& other) {
+    const float shift = fmaxf(mass.shift, other.mass.shift);
+    const float own = tl::fast_exp2(mass.shift - shift);
+    const float by = tl::fast_exp2(other.mass.shift - shift);
+    mass = {shift, (own * mass.total) + (by * other.mass.total)};
+    sums = {(own * sums.x) + (by * other.sums.x), (own * sums.y) + (by * other.sums.y),
+            (own * sums.z) + (by * other.sums.z), (own * sums.w) + (by * other.sums.w)};
+  }
+};
+
+/// A block makes one head of one query of one split. A warp takes 128 columns, and those with the same
+/// columns divide the shares.
+__global__ void __launch_bounds__(128)
+    attention_merge(ATTENTION_PARAMETERS, const Partial* partials, const Split* splits) {
+  constexpr int ways = V_DEPTH <= 128 ? 4 : (V_DEPTH <= 256 ? 2 : 1);
+  constexpr int threads_across = 128 / ways;
+  constexpr int at_once = 5;
+  const Problem problem = ATTENTION_PROBLEM;
+  const int head = static_cast<int>(blockIdx.x);
+  const int query = static_cast<int>(blockIdx.y);
+  const int way = static_cast<int>(threadIdx.x / threads_across);
+  const int column = static_cast<int>(threadIdx.x % threads_across) * 4;
+  const int tiles = tiles_for_a_head(problem);
+  const int row = (query * problem.group()) + (head % problem.group());
+  const int block = (head / problem.group() * tiles) + (row / BM);
+  // Nobody notes a sequence that has no queries. Decoding has waited for whatever wrote the starts.
+  const int index = static_cast<int>(blockIdx.z);
+  const bool is_noted = gridDim.z != batch || problem.first_token(index + 1) > problem.first_token(index);
+  tl::follow_last_kernel();
+  if (!is_noted) return;
+  const Split split = splits[blockIdx.z];
+  if (split.shares <= 1 || query >= split.queries) return;
+
+  Quad whole;
+#pragma unroll 1
+  for (int first = way; first < split.shares && column < problem.v_size; first += at_once * ways) {
+    Quad parts[at_once];
+#pragma unroll
+    for (int own = 0; own < at_once; ++own) {
+      const int share = first + (own * ways);
+      if (share >= split.shares) continue;
+      const Partial& partial =
+          partials[(((2 * (split.first_share + share)) + (share == 0 ? 1 : 0)) * tiles * kv_heads) + block];
+      parts[own] = {reinterpret_cast<const float4&>(partial.sums[row % BM][column]),
+                    partial.masses[row % BM]};
+    }
+#pragma unroll
+    for (const Quad& part : parts) whole.add(part);
+  }
+  if constexpr (ways > 1) {
+    auto& of_threads = tl::shared_memory<Quad[128]>();
+    of_threads[threadIdx.x] = whole;
+    __syncthreads();
+    if (way != 0) return;
+#pragma unroll
+    for (int other = 1; other < ways; ++other) whole.add(of_threads[threadIdx.x + (other * threads_across)]);
+  }
+  if (column >= problem.v_size) return;
+  const Sequence sequence{.index = split.index, .first_query = split.first_query};
+  const Mass with_sink = whole.mass.with_sink(problem, head);
+  const float factor = whole.mass.factor_in(with_sink) * problem.v_scale;
+  *reinterpret_cast<uint2*>(problem.out_row(sequence, query, head) + column) = {
+      tl::detail::round_pair<TYPE>(factor * whole.sums.x, factor * whole.sums.y),
+      tl::detail::round_pair<TYPE>(factor * whole.sums.z, factor * whole.sums.w)};
+  if (problem.lse != nullptr && column == 0) problem.lse_of(sequence, query, head) = with_sink.log();
+}
