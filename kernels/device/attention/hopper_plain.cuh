@@ -51,7 +51,7 @@ class PiecesWithOutbox : public Pieces {
 template <class Produce>
 __device__ __forceinline__ void run_warp_groups(const Problem& problem, Memory& memory, Partial* partials,
                                                 Produce produce) {
-  tl::run_roles<PREG>(produce, [&](unsigned group) {
+  tl::run_roles(produce, [&](unsigned group) {
     PiecesWithOutbox pieces(problem, memory, partials, group);
     Consumer(memory, pieces, group, problem.tokens).run();
   });

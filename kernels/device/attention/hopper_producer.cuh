@@ -94,13 +94,14 @@ struct Cache {
 };
 
 /// TMA takes a block in boxes that stay within pages. Values that no query may see can be anything, and NaN
-/// would show even under a weight of zero. So a block with such values is gathered, as are small pages.
+/// would show even under a weight of zero. So a block with such values is gathered, as are small pages. The
+/// blocks of a cluster have tiles of the same keys, and each loads a share of the boxes for all.
 template <bool HasValues, class Ring>
 __device__ __forceinline__ void load_blocks(const Problem& problem, PieceRing& pieces, Ring& ring,
                                             const Cache& cache) {
   constexpr int columns = decltype(ring.stages[0].whole())::columns;
   constexpr int least_box = 8;
-  const int box = problem.table != nullptr ? min(problem.page_size & -problem.page_size, BN) : BN;
+  const int box = min(problem.table != nullptr ? problem.page_size & -problem.page_size : BN, BN / CLUSTER);
   const int own_row = static_cast<int>(tl::lane_index()) * box;
   PieceRing::Reader reader(pieces);
   typename Ring::Writer writer(ring);
@@ -113,46 +114,50 @@ __device__ __forceinline__ void load_blocks(const Problem& problem, PieceRing& p
       return block >= 0 && own_row < BN ? problem.page_of(sequence, piece.first_key + (block * BN) + own_row)
                                         : -1;
     };
-    const auto for_each_box = [&](int block, int page, auto visit) {
-      const int place = problem.place_in_page(sequence, piece.first_key + (block * BN) + own_row);
-#pragma unroll 1
-      for (int row = 0, lane = 0; row < BN; row += box, ++lane) {
-        const int at[4] = {__shfl_sync(~0U, page, lane), piece.rows.kv_head, __shfl_sync(~0U, place, lane),
-                           0};
-        if (tl::is_elected()) visit(row, at);
-      }
+    const int first_seen = problem.first_visible(sequence, 0);
+    const auto row_of = [&](int key) {
+      const int page = key >= first_seen ? problem.page_of(sequence, key) : -1;
+      const int64_t offset = cache.strides(page, problem.place_in_page(sequence, key), piece.rows.kv_head);
+      return problem.has_page(page) ? cache.data + offset : nullptr;
     };
-    // Pages are looked up ahead, so that nothing waits for the table.
     int page = page_in(blocks - 1);
-    int next_page = page_in(blocks - 2);
 #pragma unroll 1
     for (int block = blocks - 1; block >= 0; --block) {
-      const int later_page = page_in(block - 2);
+      // A step ahead, so that nothing waits for the table.
+      const int next_page = page_in(block - 1);
       const int first = piece.first_key + (block * BN);
-      const int first_seen = problem.first_visible(sequence, 0);
+      const int place = problem.place_in_page(sequence, first + own_row);
       const auto slot = writer.next();
       if (box < least_box || (HasValues && (first < first_seen || first + BN > sequence.keys))) {
-        const auto address_of = [&](int row) {
-          const int own = first + row >= first_seen ? problem.page_of(sequence, first + row) : -1;
-          const int64_t offset =
-              cache.strides(own, problem.place_in_page(sequence, first + row), piece.rows.kv_head);
-          return problem.has_page(own) ? cache.data + offset : nullptr;
-        };
-        gather_rows(slot.stage, cache.size, address_of, slot.full);
+        gather_rows(slot.stage, cache.size, [&](int row) { return row_of(first + row); }, slot.full);
       } else {
         if (tl::is_elected()) slot.full.arrive_expecting(sizeof slot.stage);
-        for_each_box(block, page, [&](int row, const int (&at)[4]) {
-          tl::tma_load(tl::part<least_box, columns>(slot.stage, row, 0), cache.map, at, slot.full, piece.how);
-        });
+#pragma unroll 1
+        for (int lane = static_cast<int>(blockIdx.x % CLUSTER); lane * box < BN; lane += CLUSTER) {
+          const int at[4] = {__shfl_sync(~0U, page, lane), piece.rows.kv_head, __shfl_sync(~0U, place, lane),
+                             0};
+          const auto rows = tl::part<least_box, columns>(slot.stage, lane * box, 0);
+          if (!tl::is_elected()) continue;
+          if constexpr (CLUSTER > 1) {
+            tl::tma_load_for((1 << CLUSTER) - 1, rows, cache.map, at, slot.full);
+          } else {
+            tl::tma_load(rows, cache.map, at, slot.full, piece.how);
+          }
+        }
       }
       // Latent keys leave room for too few stages to hide the wait for memory.
-      if (LATENT && AHEAD && box >= least_box && block > 0) {
-        for_each_box(block - 1, next_page, [&](int row, const int (&at)[4]) {
-          tl::tma_prefetch(tl::part<least_box, columns>(slot.stage, row, 0), cache.map, at, piece.how);
-        });
+      if (AHEAD && block > 0 && piece.rows.first == 0) {
+#pragma unroll 1
+        for (int key = first - BN + static_cast<int>(tl::lane_index()); key < first; key += 32) {
+          const KV_TYPE* row = row_of(key);
+#pragma unroll
+          for (int column = 0; column < columns; column += 64) {
+            if (row != nullptr && column < cache.size)
+              asm volatile("prefetch.global.L2 [%0];" ::"l"(row + column));
+          }
+        }
       }
       page = next_page;
-      next_page = later_page;
     }
     reader.release_by_thread();
   }

@@ -89,7 +89,7 @@ class Share {
   /// Where a head has several tiles, they need the keys to stay.
   [[nodiscard]] __device__ bool is_streaming() const {
     constexpr int64_t step_bytes = BN * (DEPTH + (LATENT ? 0 : V_DEPTH)) * sizeof(KV_TYPE);
-    return tiles_ == 1 && size_ * gridDim.x * step_bytes < (int64_t{STREAM_MB} << 20);
+    return tiles_ == 1 && size_ * gridDim.x * step_bytes < (256 << 20);
   }
 
   /// Calls `take(rows, first_key, steps, partial)` for the block's part of each sequence. `partial` is the
@@ -114,7 +114,8 @@ class Share {
             sequence.first_query, sequence.queries};
       }
       const auto rows = TileRows::of(problem, sequence, block / tiles_, block % tiles_);
-      if (rows.count <= 0) continue;
+      // The blocks of a cluster take the same steps, even one that has no rows.
+      if (rows.count + (block % CLUSTER * BM) <= 0) continue;
       take(rows, first_key_of(problem, sequence) + (static_cast<int>(skipped_) * BN), steps,
            steps == all_steps ? -1 : (((2 * number()) + (starts_here ? 1 : 0)) * blocks_) + block);
     }

@@ -7,13 +7,12 @@
 #include "../activations.cuh"
 
 namespace tl = warptune::tile;
-#ifndef AHEAD
-#define AHEAD 1024
-#endif
 
 constexpr int parts = 1 + GATED;
 constexpr int outputs = BN / parts;
 constexpr int depth = 256 * NUM_WARPS;
+/// Of each row, before the last kernel has ended. More would hold that one's own loads up.
+constexpr int ahead = 1024;
 
 template <int Rows>
 using Slab = tl::Tile<TYPE, Rows, depth, tl::Layout<tl::Block, 8, 1, 32, NUM_WARPS>>;
@@ -50,8 +49,8 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
   };
   const int own = static_cast<int>(threadIdx.x % outputs);
   const int line = static_cast<int>(threadIdx.x / outputs);
-  if (AHEAD > 0 && line < parts && left + own < columns && K > 0)
-    tl::prefetch(weights_of(line).line(own), 2 * min(K, AHEAD));
+  if (line < parts && left + own < columns && K > 0)
+    tl::prefetch(weights_of(line).line(own), 2 * min(K, ahead));
   tl::follow_last_kernel();
 
   const bool has_output = line < ROWS && top + line < rows && left + own < columns;

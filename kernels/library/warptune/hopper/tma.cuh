@@ -9,6 +9,14 @@
 #include "../tile/copy.cuh"
 #include "barrier.cuh"
 
+// On sm_120, a copy to the cluster's memory is a call into the driver, which then takes gigabytes for stacks.
+// The other form came with CUDA 12.8, as Blackwell did.
+#if __CUDA_ARCH__ >= 1000
+#define WARPTUNE_OWN_SHARED ".shared::cta"
+#else
+#define WARPTUNE_OWN_SHARED ".shared::cluster"
+#endif
+
 namespace warptune::tile {
 
 /// The compiler reads the box and the swizzle from these arguments.
@@ -33,31 +41,29 @@ namespace detail {
   if constexpr (Rank == 3) issue("3d", "{%5, %6, %7}");                  \
   if constexpr (Rank == 4) issue("4d", "{%5, %6, %7, %8}");              \
   if constexpr (Rank == 5) issue("5d", "{%5, %6, %7, %8, %9}")
-#define WARPTUNE_ISSUE_COPY(text)                                                                      \
-  asm volatile("cp.async.bulk." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier),       \
-               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]), \
-               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                  \
+#define WARPTUNE_ISSUE_COPY(text)                                                                       \
+  asm volatile("cp.async.bulk.tensor." text ::"r"(shared), "l"(&map), "l"(evict_first()), "r"(barrier), \
+               "h"(blocks), "r"(at[Rank - 1] + column), "r"(at[Rank - 2]), "r"(at[most(Rank - 3, 0)]),  \
+               "r"(at[most(Rank - 4, 0)]), "r"(at[0])                                                   \
                : "memory")
 // Other copies take no hint: with an explicit evict_normal, a GEMM without multicast ran a fifth slower.
-#define WARPTUNE_COPY_AS(kind, form, operands)                            \
-  do {                                                                    \
-    if (how == streaming)                                                 \
-      WARPTUNE_ISSUE_COPY(kind form ".L2::cache_hint " operands ", %2;"); \
-    else                                                                  \
-      WARPTUNE_ISSUE_COPY(kind form " " operands ";");                    \
+#define WARPTUNE_COPY(form, operands)                                \
+  do {                                                               \
+    if (how == streaming)                                            \
+      WARPTUNE_ISSUE_COPY(form ".L2::cache_hint " operands ", %2;"); \
+    else                                                             \
+      WARPTUNE_ISSUE_COPY(form " " operands ";");                    \
   } while (false)
-#define WARPTUNE_COPY(form, operands) WARPTUNE_COPY_AS("tensor.", form, operands)
-#define WARPTUNE_LOAD(rank, list) \
-  WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes", "[%0], [%1, " list "], [%3]")
+#define WARPTUNE_LOAD(rank, list)                                                                         \
+  WARPTUNE_COPY(rank WARPTUNE_OWN_SHARED ".global.mbarrier::complete_tx::bytes", "[%0], [%1, " list "], " \
+                                                                                                    "[%3]")
 #define WARPTUNE_MULTICAST(rank, list)                                                          \
   WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", \
                 "[%0], [%1, " list "], [%3], %4")
-#define WARPTUNE_PREFETCH(rank, list) \
-  WARPTUNE_COPY_AS("prefetch.tensor.", rank ".L2.global", "[%1, " list "]")
 #define WARPTUNE_STORE(rank, list) \
   WARPTUNE_COPY(rank ".global.shared::cta.bulk_group", "[%1, " list "], [%0]")
 
-enum class Copy { load, multicast, store, prefetch };
+enum class Copy { load, multicast, store };
 
 template <class Part, class Map>
 inline constexpr bool suits_map = true;
@@ -79,8 +85,6 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
       WARPTUNE_BY_RANK(WARPTUNE_LOAD);
     } else if constexpr (Kind == Copy::multicast) {
       WARPTUNE_BY_RANK(WARPTUNE_MULTICAST);
-    } else if constexpr (Kind == Copy::prefetch) {
-      WARPTUNE_BY_RANK(WARPTUNE_PREFETCH);
     } else {
       WARPTUNE_BY_RANK(WARPTUNE_STORE);
     }
@@ -90,9 +94,7 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
 #undef WARPTUNE_BY_RANK
 #undef WARPTUNE_ISSUE_COPY
 #undef WARPTUNE_COPY
-#undef WARPTUNE_COPY_AS
 #undef WARPTUNE_LOAD
-#undef WARPTUNE_PREFETCH
 #undef WARPTUNE_MULTICAST
 #undef WARPTUNE_STORE
 
@@ -105,11 +107,12 @@ __device__ __forceinline__ void tma_load(const Target& tile, const Map& map, con
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
 }
 
-/// Brings to L2 what `tma_load` would read. Only the tile's shape counts.
+/// The same for all blocks of the cluster whose ranks are the bits of `mask`. Each one's barrier counts.
 template <InShared Target, int Rank, class Map>
-__device__ __forceinline__ void tma_prefetch(const Target& tile, const Map& map, const int (&at)[Rank],
+__device__ __forceinline__ void tma_load_for(uint16_t mask, const Target& tile, const Map& map,
+                                             const int (&at)[Rank], Barrier& barrier,
                                              Access how = plain_access) {
-  detail::copy_boxes<detail::Copy::prefetch>(tile.whole(), map, at, how, 0, 0);
+  detail::copy_boxes<detail::Copy::multicast>(tile.whole(), map, at, how, barrier.address(), mask);
 }
 
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it
@@ -147,10 +150,10 @@ __device__ __forceinline__ void wait_for_stores() {
 /// A run of bytes, which needs no map. Its size and both addresses are multiples of 16.
 __device__ __forceinline__ void tma_load(void* shared, const void* global, unsigned bytes, Barrier& barrier,
                                          Access how = plain_access) {
-#define WARPTUNE_COPY(hint, policy)                                                        \
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes" hint    \
-               " [%0], [%1], %2, [%3]" policy ";" ::"r"(detail::shared_address(shared)),   \
-               "l"(global), "r"(bytes), "r"(barrier.address()), "l"(detail::evict_first()) \
+#define WARPTUNE_COPY(hint, policy)                                                            \
+  asm volatile("cp.async.bulk" WARPTUNE_OWN_SHARED ".global.mbarrier::complete_tx::bytes" hint \
+               " [%0], [%1], %2, [%3]" policy ";" ::"r"(detail::shared_address(shared)),       \
+               "l"(global), "r"(bytes), "r"(barrier.address()), "l"(detail::evict_first())     \
                : "memory")
   if (how == streaming) {
     WARPTUNE_COPY(".L2::cache_hint", ", %4");
