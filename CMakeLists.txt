@@ -7,6 +7,8 @@ cmake_dependent_option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" $
                        "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 cmake_dependent_option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL} "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 option(WARPTUNE_PRECOMPILE "Compile the shipped kernels' pretuned winners, if there is a toolkit" ON)
+option(WARPTUNE_UNITY "Compile the sources of each folder as one" ON)
+option(WARPTUNE_CARRY_HEADERS "Package the C and C++ headers of a compiler that has a sysroot, for hosts with none" OFF)
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
 set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler helper this one uses")
 
@@ -39,6 +41,8 @@ target_link_options(warptune PRIVATE LINKER:--no-undefined,--gc-sections,--exclu
 set_target_properties(warptune PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                                           LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
+add_subdirectory(c)
+
 if(NOT WARPTUNE_RUNTIME_ONLY)
   add_dependencies(warptune warptune_compiler_hash)
 
@@ -67,6 +71,9 @@ if(WARPTUNE_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 if(WARPTUNE_BUILD_TESTS)
+  enable_language(C)
+  set(CMAKE_C_STANDARD 99)
+  set(CMAKE_C_EXTENSIONS OFF)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)

@@ -120,6 +120,7 @@ void ExportCommand::run() const {
 
   Json kernels = Json::array();
   std::string text;
+  int least_driver = 0;
   for (const wt::Bundle::Item& item : bundle.contents()) {
     kernels.push_back({{"name", item.name},
                        {"defines", to_json(item.defines)},
@@ -127,12 +128,16 @@ void ExportCommand::run() const {
                        {"keys", item.keys},
                        {"variants", item.variants},
                        {"features", item.features},
-                       {"made_up_keys", item.made_up_keys}});
+                       {"made_up_keys", item.made_up_keys},
+                       {"least_driver", item.least_driver}});
+    least_driver = std::max(least_driver, item.least_driver);
     text += fmt::format(
         "{}: {} key(s) and {} variant(s) for {}{}\n", describe(item.name, item.defines), item.keys,
         item.variants, fmt::join(item.archs, ", "),
         item.made_up_keys == 0 ? "" : fmt::format("; {} tuned on made-up indices", item.made_up_keys));
   }
+  if (least_driver != 0)
+    text += fmt::format("It needs a driver for CUDA {}.0 or later\n", least_driver / 1000);
   print(stdout, json ? dump({{"output", output},
                              {"bytes", bundle.bytes().size()},
                              {"kernels", kernels},

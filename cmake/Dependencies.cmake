@@ -1,5 +1,5 @@
 # Each of these is header-only or linked statically, so that a package needs none of them on its host.
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "Off where Boost has none, as conda's. The package then carries the shared one" ON)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 get_target_property(HANA_INCLUDE_DIR Boost::headers INTERFACE_INCLUDE_DIRECTORIES)
 find_package(Threads REQUIRED)

@@ -1,6 +1,9 @@
 # Most of a file's compile time goes into the headers and templates that it shares with its neighbours, so the sources of
 # each folder are compiled as one. Their private names must therefore differ. A file with options of its own stays apart.
 function(warptune_compile_by_folder target)
+  if(NOT WARPTUNE_UNITY)
+    return()
+  endif()
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)

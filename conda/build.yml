@@ -21,7 +21,8 @@ dependencies:
   - nlohmann_json=3.11
   - tomlplusplus
   - xxhash
-  - benchmark
+  # Later builds need a newer C++ runtime than manylinux_2_28 has.
+  - benchmark=1.6.1
   - gtest
   - gmock
   - rapidcheck

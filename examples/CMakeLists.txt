@@ -19,6 +19,12 @@ find_package(benchmark REQUIRED)
 target_link_libraries(example-benchmark PRIVATE benchmark::benchmark)
 set_tests_properties(example.benchmark PROPERTIES PASS_REGULAR_EXPRESSION "matmul/M=128,N=128,K=128.*TFLOP/s=.*vs_default=")
 
+add_executable(example-c c/scale.c)
+target_link_libraries(example-c PRIVATE warptune::c)
+target_compile_options(example-c PRIVATE -Wpedantic)
+add_test(NAME example.c COMMAND example-c)
+set_tests_properties(example.c PROPERTIES ENVIRONMENT WARPTUNE_CACHE=${PROJECT_BINARY_DIR}/test-cache PASS_REGULAR_EXPRESSION "^2 4 6")
+
 # Its script builds it as a user's project. This target is only for the linter.
 add_executable(example-service EXCLUDE_FROM_ALL ship/service.cpp)
 target_link_libraries(example-service PRIVATE warptune)

@@ -4,14 +4,11 @@ find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|(policy|python)/.*)$")
-if(WARPTUNE_THREADED_TESTS_ONLY)
-  foreach(source IN LISTS sources)
-    file(STRINGS ${source} uses_threads REGEX "^#include <thread>")
-    if(source MATCHES "_test.cpp$" AND NOT uses_threads)
-      list(REMOVE_ITEM sources ${source})
-    endif()
-  endforeach()
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|(policy|driver)/.*)$")
+# The sanitizers' scripts build only these files of tests.
+if(WARPTUNE_TEST_FILES)
+  list(FILTER sources EXCLUDE REGEX "_test.cpp$")
+  list(APPEND sources ${WARPTUNE_TEST_FILES})
 endif()
 add_executable(warptune-tests ${sources})
 warptune_compile_by_folder(warptune-tests)
@@ -19,7 +16,7 @@ target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DI
 # For the header-only parts that react to what no test can cause, such as a throttled GPU.
 target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
 target_include_directories(warptune-tests SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(warptune-tests PRIVATE warptune raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
+target_link_libraries(warptune-tests PRIVATE warptune warptune-c raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
                                              nlohmann_json::nlohmann_json benchmark::benchmark)
 # The time goes into the library and the kernels, so optimising the tests would only slow the build.
 target_compile_options(warptune-tests PRIVATE -O0)
@@ -45,6 +42,15 @@ target_compile_options(warptune-policy-tests PRIVATE -O0)
 add_dependencies(warptune-policy-tests warptune)
 install(TARGETS warptune-policy-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
+# These link a stand-in under the driver's name, which the library then finds loaded. No other program sees it.
+add_library(stand-in-driver SHARED driver/stand_in.cpp)
+target_link_libraries(stand-in-driver PUBLIC warptune_cuda_headers PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
+add_executable(warptune-driver-tests driver/gpus_test.cpp support/fixtures.cpp)
+target_include_directories(warptune-driver-tests PRIVATE .)
+target_link_libraries(warptune-driver-tests PRIVATE warptune stand-in-driver GTest::gmock)
+target_compile_options(warptune-driver-tests PRIVATE -O0)
+
 # scripts/fuzz builds this, with Clang.
 add_executable(warptune-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/target.cpp)
 target_include_directories(warptune-fuzz PRIVATE .)
@@ -60,7 +66,7 @@ include(GoogleTest)
 set(properties TIMEOUT 600 ENVIRONMENT WARPTUNE_TEST_PRELUDES=${PROJECT_BINARY_DIR}/test-cache/preludes)
 # The tests that read the clock run alone, and so do those that use a GPU, where each would find the others at work.
 set(alone "Timing.*:Worker.*:*/cuda:Cuda.*:Hopper.*:Gpu*:Contention.*")
-foreach(program warptune-tests warptune-policy-tests)
+foreach(program warptune-tests warptune-policy-tests warptune-driver-tests)
   gtest_discover_tests(${program} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER -${alone} PROPERTIES ${properties})
   gtest_discover_tests(${program} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER ${alone}
                        PROPERTIES ${properties} RUN_SERIAL ON)
@@ -72,14 +78,12 @@ add_test(NAME KillsLeaveTheCacheWhole COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/sc
 add_test(NAME FoldersDependOneWay COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-layers)
 add_test(NAME OnlyThePublicApiIsExported COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-exports $<TARGET_FILE:warptune>)
 
+list(TRANSFORM public_include_dirs PREPEND -I OUTPUT_VARIABLE includes)
+add_test(NAME HanasMacrosCanBeLeftOut COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-hana ${CMAKE_CXX_COMPILER} ${includes} -I${HANA_INCLUDE_DIR})
+
 # Kernel authors include the headers in .cu files too.
 find_program(NVCC nvcc PATHS ${CUDA_INCLUDE_DIR}/../bin NO_DEFAULT_PATH)
 if(NVCC AND EXISTS ${CUDA_INCLUDE_DIR}/../nvvm/bin/cicc)
-  list(TRANSFORM public_include_dirs PREPEND -I OUTPUT_VARIABLE includes)
   add_test(NAME HeadersCompileUnderNvcc COMMAND ${NVCC} -x cu -std=c++20 -Werror all-warnings ${includes}
                                                 -c ${PROJECT_SOURCE_DIR}/examples/gemm.cpp -o nvcc.o)
 endif()
-
-# The Python tests build it for themselves. This target is only for the linter.
-add_library(recording-driver OBJECT EXCLUDE_FROM_ALL python/recording_driver.cpp)
-target_include_directories(recording-driver SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})

@@ -81,16 +81,21 @@ Merged merge_tables(const std::vector<std::string>& paths) {
   if (paths.empty()) throw UsageError("name at least one table");
   Merged merged;
   std::vector<Slot> slots;
-  std::unordered_map<std::string, std::size_t> places;
+  std::unordered_multimap<std::string, std::size_t> places;
   for (const std::string& path : paths) {
     const wt::Table table = load_table(path);
     for (const wt::TableEntry& entry : table.entries()) {
-      const auto [place, is_new] =
-          places.try_emplace(fingerprint({entry.kernel, entry.implementation, entry.identity, entry.device,
-                                          entry.arch, entry.key.to_string()}),
-                             slots.size());
-      if (is_new) slots.emplace_back();
-      merged.dropped += is_new ? 0 : 1;
+      std::string name = fingerprint({entry.kernel, entry.implementation, entry.identity, entry.device,
+                                      entry.arch, entry.key.to_string()});
+      const auto [first, end] = places.equal_range(name);
+      auto place = std::find_if(
+          first, end, [&](const auto& each) { return has_same_device(slots[each.second].best, entry); });
+      if (place == end) {
+        place = places.emplace(std::move(name), slots.size());
+        slots.emplace_back();
+      } else {
+        ++merged.dropped;
+      }
       offer(slots[place->second], entry, path, merged.warnings);
     }
   }

@@ -48,6 +48,7 @@ void lead(const TuneCommand& command, Communicator& communicator, std::vector<Gr
     } else if (own.valid() && own.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
       coordinator.accept(0, own.get());
     } else {
+      coordinator.catch_up();
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
   }

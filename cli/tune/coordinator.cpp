@@ -108,6 +108,13 @@ void Coordinator::record(int rank, const Schedule::Finished& finished, wt::Table
                 greetings_[rank].device_name, job.shape->calls, finished.tasks, std::move(stretches)});
 }
 
+void Coordinator::catch_up() {
+  try {
+    results_.save(false);
+  } catch (const wt::Error&) {  // NOLINT(bugprone-empty-catch): `finish` tries again, and reports it
+  }
+}
+
 void Coordinator::finish() {
   if (errors_.empty() || !results_.history().empty()) results_.save(true);
   std::string message;

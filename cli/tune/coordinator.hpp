@@ -25,6 +25,8 @@ class Coordinator {
 
   /// Saves what there is, and then throws if any shape failed.
   void finish();
+  /// Saves what was put off, once it is time. A reply may never come, if its host is cut off.
+  void catch_up();
 
  private:
   void record(int rank, const Schedule::Finished& finished, warptune::Table stretches);

@@ -4,6 +4,7 @@
 
 #include "inputs.hpp"
 #include "ranges.hpp"
+#include "tune/launcher.hpp"
 
 namespace cli {
 namespace {
@@ -11,10 +12,9 @@ namespace {
 namespace wt = warptune;
 
 wt::Device pick_device(const std::string& name, const Communicator* communicator) {
-  const bool is_any_gpu =
-      communicator != nullptr && (name == "best" || name == "cuda") && wt::Device::cuda_count() > 0;
-  return is_any_gpu ? wt::Device::cuda(communicator->local_rank % wt::Device::cuda_count())
-                    : open_device(name);
+  const std::optional<int> task = communicator != nullptr ? communicator->local_rank : local_task();
+  const bool is_any_gpu = task && (name == "best" || name == "cuda") && wt::Device::cuda_count() > 0;
+  return is_any_gpu ? wt::Device::cuda(*task % wt::Device::cuda_count()) : open_device(name);
 }
 
 /// Making a large shape's data takes longer than all else that resuming does.

@@ -29,7 +29,7 @@ build -DBUNDLE="$work/kernels.wtb"
 # Production has the program and the library, but no source, bundle file, cache, compiler or toolkit.
 mkdir -p production/lib
 cp build/service production
-cp "$prefix"/lib/libwarptune.so* production/lib
+cp "$prefix"/lib/*.so* production/lib
 rm -rf build calls.wtc table.json kernels.wtb
 cd production
 env -u WARPTUNE_CACHE_LAYERS LD_LIBRARY_PATH="lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" WARPTUNE_CACHE=/dev/null/none \

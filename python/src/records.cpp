@@ -78,7 +78,8 @@ nb::object to_record(const Bundle::Item& item) {
                              {"keys", nb::cast(item.keys)},
                              {"variants", nb::cast(item.variants)},
                              {"features", texts_of(item.features)},
-                             {"made_up_keys", nb::cast(item.made_up_keys)}});
+                             {"made_up_keys", nb::cast(item.made_up_keys)},
+                             {"least_driver", nb::cast(item.least_driver)}});
 }
 
 nb::object to_record(const DeviceInfo& info) {
@@ -182,7 +183,8 @@ nb::object to_record(const TableEntry& entry) {
                {"driver", to_text(entry.driver)},
                {"compiler", to_text(entry.compiler)},
                {"method", to_python(entry.method)},
-               {"probes", to_record(entry.probes)}},
+               {"probes", to_record(entry.probes)},
+               {"sm_count", nb::cast(entry.sm_count)}},
               fields_of(entry));
 }
 

@@ -59,6 +59,7 @@ struct Producer {
   bool has_buffer = false;
   bool has_lazy_views = false;
   bool has_attributes = false;
+  bool is_immutable = false;
   /// Its framework has to see every call with such a tensor, as for a fake one.
   bool is_always_traced = false;
   /// Functions that each say whether a mode is on in which it has to, and one that says whether gradients
@@ -82,6 +83,7 @@ const Producer& producer_of(nb::handle type) {
       producer.exchange = find_exchange(type);
       producer.has_buffer = nb::cast<bool>(producer.framework.attr("has_buffer"));
       producer.has_attributes = nb::cast<bool>(producer.framework.attr("has_attributes"));
+      producer.is_immutable = nb::cast<bool>(producer.framework.attr("is_immutable"));
       producer.is_always_traced = nb::cast<bool>(producer.framework.attr("is_always_traced")(type));
       for (const nb::handle each : producer.framework.attr("modes"))
         producer.modes.push_back(nb::borrow(each));
@@ -185,6 +187,7 @@ std::optional<FrameworkTensor> TensorReader::read(nb::handle object) {
   } else if (!producer.has_attributes || !read_attributes(object, tensor)) {
     read_capsule(object, tensor);
   }
+  tensor.memory.read_only |= producer.is_immutable;
   check_values(object, tensor);
   return tensor;
 }

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import importlib
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -17,11 +18,19 @@ from ._errors import ArgumentError
 Allocator: TypeAlias = tuple[Callable[[int, int], int], Callable[[int], object]]
 
 
+# Device memory, and managed memory.
+_DLPACK_GPUS = (2, 13)
+# The tests run with it. Some before it cannot export FP8.
+_LEAST_PYTORCH = "2.11"
+
+
 class Framework:
     """Any producer of DLPack. It works on CUDA's default stream."""
 
     has_buffer = False
     has_lazy_views = False
+    # Whether its tensors must not be written, though their DLPack does not say so.
+    is_immutable = False
     # Whether it has `data.ptr`, `data.device_id`, and the `dtype`, `shape` and `strides` of NumPy.
     has_attributes = False
 
@@ -33,7 +42,12 @@ class Framework:
         return False
 
     def export(self, tensor: Any) -> object:
-        return tensor.__dlpack__()
+        # 1 is the default stream, which the producer then makes wait for the tensor's values.
+        stream = 1 if getattr(tensor, "__dlpack_device__", lambda: (None,))()[0] in _DLPACK_GPUS else None
+        try:
+            return tensor.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # As DLPack's own rule has it, for a producer from before 1.0.
+            return tensor.__dlpack__() if stream is None else tensor.__dlpack__(stream=stream)
 
     def current_stream(self, ordinal: int) -> int:
         return 0
@@ -98,6 +112,10 @@ class NumPy(PlainBuffer):
         target[...] = self.numpy.asarray(values).reshape(target.shape)
 
 
+class Jax(Framework):
+    is_immutable = True
+
+
 class CuPy(Framework):
     has_attributes = True
 
@@ -150,6 +168,11 @@ class PyTorch(Framework):
 
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
+        if self.torch.__version__ < _LEAST_PYTORCH:
+            message = (
+                f"warptune supports PyTorch {_LEAST_PYTORCH} and later, but this is {self.torch.__version__}"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
         native = self.torch._C
         self.modes = (native._len_torch_dispatch_stack, native._is_any_autocast_enabled, native._is_tracing)
         self.records_gradients = self.torch.is_grad_enabled
@@ -227,7 +250,12 @@ class PyTorch(Framework):
         target.copy_(self.torch.as_tensor(values).detach().reshape(target.shape))
 
 
-_KINDS = (("torch", "Tensor", PyTorch), ("numpy", "ndarray", NumPy), ("cupy", "ndarray", CuPy))
+_KINDS = (
+    ("torch", "Tensor", PyTorch),
+    ("numpy", "ndarray", NumPy),
+    ("cupy", "ndarray", CuPy),
+    ("jax", "Array", Jax),
+)
 _known: dict[type, Framework | None] = {}
 
 

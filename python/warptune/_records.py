@@ -94,6 +94,7 @@ class TableEntry(Outcome):
     method: dict[str, Any] = field(default_factory=dict, repr=False)
     probes: list[Outcome] = field(default_factory=list, repr=False)
     """For a stretch of a range, the shapes within it that were measured."""
+    sm_count: int = field(default=0, repr=False)
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ class BundleItem:
     variants: int
     features: list[str] = field(default_factory=list, repr=False)
     made_up_keys: int = field(default=0, repr=False)
+    least_driver: int = field(default=0, repr=False)
 
 
 @dataclass(frozen=True)

@@ -30,11 +30,10 @@ std::string ask_ptxas(const CompileRequest& request, const char* question) {
 /// Quicker than the list, which ptxas writes in 15,000 system calls.
 bool ptxas_accepts_arch(const CompileRequest& request) {
   const Descriptor ignored = Descriptor::in_memory();
-  return request.arch.starts_with("sm_") &&
-         Process({request.cuda + "/bin/ptxas", "-arch=" + request.arch, "--version"},
+  return Process({request.cuda + "/bin/ptxas", "-arch=" + request.arch, "--version"},
                  {ignored.get(), ignored.get(), ignored.get()})
-             .wait()
-             .empty();
+      .wait()
+      .empty();
 }
 
 std::vector<std::string> list_archs(const CompileRequest& request) {
@@ -105,8 +104,10 @@ class Assembler::Run {
   Process process_;
 };
 
-void check_arch(const CompileRequest& request) {
-  if (request.arch == "cpu" || ptxas_accepts_arch(request)) return;
+void check_toolkit(const CompileRequest& request) {
+  if (const std::string problem = why_too_old(toolkit_version(request), request.cuda); !problem.empty())
+    throw Error(problem);
+  if (request.target().is_host() || ptxas_accepts_arch(request)) return;
   static const std::vector<std::string> archs = list_archs(request);
   if (std::ranges::count(archs, request.arch) != 0) return;
   std::string message = "unknown architecture '" + request.arch + "' for CUDA " +
@@ -136,7 +137,7 @@ Assembler::Assembler(const CompileRequest& request) : request_(&request) {
   if (!flags.fuse) arguments_.emplace_back("--fmad=false");
   // For line information, and maybe for a user's flags, ptxas reads its input twice. The others' PTX needs an
   // argument that is not known yet.
-  if (request.arch == "cpu" || request.signature_only || request.line_info || !flags.ptxas.empty() ||
+  if (request.target().is_host() || request.signature_only || request.line_info || !flags.ptxas.empty() ||
       request.compiler != "llvm")
     return;
   std::array<int, 2> ends{};

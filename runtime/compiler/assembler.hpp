@@ -10,7 +10,7 @@
 namespace warptune {
 
 /// Throws a CompileError that lists the architectures, unless ptxas has the request's.
-void check_arch(const CompileRequest& request);
+void check_toolkit(const CompileRequest& request);
 
 /// Such as 13000. Read once, since a helper serves one toolkit.
 int toolkit_version(const CompileRequest& request);

@@ -195,7 +195,7 @@ bool is_users_path(const std::string& path, const CompileRequest& request) {
   const auto lies_in = [&](const std::string& folder) { return path.starts_with(folder); };
   if (!path.starts_with('/') || lies_in(request.cuda) || lies_in(request.resources + "/clang") ||
       lies_in(request.resources + "/prelude") || lies_in(request.resources + "/include/") ||
-      lies_in("/.warptune"))
+      lies_in(request.resources + "/system/") || lies_in("/.warptune"))
     return false;
   return std::ranges::any_of(request.include_dirs, lies_in) ||
          std::ranges::none_of(

@@ -93,6 +93,7 @@ std::unique_ptr<llvm::Module> translate_for_host(const std::string& path, const 
                                                  llvm::LLVMContext& context, std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-xc++", "-std=c++20", "-O2", "-fPIC", "-fno-math-errno", "-ffp-contract=off",
                              "-resource-dir=" + request.resources + "/clang", path});
+  std::ranges::move(system_header_arguments(request), std::back_inserter(flags));
   ClangRun run(flags, request);
   clang::EmitLLVMOnlyAction action(&context);
   if (!run.execute(action)) throw Error(run.diagnostics());

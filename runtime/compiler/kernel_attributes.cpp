@@ -10,7 +10,7 @@ namespace warptune {
 
 void set_kernel_attributes(clang::CodeGenerator& generator, const CompileRequest& request) {
   llvm::Module* module = generator.GetModule();
-  if (module == nullptr || request.arch == "cpu") return;
+  if (module == nullptr || request.target().is_host()) return;
   for (llvm::Function& kernel : *module) {
     if (kernel.isDeclaration() || kernel.getCallingConv() != llvm::CallingConv::PTX_Kernel) continue;
     const clang::Decl* declared = generator.GetDeclForMangledName(kernel.getName());

@@ -16,6 +16,7 @@
 
 #include <link.h>
 #include "codegen.hpp"
+#include "compile/cuda_version.hpp"
 #include "frontend.hpp"
 #include "kernel_name.hpp"
 #include "launcher_globals.hpp"
@@ -98,7 +99,7 @@ std::string runtime_bitcode(const CompileRequest& request) {
   llvm::raw_string_ostream stream(bitcode);
   llvm::WriteBitcodeToFile(
       *translate_for_host(request.resources + "/host/launcher_runtime.cpp", request, context,
-                          {"-fexceptions", "-isystem" + request.cuda + "/include"}),
+                          {"-fexceptions", "-isystem" + cuda_target_folder(request.cuda) + "/include"}),
       stream);
   return bitcode;
 }

@@ -7,6 +7,7 @@
 #include <warptune/error.hpp>
 
 #include <algorithm>
+#include "compile/cuda_version.hpp"
 #include "flags.hpp"
 #include "register_limit.hpp"
 #include "split_source.hpp"
@@ -22,9 +23,11 @@ std::vector<std::string> common_options(const CompileRequest& request) {
                  {"--fmad=" + word(flags.fuse), "--ftz=" + word(flags.flush_denormals),
                   "--prec-div=" + word(flags.precise_division), "--prec-sqrt=" + word(flags.precise_root)});
   if (request.line_info) options.emplace_back("-lineinfo");
+  options.push_back("-DWARPTUNE_MAX_SHARED_BYTES=" + std::to_string(request.target().max_shared_bytes()));
+  const std::string headers = cuda_target_folder(request.cuda) + "/include";
   for (const std::string& folder : request.include_dirs) options.push_back("-I" + folder);
-  options.insert(options.end(), {"-I" + request.cuda + "/include", "-I" + request.cuda + "/include/cccl",
-                                 "-I" + request.resources + "/include"});
+  options.insert(options.end(),
+                 {"-I" + headers, "-I" + headers + "/cccl", "-I" + request.resources + "/include"});
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
   if (std::ranges::none_of(flags.front_end, is_standard)) options.emplace_back("-std=c++20");
   options.insert(options.end(), flags.nvidia.begin(), flags.nvidia.end());

@@ -13,6 +13,7 @@
 #include <warptune/error.hpp>
 
 #include "codegen.hpp"
+#include "command_line.hpp"
 #include "flags.hpp"
 #include "half_loops.hpp"
 #include "kernel_parameters.hpp"
@@ -140,7 +141,7 @@ void compile_for_gpu(llvm::Module& module, const CompileRequest& request, Binary
   const Flags flags(request.flags);
   llvm::Function& kernel = *module.getFunction(binary.symbol);
   follow_nvcc(module, flags);
-  const auto machine = make_machine(module.getTargetTriple().str(), request.arch,
+  const auto machine = make_machine(module.getTargetTriple().str(), llvm_target(request).name(),
                                     kernel.getFnAttribute("target-features").getValueAsString().str());
   const std::unique_ptr<llvm::Module> unrolled = optimize_arrays_away(module, *machine, flags);
   llvm::Module& optimized = unrolled ? *unrolled : module;

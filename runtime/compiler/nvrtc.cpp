@@ -1,6 +1,7 @@
 #include "nvrtc.hpp"
 
 #include <dlfcn.h>
+#include <nvrtc.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -34,39 +35,53 @@ void note_opened(const char* path, const char* mode) {
   errno = earlier_failure;
 }
 
-/// Each of NVRTC's functions takes plain values and returns a status, so its header is not needed.
+/// The toolkit's own, which is known only at run time.
 class Library {
+  void* handle_;
+
+  template <class Function>
+  Function* find(const char* name) const {
+    if (void* function = dlsym(handle_, name)) return reinterpret_cast<Function*>(function);
+    throw Error(std::string("NVRTC has no ") + name);
+  }
+
+  static void* open(const std::string& path) {
+    if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
+    throw Error(std::string("NVRTC does not load: ") +
+                dlerror());  // NOLINT(concurrency-mt-unsafe): one thread compiles
+  }
+
  public:
-  explicit Library(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): one thread compiles
-    if (handle_ == nullptr) throw Error(std::string("NVRTC does not load: ") + dlerror());
-    destroy = reinterpret_cast<decltype(destroy)>(dlsym(handle_, "nvrtcDestroyProgram"));
+  explicit Library(const std::string& path) : handle_(open(path)) {
     int major = 0;
     int minor = 0;
-    require("nvrtcVersion", &major, &minor);
+    check(get_version(&major, &minor));
     version = std::to_string(major) + "." + std::to_string(minor);
     // NVRTC asks for this by its bare name, which finds it only on the library path.
     dlopen((std::filesystem::path(path).parent_path() / ("libnvrtc-builtins.so." + version)).c_str(),
            RTLD_NOW);
   }
 
-  template <class... Args>
-  int call(const char* name, Args... args) const {
-    const auto function = reinterpret_cast<int (*)(Args...)>(dlsym(handle_, name));
-    if (function == nullptr) throw Error(std::string("NVRTC has no ") + name);
-    return function(args...);
+  void check(nvrtcResult result) const {
+    if (result != NVRTC_SUCCESS) throw Error(std::string("NVRTC failed with ") + error_string(result));
   }
-  template <class... Args>
-  void require(const char* name, Args... args) const {
-    if (const int status = call(name, args...); status != 0)
-      throw Error(std::string(name) + " failed with status " + std::to_string(status));
-  }
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a declarator
+#define WARPTUNE_FIND(member, function) decltype(&function) member = find<decltype(function)>(#function)
+  WARPTUNE_FIND(add_name, nvrtcAddNameExpression);
+  WARPTUNE_FIND(compile, nvrtcCompileProgram);
+  WARPTUNE_FIND(create, nvrtcCreateProgram);
+  WARPTUNE_FIND(destroy, nvrtcDestroyProgram);
+  WARPTUNE_FIND(error_string, nvrtcGetErrorString);
+  WARPTUNE_FIND(get_version, nvrtcVersion);
+  WARPTUNE_FIND(log, nvrtcGetProgramLog);
+  WARPTUNE_FIND(log_size, nvrtcGetProgramLogSize);
+  WARPTUNE_FIND(lowered_name, nvrtcGetLoweredName);
+  WARPTUNE_FIND(ptx, nvrtcGetPTX);
+  WARPTUNE_FIND(ptx_size, nvrtcGetPTXSize);
+#undef WARPTUNE_FIND
 
   std::string version;
-  int (*destroy)(void** program) = nullptr;
-
- private:
-  void* handle_;
 };
 
 std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
@@ -85,37 +100,39 @@ class Program {
       names.push_back(std::move(name));
       texts.push_back(std::move(text));
     }
-    library.require("nvrtcCreateProgram", &handle_, source.c_str(), path.c_str(),
-                    static_cast<int>(names.size()), pointers_to(texts).data(), pointers_to(names).data());
+    library.check(library.create(&handle_, source.c_str(), path.c_str(), static_cast<int>(names.size()),
+                                 pointers_to(texts).data(), pointers_to(names).data()));
   }
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program() { library_->destroy(&handle_); }
 
   void ask_for(const std::string& name) const {
-    library_->require("nvrtcAddNameExpression", handle_, address_of(name).c_str());
+    library_->check(library_->add_name(handle_, address_of(name).c_str()));
   }
   [[nodiscard]] bool compile(const std::vector<std::string>& options) const {
-    return library_->call("nvrtcCompileProgram", handle_, static_cast<int>(options.size()),
-                          pointers_to(options).data()) == 0;
+    return library_->compile(handle_, static_cast<int>(options.size()), pointers_to(options).data()) ==
+           NVRTC_SUCCESS;
   }
   [[nodiscard]] std::string symbol_of(const std::string& name) const {
     const char* symbol = nullptr;
-    library_->require("nvrtcGetLoweredName", handle_, address_of(name).c_str(), &symbol);
+    library_->check(library_->lowered_name(handle_, address_of(name).c_str(), &symbol));
     return symbol;
   }
-  /// `what` is "PTX" or "ProgramLog".
-  [[nodiscard]] std::string text(const std::string& what) const {
+  [[nodiscard]] std::string log() const { return text(library_->log_size, library_->log); }
+  [[nodiscard]] std::string ptx() const { return text(library_->ptx_size, library_->ptx); }
+
+ private:
+  std::string text(decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) const {
     std::size_t size = 0;
-    library_->require(("nvrtcGet" + what + "Size").c_str(), handle_, &size);
+    library_->check(get_size(handle_, &size));
     std::string bytes(size, '\0');
-    library_->require(("nvrtcGet" + what).c_str(), handle_, bytes.data());
+    library_->check(get(handle_, bytes.data()));
     return bytes.substr(0, bytes.find('\0'));
   }
 
- private:
   const Library* library_;
-  void* handle_ = nullptr;
+  nvrtcProgram handle_ = nullptr;
 };
 
 std::vector<std::string> options_for(const CompileRequest& request) {
@@ -141,14 +158,14 @@ void compile_with_nvrtc(const CompileRequest& request, std::size_t covered, Bina
   files_opened = &dependencies;
   const bool compiled = program.compile(options);
   files_opened = nullptr;
-  binary.log = program.text("ProgramLog");
+  binary.log = program.log();
   // Creating a file can mend this one, so it must not be cached.
   if (!compiled && binary.log.find("cannot open source file") != std::string::npos) throw Error(binary.log);
   if (!compiled) throw CompileError(binary.log);
 
   binary.compiler = "NVRTC " + library.version;
   binary.symbol = program.symbol_of(name);
-  binary.ptx = program.text("PTX");
+  binary.ptx = program.ptx();
   limit_registers(request, binary.symbol, binary.ptx);
   for (Variable& variable : binary.variables) variable.symbol = program.symbol_of(variable.declaration.name);
 }

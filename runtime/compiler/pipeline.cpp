@@ -61,7 +61,7 @@ void compile_with_llvm(Translation& translation, const CompileRequest& request,
   if (request.shares_variables) reach_variables_by_address(module, binary);
   read_tile_needs(module, binary);
   lower_builtin_variables(module);
-  (request.arch == "cpu" ? compile_for_cpu : compile_for_gpu)(module, request, binary);
+  (request.target().is_host() ? compile_for_cpu : compile_for_gpu)(module, request, binary);
 }
 
 void compile_into(CompileResponse& response, CompileRequest request) {
@@ -97,7 +97,7 @@ void compile_into(CompileResponse& response, CompileRequest request) {
     if (request.shares_variables) reach_variables_by_address(binary);
     read_tile_needs(binary);
   }
-  if (request.signature_only || request.arch == "cpu") return;
+  if (request.signature_only || request.target().is_host()) return;
   assembler.assemble(binary);
   for (Variable& variable : binary.variables) {
     if (request.compiler != "llvm" && binary.image.find(variable.symbol + '\0') == std::string::npos)

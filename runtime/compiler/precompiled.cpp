@@ -64,12 +64,13 @@ std::string prelude_text(const CompileRequest& request) {
     return "#include \"" + request.resources + "/prelude/" + name + "\"\n";
   };
   if (request.for_host)
-    return text + (request.arch == "cpu" ? "#define WARPTUNE_CPU 1\n" : "") + include("gpu.cuh") +
+    return text + (request.target().is_host() ? "#define WARPTUNE_CPU 1\n" : "") + include("gpu.cuh") +
            include("launcher.cuh");
-  if (request.arch.ends_with('a')) text += "#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH_LIST__\n";
-  if (request.arch.ends_with('a') || request.arch.ends_with('f'))
+  if (request.target().instructions == Target::Instructions::specific)
+    text += "#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH_LIST__\n";
+  if (request.target().instructions != Target::Instructions::common)
     text += "#define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH_LIST__\n";
-  return text + include(request.arch == "cpu" ? "cpu.cuh" : "gpu.cuh");
+  return text + include(request.target().is_host() ? "cpu.cuh" : "gpu.cuh");
 }
 
 Shared prelude_for(const CompileRequest& request) {
@@ -77,7 +78,7 @@ Shared prelude_for(const CompileRequest& request) {
   key.add(request.toolchain).add(request.arch);
   for (const std::string& argument : cuda_arguments(request)) key.add(argument);
   return find_or_make(request, key, nullptr, [&] {
-    check_arch(request);
+    check_toolkit(request);
     return compile_prelude(request, prelude_text(request));
   });
 }

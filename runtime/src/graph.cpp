@@ -32,7 +32,7 @@ std::shared_ptr<CUgraphExec_st> record_graph(CUstream stream, const std::functio
 }  // namespace
 
 Graph::Graph(Stream stream, std::function<void()> work) : replay_(std::move(work)) {
-  if (stream.device().is_cpu()) return;
+  if (target_of(stream.device()).is_host()) return;
   Backend* const backend = &backend_of(stream.device());
   std::shared_ptr<CUgraphExec_st> executable;
   backend->enter([&] { executable = record_graph(stream.native(), replay_); });

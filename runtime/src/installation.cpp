@@ -51,6 +51,10 @@ void examine_toolchain(int driver_version, std::vector<Diagnosis>& diagnoses) {
           "The driver cannot load what this toolkit makes. Update it, or set CUDA_HOME to a CUDA " +
           std::to_string(driver_version / 1000) + " toolkit.";
     }
+    if (std::string problem = why_too_old(version, found.cuda); !problem.empty()) {
+      toolkit.state = broken;
+      toolkit.remedy = "Too old: " + problem + ".";
+    }
     diagnoses.push_back(std::move(toolkit));
     diagnoses.push_back(
         access(found.helper.c_str(), X_OK) == 0

@@ -105,7 +105,8 @@ TEST_F(T1, HugeInputsAreRefused) {
   for (int depth = 0; depth < 1000; ++depth) nested += "list(";
   EXPECT_ERROR(FileError, values(nested), "nest more than 16");
   EXPECT_ERROR(FileError, values("['" + std::string(1000, 'x') + "' for i in range(60000)]"), "too long");
-  EXPECT_ERROR(FileError, wt::Spec::load(write("t1.json", std::string(100'000, '['))), "t1.json", "64 deep");
+  EXPECT_ERROR(FileError, wt::Spec::load(write("t1.json", std::string(100'000, '['))), "t1.json",
+               "more than 128 levels");
   EXPECT_ERROR(FileError, wt::Spec::load(write("t1.json", std::string(2 << 20, ' '))), "1 MiB");
 }
 

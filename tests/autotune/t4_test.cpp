@@ -57,7 +57,7 @@ TEST_F(T4, RefusesWhatItCannotRead) {
   EXPECT_ERROR(FileError, load(result(1, R"("invalidity": "correct")")), "no measurement named 'time'");
   EXPECT_ERROR(FileError, load(timed(1, "2") + R"(, {"configuration": {"width": 2}})"), "results[1]",
                "'kind'");
-  EXPECT_ERROR(FileError, load(std::string(100'000, '[')), "64 deep");
+  EXPECT_ERROR(FileError, load(std::string(100'000, '[')), "more than 128 levels");
 }
 
 }  // namespace

@@ -21,12 +21,14 @@ class Cluster : public support::CommandTest {
   /// `wrapper` runs the job. Its ranks talk through shared memory only.
   [[nodiscard]] support::Finished run_job(const std::vector<std::string>& words,
                                           std::vector<std::string> wrapper = {},
-                                          const std::vector<std::string>& environment = {}) const {
-    wrapper.insert(wrapper.end(), {"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                                   "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca",
-                                   "btl_vader_single_copy_mechanism", "none", "-n", "2"});
-    // Open MPI leaks, from plugins that are gone before a suppression could name them.
-    wrapper.insert(wrapper.end(), {"-x", "LSAN_OPTIONS=detect_leaks=0"});
+                                          std::vector<std::string> environment = {}) const {
+    wrapper.insert(wrapper.end(), {"mpirun", "--bind-to", "none", "-n", "2"});
+    // As variables, which MPICH ignores. Open MPI leaks, from plugins that are gone before a suppression
+    // could name them.
+    environment.insert(environment.end(),
+                       {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                        "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader",
+                        "OMPI_MCA_btl_vader_single_copy_mechanism=none", "LSAN_OPTIONS=detect_leaks=0"});
     for (const std::string& word : command(words)) wrapper.push_back(word);
     return support::run_program(wrapper, folder(), environment);
   }
@@ -96,7 +98,10 @@ TEST_P(Cluster, AKilledJobResumesWithoutMeasuringFinishedShapes) {
   // The ranks are killed once the table has three shapes.
   write("kill.sh", R"sh("$@" & job=$!
     until [ $(cat t.json 2>/dev/null | grep -c checksum) -ge 3 ]; do kill -0 $job || exit 1; sleep 0.01; done
-    kill -KILL $(grep -ls "^PPid:.$job$" /proc/[0-9]*/status | cut -d/ -f3); wait $job; exit 0)sh");
+    children() { grep -ls "^PPid:.$1$" /proc/[0-9]*/status | cut -d/ -f3; }
+    # MPICH's are the children of a proxy.
+    kill -KILL $(for child in $(children $job); do grep -qx warptune /proc/$child/comm && echo $child || children $child; done)
+    wait $job; exit 0)sh");
   ASSERT_EQ(run_job(words, {"bash", "kill.sh"}).status, 0);
   const std::size_t finished = wt::Table::load(folder() / "t.json").entries().size();
   ASSERT_THAT(finished, testing::AllOf(testing::Ge(3), testing::Lt(16)));
@@ -139,5 +144,17 @@ TEST_P(Cluster, AnErrorEndsEveryRankAndIsToldOnce) {
 }
 
 ON_EACH_DEVICE(Cluster);
+
+using Tasks = support::CommandTest;
+
+TEST_P(Tasks, ThatAreNoRanksSayThatTheyTuneAlone) {
+  const support::Finished task = run({"tune", "axpy.toml"}, {"SLURM_STEP_NUM_TASKS=4", "SLURM_LOCALID=3"});
+  EXPECT_EQ(task.status, 0) << task.err;
+  EXPECT_THAT(task.err, testing::AllOf(HasSubstr("one of 4 tasks"), HasSubstr("srun --mpi=pmi")));
+  EXPECT_THAT(run({"tune", "axpy.toml"}, {"PMI_SIZE=2"}).err, HasSubstr("one of 2 tasks"));
+  EXPECT_THAT(run({"tune", "axpy.toml"}, {"SLURM_STEP_NUM_TASKS=1"}).err, testing::Not(HasSubstr("tasks")));
+}
+
+ON_EACH_DEVICE(Tasks);
 
 }  // namespace

@@ -63,6 +63,15 @@ TEST(ShippedCode, CompilesUnderNvrtc) {
   EXPECT_THAT(compiled("gemm", "sm_80", {}, "nvrtc").ptx, HasSubstr("mma.sync"));
 }
 
+TEST(ShippedCode, BulkCopiesOnSm120NeedNoCallIntoTheDriver) {
+  if (wt::compile(support::bump).cuda_version < 12080) GTEST_SKIP() << "this toolkit has no sm_120";
+  wt::Spec spec = wt::shipped("softmax");
+  spec.options.implementations.erase(spec.options.implementations.begin());
+  const wt::Binary binary = spec.kernel().compile("sm_120a", {{"CLUSTER", 2}, {"RUN", 8}}).front();
+  EXPECT_THAT(binary.ptx, HasSubstr("cp.async.bulk.shared::cta"));
+  EXPECT_EQ(binary.image.find("__cuda_syscall"), std::string::npos);
+}
+
 TEST(ShippedCode, WideRowsCompileForClustersUnderBothCompilers) {
   for (const char* compiler : {"llvm", "nvrtc"}) {
     wt::Spec spec = wt::shipped("layer_norm").define({{"compiler", compiler}});

@@ -52,6 +52,39 @@ TEST(Policy, AMissFollowsOnMissUnlessTuningIsAskedForOrImpossible) {
   EXPECT_EQ(action_for({}, situation), Action::borrow);
 }
 
+TEST(Policy, AWinnerFromAPartOfAGpuIsNotTheWholesOwn) {
+  wt::Situation situation = situation_for();
+  situation.wanted.sm_count = 132;
+  for (const auto& [count, action] :
+       {std::pair(20, Action::tune), {132, Action::use_stored}, {0, Action::use_stored}}) {
+    wt::StoredResult result = result_for();
+    result.entry.sm_count = count;
+    EXPECT_EQ(action_for({result}, situation), action) << count;
+    EXPECT_EQ(wt::Table::from_json(wt::Table({result.entry}).to_json()).entries().front().sm_count, count);
+  }
+  wt::StoredResult given = result_for({}, wt::Shelf::table);
+  given.entry.sm_count = 20;
+  EXPECT_THAT(wt::judge(given, situation).warning, testing::HasSubstr("H100 with 20 multiprocessors"));
+}
+
+TEST(Policy, ATableKeepsAWinnerForEachPartOfAGpu) {
+  const auto entry_for = [](int sm_count, double time_us) {
+    wt::TableEntry entry = result_for().entry;
+    entry.sm_count = sm_count;
+    entry.time_us = time_us;
+    return entry;
+  };
+  // The first is from before tables had the count.
+  wt::Table table({entry_for(0, 1), entry_for(132, 2), entry_for(20, 3)});
+  table.add(entry_for(60, 4));
+  table.add(entry_for(20, 5));
+  table.update(wt::Table({entry_for(132, 6)}));
+  const auto has_time = [](double time_us) { return testing::Field(&wt::TableEntry::time_us, time_us); };
+  EXPECT_THAT(table.entries(), testing::ElementsAre(has_time(5), has_time(4), has_time(6)));
+  EXPECT_EQ(table.find(entry_for(60, 0))->time_us, 4);
+  EXPECT_EQ(table.find(entry_for(61, 0)), nullptr);
+}
+
 TEST(Policy, ASingleConfigurationIsTunedOnlyForItsReference) {
   for (const wt::Options& options :
        {wt::Options{}, wt::Options{.check = false, .reference = "r"}, wt::Options{.reference = "r"}}) {

@@ -33,7 +33,7 @@ class Arrays:
 def load(name, device):
     module = pytest.importorskip(name)
     if device == "cuda" and not module.cuda.is_available():
-        pytest.skip("needs a GPU")
+        (pytest.fail if "WARPTUNE_TEST_NEEDS_GPU" in os.environ else pytest.skip)("needs a GPU")
     return module
 
 

@@ -39,6 +39,20 @@ def test_rotary_append_rotates_and_fills_only_its_slots(seeded, interleaved, rot
     assert own.equal(out)
 
 
+def test_rotary_append_takes_the_halves_of_one_cache_but_none_that_overlap(seeded):
+    q, k, v = torch.randn(3, 2, 1, 64, dtype=torch.bfloat16)
+    cache = torch.zeros(3, 2, 4, 1, 64, dtype=torch.bfloat16)
+    unturned, slots = torch.tensor([[-1, -1], [9, 3]], dtype=torch.int32)
+    shifted = cache.view(3, 8, 1, 64)
+    for keys, values in cache.unbind(1), cache.unbind(1)[::-1]:
+        wt.rotary_append(q, k, v, unturned, torch.ones(1, 64), slots, keys, values)
+        assert keys.flatten(0, 1)[slots].equal(k) and values.flatten(0, 1)[slots].equal(v)
+        assert cache.count_nonzero() == k.count_nonzero() + v.count_nonzero()
+        for other in keys, shifted[:, 1:5], shifted[:, 3:7]:
+            with pytest.raises(wt.ArgumentError, match="v_cache overlaps k_cache"):
+                wt.rotary_append(q, k, v, unturned, torch.ones(1, 64), slots, keys, other)
+
+
 @pytest.mark.parametrize(("width", "dtype"), [(576, torch.bfloat16), (1001, torch.float32)])
 def test_add_rms_norm_adds_once(seeded, width, dtype):
     (x, residual), weight = torch.randn(2, 2, 3, width, dtype=dtype), torch.randn(width, dtype=dtype)

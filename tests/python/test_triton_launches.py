@@ -22,7 +22,9 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     include = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
     flags = ["-std=c++20", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", f"-I{include}"]
-    subprocess.run(["g++", *flags, HERE / "recording_driver.cpp", "-o", folder / "libcuda.so.1"], check=True)
+    subprocess.run(
+        ["g++", *flags, HERE.parent / "driver/stand_in.cpp", "-o", folder / "libcuda.so.1"], check=True
+    )
     (folder / "libcuda.so").symlink_to("libcuda.so.1")
     environment = os.environ | {
         "TRITON_LIBCUDA_PATH": str(folder),

@@ -219,9 +219,10 @@ TEST_F(Llvm, CompilesForEachArchitectureOfTheToolkit) {
   for (const std::string arch : {"sm_75", "sm_86", "sm_100f", "sm_110", "sm_120"})
     EXPECT_THAT(compile("__global__ void k(float* x) { *x = sinf(*x); }", {.arch = arch}).ptx,
                 HasSubstr(".target " + arch));
-  for (const std::string arch : {"sm_35", "sm_999", "hopper"})
+  for (const std::string arch : {"sm_35", "sm_999"})
     EXPECT_ERROR(CompileError, compile("__global__ void k() {}", {.arch = arch}), "'" + arch + "'", "sm_90a",
                  "CUDA_HOME");
+  EXPECT_ERROR(CompileError, compile("__global__ void k() {}", {.arch = "hopper"}), "'hopper'", "sm_90a");
 }
 
 }  // namespace

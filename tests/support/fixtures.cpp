@@ -30,6 +30,13 @@ std::vector<char*> to_pointers(std::vector<std::string>& words) {
   return pointers;
 }
 
+void require_gpu() {
+  if (wt::Device::cuda_count() != 0) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only main sets variables
+  ASSERT_EQ(std::getenv("WARPTUNE_TEST_NEEDS_GPU"), nullptr) << "there is no GPU";
+  GTEST_SKIP() << "there is no GPU";
+}
+
 }  // namespace
 
 Test::Test() : folder_(make_folder()) {
@@ -57,15 +64,14 @@ fs::path Test::write(const std::string& name, const std::string& content) const 
 }
 
 void DeviceTest::SetUp() {
-  if (GetParam() == "cuda" && wt::Device::cuda_count() == 0) GTEST_SKIP() << "there is no GPU";
+  if (GetParam() == "cuda") require_gpu();
 }
 
-void GpuTest::SetUp() {
-  if (wt::Device::cuda_count() == 0) GTEST_SKIP() << "there is no GPU";
-}
+void GpuTest::SetUp() { require_gpu(); }
 
 void HopperTest::SetUp() {
-  if (wt::Device::cuda_count() == 0 || device().info().compute_capability != 90)
+  require_gpu();
+  if (wt::Device::cuda_count() != 0 && device().info().compute_capability != 90)
     GTEST_SKIP() << "there is no Hopper GPU";
 }
 

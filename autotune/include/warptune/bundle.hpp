@@ -44,6 +44,8 @@ class WARPTUNE_API Bundle {
     std::vector<std::string> features{};
     /// The keys whose winners were tuned on made-up indices.
     std::size_t made_up_keys = 0;
+    /// The least CUDA version that a driver must run, such as 13000. 0 if it needs none, or does not say.
+    int least_driver = 0;
   };
 
   static Bundle load(const std::filesystem::path& path);

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/for_each.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -84,7 +82,7 @@ class CallStorage {
       : call_{.stream = {stream.device(), stream.native()}} {
     std::size_t argument = 0;
     std::size_t hint = 0;
-    boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...), [&]<class T>(T* each) {
+    [[maybe_unused]] const auto sort = [&]<class T>(T* each) {
       if constexpr (GridSource<T>) {
         call_.grid = *each;
       } else if constexpr (is_hint<T>) {
@@ -92,7 +90,8 @@ class CallStorage {
       } else {
         std::construct_at(&arguments_[argument++], *each);
       }
-    });
+    };
+    (sort(std::addressof(args)), ...);
     call_.arguments = arguments_;
     call_.hints = hints_;
   }

@@ -26,6 +26,9 @@ struct WARPTUNE_API Spec {
   /// Reads a TOML file, or a T1 file named .json. The paths in it are relative to the file.
   static Spec load(const std::filesystem::path& path);
 
+  /// From TOML. The paths in it are relative to `folder`, and `source` is for a text that names none.
+  static Spec parse(std::string_view text, const std::filesystem::path& folder = ".", Source source = {});
+
   /// Adds or replaces defines. A name that the space tunes is narrowed to the one value.
   Spec& define(const Config& defines);
 

@@ -105,7 +105,16 @@ struct TableEntry : Outcome {
   Config shape{};
   /// Its winner and time were predicted from pretuned times. Nothing was run for this key.
   bool estimated = false;
+  /// The multiprocessors that it was tuned on, which may be a part of the GPU. 0 for the CPU, or if it is not
+  /// known.
+  int sm_count = 0;
 };
+
+/// Whether two results' times hold for each other's device. A part of a GPU has the name of the whole.
+inline bool has_same_device(const TableEntry& one, const TableEntry& other) {
+  return one.device == other.device &&
+         (one.sm_count == other.sm_count || one.sm_count == 0 || other.sm_count == 0);
+}
 
 /// Winners, for review and for use elsewhere.
 class WARPTUNE_API Table {

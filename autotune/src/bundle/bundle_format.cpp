@@ -11,6 +11,7 @@
 
 #include "binary/binary_json.hpp"
 #include "bundle/bundled_kernel.hpp"
+#include "device/target.hpp"
 #include "options/option_json.hpp"
 #include "store/overlaps.hpp"
 #include "store/variable_json.hpp"
@@ -20,10 +21,10 @@ namespace warptune {
 using nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BundleListing, name, defines, archs, keys, variants, features,
-                                                made_up_keys, part)
+                                                made_up_keys, least_driver, part)
 /// What a run of winners has in common.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableEntry, kernel, implementation, defines, device, arch, driver,
-                                   compiler, identity, space)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableEntry, kernel, implementation, defines, device, arch,
+                                                driver, compiler, identity, space, sm_count)
 
 /// Without folders and places, so that the bytes do not depend on where the spec lay.
 void to_json(json& out, const ArgumentSpec& spec) {
@@ -56,7 +57,7 @@ void add_features(const Binary& binary, std::set<std::string>& features) {
   if (binary.is_external) features.insert(content_features[6]);
   if (binary.defers_writes) features.insert(content_features[2]);
   // Its threads keep state that an older runtime has no room for.
-  if (binary.arch == "cpu") features.insert(content_features[5]);
+  if (Target::parse(binary.arch) == Target()) features.insert(content_features[5]);
   if (std::ranges::any_of(binary.variables,
                           [](const Variable& each) { return !each.address_symbol.empty(); }))
     features.insert(content_features[4]);
@@ -188,10 +189,16 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
   const Table table = Table::from_json(text);
   json variants = json::array();
   std::set<std::string> archs;
+  int least_driver = 0;
   std::set<std::string> features;
   for (const ReadyVariant& variant : kernel.variants) {
     variants.push_back(write_variant(variant, writer, features));
     archs.insert(variant.arch);
+    // Within a major version, a driver runs cubins from later toolkits too.
+    for (const auto& binary : variant.binaries()) {
+      if (binary && Target::parse(variant.arch) != Target())
+        least_driver = std::max({least_driver, 12000, binary->cuda_version / 1000 * 1000});
+    }
   }
   for (const NeededFeature& feature : needed_features(kernel.options)) features.insert(feature.name);
   if (std::ranges::any_of(table.entries(), is_stretch)) features.insert(content_features[3]);
@@ -211,7 +218,8 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
            .variants = kernel.variants.size(),
            .features = {features.begin(), features.end()},
            .made_up_keys = static_cast<std::size_t>(
-               std::ranges::count(table.entries(), true, &TableEntry::made_up_indices))},
+               std::ranges::count(table.entries(), true, &TableEntry::made_up_indices)),
+           .least_driver = least_driver},
           writer.add_packed(record)};
 }
 

@@ -7,6 +7,7 @@
 #include <warptune/error.hpp>
 
 #include "bundle/cover.hpp"
+#include "device/target.hpp"
 #include "options/assumptions.hpp"
 #include "options/identity.hpp"
 #include "options/method.hpp"
@@ -51,7 +52,8 @@ class Exporter {
     archs_.insert(options.archs.begin(), options.archs.end());
     for (const std::string& arch : archs_) {
       add_listed(arch, options.configs);
-      add_fallbacks(arch, kept);
+      const std::vector<std::int64_t> sizes = Target::named(arch).shared_bytes_served();
+      for (const std::int64_t bytes : sizes) add_fallbacks(arch, bytes, bytes != sizes.front(), kept);
       add_general(arch);
     }
     kernel_.table = [result = Table(std::move(kept))] { return result; };
@@ -210,9 +212,11 @@ class Exporter {
     throw TuningError("its first configurations were all rejected");
   }
 
-  /// An implementation gets its default if a call's arguments or reproducibility can rule out its winners.
+  /// An implementation gets its default if a call's arguments, reproducibility or a smaller GPU that the
+  /// architecture serves can rule out its winners.
   /// With no binary for the architecture, it also gets the winners of the others.
-  void add_fallbacks(const std::string& arch, const std::vector<TableEntry>& entries) {
+  void add_fallbacks(const std::string& arch, std::int64_t shared_bytes, bool is_smaller_gpu,
+                     const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
     const Options& options = definition_.options;
     for (const TableEntry& entry : entries) add_once(specialised, specialised_in(options, entry.config));
@@ -220,7 +224,7 @@ class Exporter {
     if (specialised.empty() && general.size() == options.specialize.size() &&
         (options.assume.empty() || !has_binary(arch, nullptr)))
       specialised.push_back(general);
-    const Config device = arch_values(arch);
+    const Config device = arch_values(arch).set("max_shared_bytes", shared_bytes);
     std::string first_error;
     for (const ImplementationDefinition& each : definition_.implementations) {
       const Scope scope{.kernel = definition_.label, .constants = &each.defines, .device = &device};
@@ -229,7 +233,7 @@ class Exporter {
       for (const Config& fixed : specialised) {
         try {
           const ValidSpace space(each, scope, nullptr, fixed);
-          if (has_own && !space.leaves_constraints_out() && each.same_bits.empty() &&
+          if (has_own && !is_smaller_gpu && !space.leaves_constraints_out() && each.same_bits.empty() &&
               !definition_.options.reproducible)
             continue;
           keep(each, arch, sound_default(space, each.name, entries));

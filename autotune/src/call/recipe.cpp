@@ -79,7 +79,9 @@ Recipe::Recipe(const Context& context, std::shared_ptr<const Variant> variant, s
   const Scope names = scope(hints);
   for (const Space::Constraint& constraint : implementation.space.constraints()) {
     BoundExpression bound(constraint.expression, names);
-    if (bound.reads_call()) constraints_.push_back(std::move(bound));
+    // A winner from another device may break one that reads only this device's limits.
+    if (bound.reads_call() || (!constraint.predicate && !bound.evaluate({}).is_true()))
+      constraints_.push_back(std::move(bound));
   }
   for (const auto& [name, workspace] : implementation.workspaces) {
     workspaces_.push_back({.bytes = BoundExpression(workspace.bytes, names), .zeroed = workspace.zeroed});

@@ -249,8 +249,8 @@ class Resolver {
     };
     if (argument.kind == Argument::Kind::object) {
       // The CPU reads a struct where it lies, and a std::complex<double> is less aligned than a double2.
-      const bool is_copied =
-          from_.given.stream.device().is_cpu() && parameter.alignment == alignof(std::max_align_t);
+      const bool is_copied = target_of(from_.given.stream.device()).is_host() &&
+                             parameter.alignment == alignof(std::max_align_t);
       return patch(is_copied ? Patch::Kind::copied_object : Patch::Kind::object);
     }
     if (mask == all_bits) return;

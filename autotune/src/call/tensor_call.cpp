@@ -309,7 +309,7 @@ void TensorCall::check_expressions(const Given& tensor) const {
   }
 }
 
-/// It goes by the first and last bytes, so slices that only interleave count too.
+/// It goes by the first and last bytes, since tuning fills the gaps of a plain output too.
 void TensorCall::keep_apart(const Given& written, const Given& other) {
   const auto origin = [&](const Given& tensor) {
     return static_cast<std::uint16_t>(origins_[tensor.layout->position]);
@@ -322,6 +322,15 @@ void TensorCall::keep_apart(const Given& written, const Given& other) {
                             written.shape == other.shape && written.strides == other.strides &&
                             one.bytes == two.bytes;
   apart_.push_back({.written = origin(written), .other = origin(other), .may_coincide = may_coincide});
+  if (written.layout->spec->updated && other.layout->spec->updated) {
+    const auto [period, slab] = written.slabs();
+    const auto [other_period, other_slab] = other.slabs();
+    if (period == other_period && slab + other_slab <= period && period <= UINT32_MAX) {
+      apart_.back().period = period;
+      apart_.back().written_slab = slab;
+      apart_.back().other_slab = other_slab;
+    }
+  }
   if (!apart_.back().holds(given_.arguments.data())) refuse(written, "overlaps " + other.layout->name);
 }
 

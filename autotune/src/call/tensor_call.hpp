@@ -37,13 +37,21 @@ struct Apart {
   std::uint16_t other;
   /// They may start at the same address.
   bool may_coincide;
+  /// Unless it is 0, each lies in slabs of so many bytes, which start this far apart and may alternate.
+  std::uint32_t period = 0;
+  std::uint32_t written_slab = 0;
+  std::uint32_t other_slab = 0;
 
   [[nodiscard]] bool holds(const Argument* arguments) const {
     const Memory& one = arguments[written].memory;
     const Memory& two = arguments[other].memory;
     const auto distance =
         reinterpret_cast<std::uintptr_t>(two.data) - reinterpret_cast<std::uintptr_t>(one.data);
-    return (distance >= one.bytes && 0 - distance >= two.bytes) || (may_coincide && distance == 0);
+    if ((distance >= one.bytes && 0 - distance >= two.bytes) || (may_coincide && distance == 0)) return true;
+    if (period == 0) return false;
+    const std::uintptr_t offset =
+        distance < one.bytes ? distance % period : period - ((0 - distance) % period);
+    return offset >= written_slab && offset + other_slab <= period;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 #include <warptune/error.hpp>
 
 namespace warptune {
@@ -55,6 +56,19 @@ std::size_t TensorView::checked_bytes(std::string_view kernel) const {
   if (overflows || __builtin_mul_overflow(count, layout->element_bits, &count))
     refuse("which is larger than any memory");
   return (static_cast<std::size_t>(count) + 7) / 8;
+}
+
+std::pair<std::int64_t, std::int64_t> TensorView::slabs() const {
+  std::int64_t period = 0;
+  std::int64_t outer_reach = 0;
+  std::int64_t span = 1;
+  for (std::size_t axis = 0; axis < rank(); ++axis) {
+    const std::int64_t reach = (shape[axis] - 1) * strides[axis];
+    span += reach;
+    if (reach != 0 && strides[axis] > period) std::tie(period, outer_reach) = std::pair(strides[axis], reach);
+  }
+  const auto bytes = static_cast<std::int64_t>(layout->element_bits / 8);
+  return {period * bytes, (span - outer_reach) * bytes};
 }
 
 void TensorView::check_type(std::string_view kernel, const Memory& memory) const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "options/tensor_layout.hpp"
 
@@ -20,6 +21,8 @@ struct TensorView {
   /// What it spans. Throws an ArgumentError for a negative size or stride, and for an output whose elements
   /// share their memory.
   [[nodiscard]] std::size_t checked_bytes(std::string_view kernel) const;
+  /// The bytes from one slab of its outermost axis to the next, and those that a slab spans.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> slabs() const;
   /// Throws unless the memory holds the declared type.
   void check_type(std::string_view kernel, const Memory& memory) const;
 };

@@ -8,6 +8,7 @@
 
 #include <utility>
 #include "device/packing.hpp"
+#include "device/target.hpp"
 #include "system/suggest.hpp"
 
 namespace warptune {
@@ -256,9 +257,10 @@ std::vector<BoundExpression> bind_all(std::span<const Expression> expressions, c
 }
 
 Config arch_values(const std::string& arch) {
-  int capability = 0;
-  if (arch.starts_with("sm_")) std::from_chars(arch.data() + 3, arch.data() + arch.size(), capability);
-  return {{"arch", capability}, {"is_cpu", arch == "cpu"}};
+  const Target target = Target::named(arch);
+  return {{"arch", target.capability},
+          {"is_cpu", target.is_host()},
+          {"max_shared_bytes", target.max_shared_bytes()}};
 }
 
 Config device_values(const DeviceInfo& device) {

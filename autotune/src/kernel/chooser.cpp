@@ -88,7 +88,7 @@ std::uint64_t Chooser::epoch() const {
 
 Footprint Chooser::footprint_of(const Call& call) const {
   return find_footprint(*context_.interface, extents_, call,
-                        core_->definition.options.worker.value_or(false) ? "in a worker" : nullptr);
+                        core_->uses_worker(call.stream.device()) ? "in a worker" : nullptr);
 }
 
 Choice Chooser::choose(const Call& call, Request request, Outcome& outcome) {

@@ -23,13 +23,19 @@ bool has_names_of(const Config& config, const ImplementationDefinition& implemen
          std::ranges::all_of(tuned, [&](const std::string& name) { return whole.contains(name); });
 }
 
+DeviceInfo info_for(const Definition& definition, Device device) {
+  DeviceInfo info = device.info();
+  if (definition.bundled) info.arch = arch_served(*definition.bundled, target_of(device));
+  return info;
+}
+
 }  // namespace
 
 Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& implementation)
     : context{.definition = &owner.core_->definition,
               .implementation = &implementation,
               .interface = &owner.interface_,
-              .device = &owner.device_.info(),
+              .device = &owner.info_,
               .device_values = &owner.device_values_,
               .tensors = &owner.tensors_},
       variants(owner.make_variants(implementation)),
@@ -37,19 +43,22 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
 
 std::unique_ptr<Variants> Dispatcher::make_variants(const ImplementationDefinition& implementation) {
   const Definition& definition = core_->definition;
-  const std::string& arch = device_.info().arch;
+  const std::string& arch = info_.arch;
   if (definition.bundled)
     return std::make_unique<BundledVariants>(definition, implementation, arch, *definition.bundled);
   return std::make_unique<CompiledVariants>(definition, implementation, arch, compiled_);
 }
 
 Dispatcher::Dispatcher(KernelCore& core, Device device)
-    : device_(device), core_(&core), device_values_(device_values(device.info())), workspaces_(device) {
+    : device_(device),
+      info_(info_for(core.definition, device)),
+      core_(&core),
+      device_values_(device_values(info_)),
+      workspaces_(device) {
   for (const ImplementationDefinition& implementation : core.definition.implementations) {
     branches_.push_back(std::make_unique<Branch>(*this, implementation));
   }
-  interface_ =
-      find_interface(core.definition, *branches_.back()->variants, device.info().arch, device_values_);
+  interface_ = find_interface(core.definition, *branches_.back()->variants, info_.arch, device_values_);
   const Options& options = core.definition.options;
   tensors_ = lay_out(options.tensors, options.defines, interface_);
   defaults_ = Defaults(options.defaults, tensors_,
@@ -75,6 +84,9 @@ Chooser& Dispatcher::chooser_for(const Call& call, const Config* config) {
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (config != nullptr && !has_names_of(*config, implementation, core_->definition.options)) continue;
+    // A bundle for sm_90 lacks what needs sm_90a, though `arch` is the same.
+    if (branch != branches_.back() && info_.arch != device_.info().arch && branch->variants->is_empty())
+      continue;
     if (!implementation.when.empty()) {
       bind_once(branch->has_guard, [&] {
         branch->guard = std::make_unique<BoundExpression>(implementation.when, branch->context.scope(call));

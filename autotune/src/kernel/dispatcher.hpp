@@ -59,6 +59,8 @@ class Dispatcher {
 
   Defaults defaults_;
   Device device_;
+  /// The device's, with the architecture of the code that it gets.
+  DeviceInfo info_;
   KernelCore* core_;
   Config device_values_;
   Signature interface_;

@@ -131,6 +131,9 @@ Choice Fallback::first_valid(const KeyedCall& keyed, const TableEntry* entry) {
     points = space.list(most_tried);
   } catch (const OptionError& error) {
     if (!is_bundled) throw;
+    if (loaded_variants_->variants().is_empty())
+      throw CompileError(context_->interface->name + ": the bundle has no binary of it for " +
+                         context_->device->arch);
     throw OptionError(error.what() +
                       std::string(", of those in the bundle; tune such a call, and export again"));
   }

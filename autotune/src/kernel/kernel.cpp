@@ -245,7 +245,7 @@ std::vector<Binary> Kernel::compile(const std::string& arch, const Config& confi
     if (!Scope{.kernel = definition.label, .constants = &implementation.defines, .device = &device}.may_hold(
             implementation.when))
       continue;
-    const Config tuned = first_configs(definition, implementation, device, 1).front().update(config);
+    const Config tuned = default_for(definition, implementation, device, config).update(config);
     const Config values = complete(implementation, tuned, definition.label);
     std::vector<Binary> binaries;
     for (const StageDefinition& stage : implementation.stages) {

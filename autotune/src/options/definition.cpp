@@ -8,6 +8,7 @@
 #include <warptune/objective.hpp>
 
 #include "binary/build.hpp"
+#include "device/target.hpp"
 #include "expression/scope.hpp"
 #include "options/assumptions.hpp"
 #include "options/tensor_layout.hpp"
@@ -18,7 +19,7 @@ namespace warptune {
 namespace {
 
 constexpr int default_num_warps = 4;
-constexpr int warp_size = 32;
+constexpr int warp_size = Target().warp_size;
 
 template <class T>
 const T& own_or(const T& own, const T& inherited) {

@@ -20,7 +20,7 @@ std::optional<Pick> pick_best(std::span<const StoredResult> found, const Situati
     const StoredResult& each = found[index];
     return std::tuple(each.entry.made_up_indices,
                       each.shelf == Shelf::cache && !each.is_settled && !each.is_confirmed,
-                      each.entry.device != situation.wanted.device);
+                      !has_same_device(each.entry, situation.wanted));
   };
   std::optional<Pick> best;
   std::vector<std::string> outdated;

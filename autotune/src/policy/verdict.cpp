@@ -6,6 +6,7 @@
 #include <array>
 
 #include "options/method.hpp"
+#include "store/device_text.hpp"
 
 namespace warptune {
 namespace {
@@ -111,7 +112,7 @@ bool has_other_objective(const TableEntry& entry, const Situation& situation) {
 }
 
 bool serves_device(const StoredResult& stored, const Situation& situation) {
-  if (stored.entry.device == situation.wanted.device) return true;
+  if (has_same_device(stored.entry, situation.wanted)) return true;
   if (stored.shelf == Shelf::cache) return false;
   // An assignment is to measure this device, unless all it has to measure is made up.
   return situation.request != Request::assignment ||
@@ -120,10 +121,12 @@ bool serves_device(const StoredResult& stored, const Situation& situation) {
 
 std::string find_caveat(const StoredResult& stored, const Situation& situation) {
   const TableEntry& entry = stored.entry;
-  if (entry.device != situation.wanted.device) {
-    return fmt::format("{}: the {} has winners for {}, which are used on {} since both are {}", entry.kernel,
-                       stored.shelf == Shelf::bundle ? "bundle" : "table", entry.device,
-                       situation.wanted.device, entry.arch);
+  if (!has_same_device(entry, situation.wanted)) {
+    const bool is_part = entry.device == situation.wanted.device;
+    return fmt::format("{}: the {} has winners for {}, which are used on {} since both run {}", entry.kernel,
+                       stored.shelf == Shelf::bundle ? "bundle" : "table",
+                       is_part ? device_text(entry) : entry.device,
+                       is_part ? device_text(situation.wanted) : situation.wanted.device, entry.arch);
   }
   if (stored.shelf != Shelf::bundle && has_other_objective(entry, situation)) {
     return fmt::format(

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
+#include "store/json_limits.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -18,7 +19,6 @@ using Json = nlohmann::ordered_json;
 constexpr const char* times_format = "warptune-pretuned";
 constexpr int times_version = 1;
 constexpr std::size_t largest_times_file = std::size_t{16} << 20;
-constexpr int deepest_times_file = 8;
 /// The model has a term for each pair of them.
 constexpr std::size_t most_shape_names = 16;
 
@@ -99,10 +99,8 @@ std::filesystem::path TimesFile::path_in(const std::filesystem::path& folder, co
 TimesFile TimesFile::load(const std::filesystem::path& path) {
   const std::string text = read_file(path, largest_times_file);
   try {
-    const Json document = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-      if (depth > deepest_times_file) throw FileError("it is nested too deeply");
-      return true;
-    });
+    check_json_limits(text, JsonFormat::text);
+    const Json document = Json::parse(text);
     if (document.at("format") != times_format) throw FileError("it does not hold pretuned times");
     if (document.at("version") != times_version) throw FileError("it is from a newer release");
     TimesFile file{.device = document.at("device"), .sm_count = document.at("sm_count")};

@@ -8,8 +8,8 @@
 
 #include "simulate/gzip.hpp"
 #include "simulate/indexed_axis.hpp"
-#include "spec/json_limits.hpp"
 #include "spec/text.hpp"
+#include "store/json_limits.hpp"
 #include "system/files.hpp"
 
 namespace warptune {
@@ -28,7 +28,7 @@ constexpr double failure_time = 1e20;
 /// Kernel Tuner closes the cache and the document only when it finishes; until then each entry ends in a
 /// comma.
 Json parse_open_ended(std::string& text) {
-  check_json_limits(text, most_values);
+  check_json_limits(text, JsonFormat::text, most_values);
   std::string cause;
   try {
     return Json::parse(text);

@@ -11,6 +11,7 @@
 #include "spec/text.hpp"
 #include "spec/toml_item.hpp"
 #include "spec/toml_text.hpp"
+#include "system/files.hpp"
 #include "system/suggest.hpp"
 
 namespace warptune {
@@ -272,8 +273,8 @@ void read_range(const Item& item, std::vector<Range>& ranges) {
   ranges.push_back(*range);
 }
 
-toml::table parse(const fs::path& path) {
-  const std::string text = read_toml_text(path);
+toml::table parse_toml(std::string_view bytes, const fs::path& path) {
+  const std::string text = plain_toml_text(bytes, path);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -286,15 +287,15 @@ toml::table parse(const fs::path& path) {
 }
 
 /// Adds a file's fields to the spec, after those of the file that it extends.
-void read_file_into(Spec& spec, const fs::path& path, int depth) {
-  const toml::table document = parse(path);
+void read_into(Spec& spec, std::string_view bytes, const fs::path& path, int depth) {
+  const toml::table document = parse_toml(bytes, path);
   Fields fields(Item(document, "the spec", path));
   if (const Item* base = fields.find("extends")) {
     constexpr int deepest = 8;
     if (depth == deepest) base->fail("specs extend each other in a circle, or more than 8 deep");
     if (std::error_code ignored; !fs::is_regular_file(base->as<fs::path>(), ignored))
       base->fail("there is no spec " + base->as<fs::path>().string() + " to extend");
-    read_file_into(spec, base->as<fs::path>(), depth + 1);
+    read_into(spec, read_file(base->as<fs::path>(), largest_toml), base->as<fs::path>(), depth + 1);
   }
   fields.take_options(spec.options).take("kernel", spec.options.name);
   fields.take("shapes", spec.shapes).take("source", spec.source);
@@ -307,17 +308,25 @@ void read_file_into(Spec& spec, const fs::path& path, int depth) {
     read_argument(argument, spec);
 }
 
-}  // namespace
-
-Spec Spec::load(const fs::path& path) {
-  if (text::lower(path.extension().string()) == ".json") return load_t1_spec(path);
-  Spec spec;
-  read_file_into(spec, path, 0);
+Spec read_spec(std::string_view bytes, const fs::path& path, Source source) {
+  Spec spec{.source = std::move(source)};
+  read_into(spec, bytes, path, 0);
   if (spec.source.empty() && spec.options.implementations.empty()) {
     throw FileError(path.string() +
                     R"(: it names no source; add a line such as source = "kernel.cu" at the top)");
   }
   return spec;
+}
+
+}  // namespace
+
+Spec Spec::load(const fs::path& path) {
+  if (text::lower(path.extension().string()) == ".json") return load_t1_spec(path);
+  return read_spec(read_file(path, largest_toml), path, {});
+}
+
+Spec Spec::parse(std::string_view text, const fs::path& folder, Source source) {
+  return read_spec(text, folder / "the spec", std::move(source));
 }
 
 }  // namespace warptune

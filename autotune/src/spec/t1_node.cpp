@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
-#include "spec/json_limits.hpp"
+#include "store/json_limits.hpp"
 #include "system/files.hpp"
 #include "system/log.hpp"
 
@@ -23,7 +23,7 @@ T1Node T1Node::load(const std::filesystem::path& path) {
   T1Node root;
   root.file_ = path.string();
   try {
-    check_json_limits(content, most_t1_values);
+    check_json_limits(content, JsonFormat::text, most_t1_values);
     root.json_ = std::make_shared<const Json>(Json::parse(content));
   } catch (const FileError& error) {
     root.fail(error.what());

@@ -11,7 +11,6 @@
 namespace warptune {
 namespace {
 
-constexpr std::size_t largest_toml = std::size_t{1} << 20;
 /// The parser bounds the nesting of brackets but not of dotted keys, and frees its tables by recursion.
 constexpr int most_dots = 16;
 
@@ -39,8 +38,10 @@ std::size_t string_length(std::string_view rest) {
 
 }  // namespace
 
-std::string read_toml_text(const std::filesystem::path& path) {
-  const std::string content = with_plain_line_ends(decode_text(read_file(path, largest_toml)));
+std::string plain_toml_text(std::string_view bytes, const std::filesystem::path& path) {
+  if (bytes.size() > largest_toml)
+    throw FileError(fmt::format("{}: a spec has at most {} bytes", path.string(), largest_toml));
+  const std::string content = with_plain_line_ends(decode_text(std::string(bytes)));
   std::string kept;
   kept.reserve(content.size());
   const auto fail = [&](const std::string& problem) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "device/target.hpp"
 #include "options/assumptions.hpp"
 #include "options/identity.hpp"
 #include "options/method.hpp"
@@ -38,6 +39,7 @@ Archive::Archive(KnownResults& known, const Recipe::Context& context, Variants& 
   subject_.defines = implementation.defines;
   subject_.device = context.device->name;
   subject_.arch = context.device->arch;
+  subject_.sm_count = Target::named(subject_.arch).is_host() ? 0 : context.device->sm_count;
   subject_.driver = context.device->driver;
   subject_.identity = identity_of(definition, implementation);
   subject_.space = identity_of(implementation.space, definition.options.search);
@@ -72,7 +74,7 @@ std::vector<const TableEntry*> Archive::by_distance(const Config& place) {
   const auto rank = [&](const TableEntry& entry) {
     if (!is_of_subject(entry) || !assumes_no_more(context_.definition->options, entry.config, place)) return;
     if (const std::optional<double> distance = key_distance(place, entry.key, exact_))
-      ranked.emplace_back(*distance + (entry.device != subject_.device ? other_device_distance : 0), &entry);
+      ranked.emplace_back(*distance + (has_same_device(entry, subject_) ? 0 : other_device_distance), &entry);
   };
   known_->for_each(rank);
   std::ranges::for_each(*cached_, rank);
@@ -102,7 +104,7 @@ std::vector<Outcome> Archive::nearest_outcomes(const Config& place, std::size_t 
   for (const TableEntry* entry : by_distance(place)) {
     if (nearest.size() == most) break;
     const auto is_same = [&](const TableEntry& each) {
-      return each.device == entry->device && each.key == entry->key;
+      return has_same_device(each, *entry) && each.key == entry->key;
     };
     if (!entry->estimated && std::ranges::none_of(nearest, is_same)) nearest.push_back(*entry);
   }
@@ -122,7 +124,7 @@ std::vector<StretchKey> Archive::stretches() {
     if (is_of_subject(entry) && entry.arch == subject_.arch)
       keys.push_back({.key = entry.key,
                       .is_cached = shelf == Shelf::cache,
-                      .is_foreign = entry.device != subject_.device});
+                      .is_foreign = !has_same_device(entry, subject_)});
   });
   if (!cached_stretches_) {
     cached_stretches_ = cache_ ? cache_->stretch_keys() : std::vector<Config>();
@@ -157,7 +159,7 @@ void Archive::list_stored(Table& table) const {
   if (!cache_) return;
   cache_->for_each([&](TableEntry& entry) {
     const bool is_ours =
-        entry.device == subject_.device && entry.arch == subject_.arch && entry.space == subject_.space;
+        has_same_device(entry, subject_) && entry.arch == subject_.arch && entry.space == subject_.space;
     if (is_ours && !is_stretch(entry) && table.find(entry) == nullptr) table.add(std::move(entry));
     return true;
   });

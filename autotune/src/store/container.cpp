@@ -7,36 +7,13 @@
 #include <nlohmann/json.hpp>
 #include <warptune/error.hpp>
 
+#include "store/json_limits.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
 namespace {
 
 using nlohmann::json;
-
-/// Deeper than a signature of nested structs goes.
-constexpr std::size_t deepest_contents = 128;
-
-/// The JSON library recurses as it reads MessagePack, and has no limit of its own.
-class DepthCheck final : public json::json_sax_t {
- public:
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool string(string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool key(string_t&) override { return true; }
-  bool start_object(std::size_t) override { return ++depth_ <= deepest_contents; }
-  bool start_array(std::size_t) override { return ++depth_ <= deepest_contents; }
-  bool end_object() override { return depth_-- != 0; }
-  bool end_array() override { return depth_-- != 0; }
-  bool parse_error(std::size_t, const std::string&, const json::exception&) override { return false; }
-
- private:
-  std::size_t depth_ = 0;
-};
 
 std::string magic(const ContainerFormat& format) { return fmt::format("warptune-{} ", format.kind); }
 
@@ -113,9 +90,7 @@ std::string_view Container::part(std::size_t number) const {
 
 void Container::unpack(std::size_t number, FunctionRef<void(const json&)> use) const {
   try {
-    DepthCheck check;
-    if (!json::sax_parse(part(number), &check, json::input_format_t::msgpack))
-      throw FileError("a part is malformed, or nested too deeply");
+    check_json_limits(part(number), JsonFormat::msgpack);
     use(json::from_msgpack(part(number)));
   } catch (const std::bad_alloc&) {
     throw;

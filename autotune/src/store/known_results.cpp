@@ -50,7 +50,7 @@ void KnownResults::put(TableEntry entry, Label label) {
     TableEntry& old = *labels_[place->second].entry;
     // A given result of made-up indices stands beside one of real data, and does not replace it.
     if (labels_[place->second].is_used != label.is_used || !is_for_same_key(old, entry) ||
-        old.device != entry.device || (!label.is_used && old.made_up_indices != entry.made_up_indices))
+        !has_same_device(old, entry) || (!label.is_used && old.made_up_indices != entry.made_up_indices))
       continue;
     if (label.is_used && entry.estimated && !old.estimated) return;
     old = std::move(entry);

@@ -6,6 +6,8 @@
 #include <map>
 #include <warptune/error.hpp>
 
+#include "store/device_text.hpp"
+
 namespace warptune {
 namespace {
 
@@ -23,7 +25,7 @@ std::string range_identity(const TableEntry& entry, const std::vector<Range>& ra
   std::map<std::string, Value> parts(entry.key.begin(), entry.key.end());
   for (const Range& range : ranges) parts[range.name] = "..";
   std::string text = fmt::format("{}\n{}\n{}\n{}\n{}", entry.kernel, entry.implementation, entry.identity,
-                                 entry.device, entry.arch);
+                                 device_text(entry), entry.arch);
   for (const auto& [name, value] : parts) text += "\n" + name + "=" + value.to_string();
   return text;
 }

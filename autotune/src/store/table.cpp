@@ -35,15 +35,36 @@ bool entry_less(const TableEntry& left, const TableEntry& right) {
   return subject(left) != subject(right) ? subject(left) < subject(right) : key_less(left.key, right.key);
 }
 
+/// Puts an entry among those of its key, which end at `end`. A key has one for each part of a GPU.
+void put_entry(std::vector<TableEntry>& entries, std::vector<TableEntry>::iterator end, TableEntry entry) {
+  auto first = end;
+  while (first != entries.begin() && !entry_less(first[-1], entry)) --first;
+  const auto replaced = std::ranges::remove_if(
+      first, end, [&](const TableEntry& each) { return has_same_device(each, entry); });
+  const auto place =
+      std::ranges::upper_bound(first, replaced.begin(), entry.sm_count, {}, &TableEntry::sm_count);
+  if (replaced.empty()) {
+    entries.insert(place, std::move(entry));
+    return;
+  }
+  std::shift_right(place, replaced.begin() + 1, 1);
+  *place = std::move(entry);
+  entries.erase(replaced.begin() + 1, end);
+}
+
+std::vector<TableEntry> without_replaced(std::vector<TableEntry> sorted) {
+  std::vector<TableEntry> kept;
+  kept.reserve(sorted.size());
+  for (TableEntry& entry : sorted) put_entry(kept, kept.end(), std::move(entry));
+  return kept;
+}
+
 }  // namespace
 
 Table::Table(std::vector<TableEntry> entries) : entries_(std::move(entries)) {
   remove_overlaps(entries_);
   if (!std::ranges::is_sorted(entries_, entry_less)) std::ranges::stable_sort(entries_, entry_less);
-  const auto is_same = [](const TableEntry& later, const TableEntry& earlier) {
-    return !entry_less(earlier, later);
-  };
-  entries_.erase(entries_.begin(), std::unique(entries_.rbegin(), entries_.rend(), is_same).base());
+  entries_ = without_replaced(std::move(entries_));
 }
 
 void Table::update(Table other) {
@@ -55,10 +76,10 @@ void Table::update(Table other) {
     return;
   }
   all.reserve(entries_.size() + other.entries_.size());
-  std::set_union(std::move_iterator(other.entries_.begin()), std::move_iterator(other.entries_.end()),
-                 std::move_iterator(entries_.begin()), std::move_iterator(entries_.end()),
-                 std::back_inserter(all), entry_less);
-  entries_ = std::move(all);
+  std::merge(std::move_iterator(entries_.begin()), std::move_iterator(entries_.end()),
+             std::move_iterator(other.entries_.begin()), std::move_iterator(other.entries_.end()),
+             std::back_inserter(all), entry_less);
+  entries_ = without_replaced(std::move(all));
 }
 
 Table Table::load(const std::filesystem::path& path) {
@@ -80,17 +101,15 @@ void Table::add_to(const std::filesystem::path& path) const {
 
 void Table::add(TableEntry entry) {
   if (is_stretch(entry)) return update(Table({std::move(entry)}));
-  const auto place = std::ranges::lower_bound(entries_, entry, entry_less);
-  if (place != entries_.end() && !entry_less(entry, *place)) {
-    *place = std::move(entry);
-  } else {
-    entries_.insert(place, std::move(entry));
-  }
+  const auto end = std::ranges::upper_bound(entries_, entry, entry_less);
+  put_entry(entries_, end, std::move(entry));
 }
 
 const TableEntry* Table::find(const TableEntry& like) const {
-  const auto place = std::ranges::lower_bound(entries_, like, entry_less);
-  return place != entries_.end() && !entry_less(like, *place) ? &*place : nullptr;
+  for (const TableEntry& entry : std::ranges::equal_range(entries_, like, entry_less)) {
+    if (has_same_device(entry, like)) return &entry;
+  }
+  return nullptr;
 }
 
 std::string_view to_string(Check check) {

@@ -5,13 +5,13 @@
 #include <warptune/error.hpp>
 #include <warptune/table.hpp>
 
+#include "store/json_limits.hpp"
 #include "store/table_format.hpp"
 
 namespace warptune {
 namespace {
 
 /// Deeper than any table. The JSON library recurses, so it must not be given more.
-constexpr int deepest_table = 16;
 constexpr double largest_number = 1e100;
 /// Ordered objects are searched one field after another.
 constexpr std::size_t most_fields = 1024;
@@ -137,6 +137,8 @@ TableEntry read_entry(const Json& object) {
   entry.spread_us = read_number(object, "spread_us");
   if (object.contains("energy_uj")) entry.energy_uj = read_number(object, "energy_uj");
   entry.made_up_indices = read_flag(object, "made_up_indices");
+  if (object.contains("sm_count"))
+    entry.sm_count = static_cast<int>(std::min(read_number(object, "sm_count"), 1e9));
   entry.estimated = read_flag(object, "estimated");
   if (object.contains("method")) entry.method = read_config(object, "method");
   if (object.contains("shape")) entry.shape = read_config(object, "shape");
@@ -153,6 +155,7 @@ TableEntry read_entry(const Json& object) {
 class Reader {
  public:
   explicit Reader(std::string_view text) {
+    check_json_limits(text, JsonFormat::text);
     try {
       rest = Json::parse(text, [this](int depth, Json::parse_event_t event, Json& value) {
         return keeps(depth, event, value);
@@ -172,7 +175,6 @@ class Reader {
  private:
   bool keeps(int depth, Json::parse_event_t event, const Json& value) {
     using Event = Json::parse_event_t;
-    if (depth > deepest_table) throw FileError("it is nested too deeply to be a tuning table");
     if (event == Event::object_start) fields_[depth + 1] = 0;
     if (event == Event::key && ++fields_[depth] > most_fields)
       throw FileError("an object has too many fields for a tuning table");
@@ -186,7 +188,7 @@ class Reader {
     return false;
   }
 
-  std::array<std::size_t, deepest_table + 2> fields_{};
+  std::array<std::size_t, deepest_json + 2> fields_{};
   bool is_in_entries_ = false;
 };
 

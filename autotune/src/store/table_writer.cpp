@@ -95,6 +95,7 @@ Json write_entry(const TableEntry& entry) {
   if (entry.energy_uj != 0) written["energy_uj"] = rounded(entry.energy_uj);
   if (!entry.method.empty()) written["method"] = write_config(entry.method);
   if (!entry.shape.empty()) written["shape"] = write_config(entry.shape);
+  if (entry.sm_count != 0) written["sm_count"] = entry.sm_count;
   if (entry.estimated) written["estimated"] = true;
   if (entry.inconclusive) written["inconclusive"] = true;
   if (entry.made_up_indices) written["made_up_indices"] = true;

@@ -6,6 +6,7 @@
 #include "binary/binary_json.hpp"
 #include "cache/cache.hpp"
 #include "options/option_json.hpp"
+#include "store/device_text.hpp"
 #include "system/digest.hpp"
 
 namespace warptune {
@@ -15,7 +16,7 @@ namespace {
 constexpr const char* provisional = "-provisional";
 constexpr const char* made_up = "-made-up";
 
-std::string device_of(const TableEntry& entry) { return entry.device + " " + entry.arch; }
+std::string device_of(const TableEntry& entry) { return device_text(entry) + " " + entry.arch; }
 
 /// A range's entry holds only the keys of its stretches, so that starting reads little.
 std::vector<Config> load_keys(const std::string& name) {

@@ -47,7 +47,7 @@ class BatchTimer::Gate {
 BatchTimer::BatchTimer(Device device)
     : stream_(device.create_stream()),
       stopwatch_(backend_of(device).make_stopwatch()),
-      gate_(device.is_cpu() ? nullptr : std::make_unique<Gate>(device)) {}
+      gate_(target_of(device).is_host() ? nullptr : std::make_unique<Gate>(device)) {}
 
 BatchTimer::~BatchTimer() = default;
 

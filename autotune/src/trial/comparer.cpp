@@ -59,8 +59,8 @@ Comparer::Comparer(Stream stream)
 template <class... Args>
 void Comparer::enqueue(const BuiltinKernel& kernel, std::size_t count, Args... args) const {
   const Device device = stream_.device();
-  const std::int64_t threads = device.is_cpu() ? 1 : 256;
-  const std::int64_t elements_for_a_block = device.is_cpu() ? 65536 : 1024;
+  const std::int64_t threads = target_of(device).is_host() ? 1 : 256;
+  const std::int64_t elements_for_a_block = target_of(device).is_host() ? 65536 : 1024;
   const std::int64_t blocks =
       std::clamp<std::int64_t>(cdiv(static_cast<std::int64_t>(count), elements_for_a_block), 1,
                                std::int64_t{8} * device.info().sm_count);

@@ -34,7 +34,7 @@ Lab& Lab::of(Device device) {
 }
 
 Lab::Lab(Device device) : timer_(device), comparer_(timer_.stream()) {
-  if (device.is_cpu()) return;
+  if (target_of(device).is_host()) return;
   probe_ = std::make_unique<BuiltinKernel>(device, "probe");
   roll_call_ = std::make_unique<BuiltinKernel>(device, "roll_call");
   arrived_ = backend_of(device).allocate(sizeof(unsigned));

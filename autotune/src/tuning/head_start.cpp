@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/target.hpp"
 #include "search/tuner.hpp"
 #include "system/limits.hpp"
 #include "trial/builtin_kernel.hpp"
@@ -19,7 +20,7 @@ HeadStart::HeadStart(const Recipe::Context& context, Variants& variants, const V
   if (resumes || !tries_all(context.definition->options.search, space)) return;
   const std::size_t cores = std::max<std::size_t>(compile_jobs(), 2) - 1;
   // A second round keeps the cores busy while the reference runs. On the CPU it would disturb the timing.
-  const std::size_t rounds = context.device->kind == DeviceKind::cpu ? 1 : 2;
+  const std::size_t rounds = Target::named(context.device->arch).is_host() ? 1 : 2;
   std::vector<Config> configs;
   for (const Point& point : space.list(rounds * cores)) configs.push_back(space.config(point));
   candidates_.emplace(variants, std::move(configs), cores);

@@ -6,8 +6,10 @@
 #include <warptune/result.hpp>
 
 #include "call/variable_settings.hpp"
+#include "device/backend.hpp"
 #include "options/definition.hpp"
 #include "store/known_results.hpp"
+#include "system/log.hpp"
 #include "trial/runner.hpp"
 
 namespace warptune {
@@ -25,6 +27,16 @@ struct KernelCore {
   /// Stands between the search and each runner. Tests set it before the first call, to script what candidates
   /// do.
   std::function<std::unique_ptr<Runner>(std::unique_ptr<Runner>)> wrap_runner{};
+
+  [[nodiscard]] bool uses_worker(Device device) const {
+    if (!definition.options.worker.value_or(false)) return false;
+    if (backend_of(device).admits_others()) return true;
+    warn_once(
+        "exclusive " + device.to_string(),
+        device.to_string() +
+            " is in exclusive-process mode, where no worker can start, so candidates run in this process");
+    return false;
+  }
 
   [[nodiscard]] bool has_usual_policy() const { return !own_on_miss.load() && !default_on_miss(); }
   [[nodiscard]] OnMiss on_miss(bool is_pretuned = false) const {

@@ -51,7 +51,7 @@ TuningSession::TuningSession(KernelCore& core, const Recipe::Context& context,
   };
   // A worker is handed its copy once, so only a reference could start from other bytes.
   if (options.check && std::ranges::any_of(footprint_.regions, is_callers) &&
-      (!options.worker.value_or(false) || !options.reference.empty()))
+      (!core.uses_worker(call.stream.device()) || !options.reference.empty()))
     initial_.emplace(MemoryStreams{call.stream}, footprint_, true).stand_in(footprint_);
   // The inputs are ready only when the caller's stream has got this far.
   call.stream.synchronize();
@@ -83,7 +83,7 @@ std::unique_ptr<Runner> TuningSession::make_runner(bool is_timed) const {
   const Runner::Settings settings{
       .check = options.check, .agreement = agreement_, .clear_l2 = options.clear_l2 && is_timed};
   std::unique_ptr<Runner> runner;
-  if (options.worker.value_or(false)) {
+  if (core_->uses_worker(device)) {
     runner = std::make_unique<WorkerRunner>(device, footprint_, settings,
                                             std::chrono::duration<double>(options.timeout));
   } else {
@@ -96,7 +96,7 @@ std::unique_ptr<Runner> TuningSession::make_runner(bool is_timed) const {
 TuningJob TuningSession::job(bool is_timed) const {
   TuningJob job{.kernel = context_->interface->name,
                 .make_runner = [this, is_timed] { return make_runner(is_timed); },
-                .compiles_while_timing = !call_->stream.device().is_cpu(),
+                .compiles_while_timing = !target_of(call_->stream.device()).is_host(),
                 .is_advisory = core_->definition.options.reference.advisory,
                 .objective = is_timed ? Objective(core_->definition.options.objective) : Objective(),
                 .space = space_,

@@ -31,13 +31,20 @@ const ReadyVariant* BundledVariants::find(const Config& config) const {
   return nullptr;
 }
 
+bool BundledVariants::is_empty() const {
+  return std::ranges::none_of(bundle_->variants, [&](const ReadyVariant& ready) {
+    return ready.implementation == implementation_->name && ready.arch == arch_;
+  });
+}
+
 void BundledVariants::fill(Variant& variant) const {
   if (const ReadyVariant* ready = find(variant.config)) {
     variant.binaries = ready->binaries();
     variant.code = ready->code;
     if (variant.binaries.size() == implementation_->stages.size()) return;
   }
-  variant.error = "the bundle has no binary of it for " + (arch_ == "cpu" ? "this CPU" : arch_);
+  variant.error =
+      "the bundle has no binary of it for " + (Target::named(arch_).is_host() ? "this CPU" : arch_);
   for (const auto& item : definition_->options.specialize) {
     const Value* value = variant.config.find(item.first);
     if (value != nullptr && !is_assumption(definition_->options, item.first))
@@ -49,13 +56,22 @@ void BundledVariants::fill(Variant& variant) const {
   variant.error += "; tune such a call, and export again";
 }
 
+std::string arch_served(const Prebuilt& bundle, const Target& device) {
+  std::optional<Target> best;
+  for (const ReadyVariant& variant : bundle.variants) {
+    const std::optional<Target> built = Target::parse(variant.arch);
+    if (built && built->runs_on(device)) best = std::max(best, built);
+  }
+  return best.value_or(device).name();
+}
+
 ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,
                            const std::string& arch) {
   ReadyVariant ready{.implementation = implementation,
                      .arch = arch,
                      .config = variant->config,
                      .code = variant->code,
-                     .cpu_level = arch == "cpu" ? cpu_level() : ""};
+                     .cpu_level = Target::named(arch).is_host() ? cpu_level() : ""};
   ready.binaries = [kept = std::move(variant)] { return kept->binaries; };
   return ready;
 }

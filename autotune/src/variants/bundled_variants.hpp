@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/target.hpp"
 #include "variants/variants.hpp"
 
 namespace warptune {
@@ -12,6 +13,7 @@ class BundledVariants final : public Variants {
       : Variants(definition, implementation, std::move(arch)), bundle_(&bundle) {}
 
   [[nodiscard]] bool is_available(const Config& config) const override { return find(config) != nullptr; }
+  [[nodiscard]] bool is_empty() const override;
 
  private:
   /// Those that differ from it at most in what they assume. The one that assumes the most is first.
@@ -21,6 +23,9 @@ class BundledVariants final : public Variants {
 
   const Prebuilt* bundle_;
 };
+
+/// The best architecture of the bundle's that runs on a device, or else the device's own.
+std::string arch_served(const Prebuilt& bundle, const Target& device);
 
 /// A variant as a bundle would hold it.
 ReadyVariant ready_variant(std::shared_ptr<const Variant> variant, const std::string& implementation,

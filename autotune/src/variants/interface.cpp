@@ -124,6 +124,17 @@ std::vector<Config> first_configs(const Definition& definition,
   return configs;
 }
 
+Config default_for(const Definition& definition, const ImplementationDefinition& implementation,
+                   const Config& device, const Config& given) {
+  constexpr std::size_t most_tried = 64;
+  const std::vector<Config> configs = first_configs(definition, implementation, device, most_tried);
+  const Config fixed = specialised_in(definition.options, Config(configs.front()).update(given));
+  const ValidSpace space(implementation, {.kernel = definition.label, .device = &device}, nullptr, fixed);
+  const auto found = std::ranges::find_if(
+      configs, [&](const Config& each) { return !space.violated_by(Config(each).update(fixed)); });
+  return found != configs.end() ? *found : configs.front();
+}
+
 std::string first_text(const Definition& definition, const ImplementationDefinition& implementation,
                        const Config& device) {
   if (!implementation.source.is_generated()) return implementation.source.text();

@@ -25,6 +25,10 @@ std::vector<Config> first_configs(const Definition& definition,
                                   const ImplementationDefinition& implementation, const Config& device,
                                   std::size_t limit);
 
+/// The first of those that also suits its specialised values, or those that `given` has in their place.
+Config default_for(const Definition& definition, const ImplementationDefinition& implementation,
+                   const Config& device, const Config& given);
+
 /// The source's text, which for a function is that of the first configuration.
 std::string first_text(const Definition& definition, const ImplementationDefinition& implementation,
                        const Config& device);

@@ -46,6 +46,8 @@ class Variants {
   bool was_asked_for(const Config& config);
   /// False only for a bundle that lacks it.
   [[nodiscard]] virtual bool is_available(const Config& config) const = 0;
+  /// Whether it has no configuration at all.
+  [[nodiscard]] virtual bool is_empty() const { return false; }
   /// Whether `get` would give its binaries without a compiler.
   [[nodiscard]] virtual bool is_compiled(const Config& config) const { return is_available(config); }
 

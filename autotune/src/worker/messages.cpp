@@ -5,6 +5,7 @@
 #include "binary/binary_json.hpp"
 #include "options/option_table.hpp"
 #include "system/descriptor.hpp"
+#include "system/environment.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -36,6 +37,7 @@ void to_json(json& out, const Trial::Step& step) {
                         .symbol = binary.symbol,
                         .arch = binary.arch,
                         .image = binary.image,
+                        .ptx = environment().pose_as.empty() ? "" : binary.ptx,
                         .cuda_version = binary.cuda_version,
                         .variables = binary.variables,
                         .host_image = binary.host_image,

@@ -12,7 +12,8 @@
 using Outbox = tl::Outbox<TYPE, DEPTH, 1>;
 constexpr int other_bytes = 2048 + (4 * consumers * sizeof(Outbox));
 // With a second buffer, the next queries arrive in time.
-constexpr int q_stages = other_bytes + (2 * sizeof(Queries)) + (4 * sizeof(Keys)) <= 226 * 1024 ? 2 : 1;
+constexpr int q_stages =
+    other_bytes + (2 * sizeof(Queries)) + (4 * sizeof(Keys)) < tl::max_shared_bytes ? 2 : 1;
 using QueryRing = tl::Ring<Queries, q_stages>;
 using KeyRing = tl::Ring<Keys, tl::stages_that_fit<Keys[2]>(other_bytes + (q_stages * sizeof(Queries)), 3)>;
 

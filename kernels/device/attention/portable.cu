@@ -6,7 +6,8 @@
 #include "online_softmax.cuh"
 
 constexpr int depth = 64 << WIDE;
-constexpr int queries = 16 * NUM_WARPS;
+/// A warp with 32 queries reads each key half as often.
+constexpr int queries = (TALL ? 32 : 16) * NUM_WARPS;
 
 struct Memory {
   tl::SharedTile<TYPE, queries, depth> q;
@@ -51,10 +52,10 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
     tl::wait_for_copies();
     if (first + BN < end) tl::copy_async(memory.k, keys.from(first + BN, 0));
     tl::commit_copies();
-    // Before the mask, since this scale may be negative.
-    scores *= scale * tl::log2_e;
+    // The softmax takes only a positive scale.
+    if (!(scale > 0)) scores *= scale * tl::log2_e;
     mask(scores, kv_length - first, diagonal - first);
-    const auto weights = softmax.weigh(scores, 1);
+    const auto weights = softmax.weigh(scores, scale > 0 ? scale * tl::log2_e : 1);
     softmax.rescale(sums);
     tl::dot(sums, weights, memory.v);
     tl::wait_for_copies();

@@ -6,7 +6,6 @@
 #include "operands.cuh"
 #include "tile_epilogue.cuh"
 
-constexpr int stages = 3;
 /// BK counts values of 16 bits.
 constexpr int depth = 2 * BK / sizeof(TYPE);
 /// Of a tile of C.
@@ -16,6 +15,16 @@ struct Stage {
   Operand<BM, depth, TRANSPOSE_A> a;
   Operand<width, depth, TRANSPOSE_B> b[b_parts];
 };
+
+constexpr int stages = BK == 32 && 4 * sizeof(Stage) <= tl::max_shared_bytes ? 4 : 3;
+
+/// A warp reads its rows of A and its columns of B, so its part of the tile is best about square.
+constexpr int warps_across() {
+  int across = 1;
+  while (across < NUM_WARPS && (BM * across < 16 * NUM_WARPS || BN / across > 2 * BM * across / NUM_WARPS))
+    across *= 2;
+  return across;
+}
 
 template <bool IsTransposed>
 __device__ tl::View<const Element> slab_of(const TYPE* matrix, int64_t lines, int64_t K, int64_t stride,
@@ -40,7 +49,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
   const int64_t row = int64_t{tile.row} * BM;
   const int64_t column = int64_t{tile.column} * width;
 
-  using Sums = tl::Accumulator<BM, width>;
+  using Sums = tl::Tile<float, BM, width, tl::Layout<tl::Block, 2, 2, 4, warps_across()>>;
   Sums sums[b_parts]{};
   tl::pipeline(
       ring, tl::cdiv(K, depth),

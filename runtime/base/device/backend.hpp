@@ -8,6 +8,7 @@
 
 #include <warptune/function_ref.hpp>
 #include "device/module.hpp"
+#include "device/target.hpp"
 #include "device/tensor_map.hpp"
 
 namespace warptune {
@@ -36,10 +37,13 @@ enum class ModuleUse : std::uint8_t {
 /// Any thread may call it, with no context current and while another thread captures a graph.
 class Backend : private DeviceInfo {
  public:
-  explicit Backend(DeviceInfo info) : DeviceInfo(std::move(info)) {}
+  explicit Backend(DeviceInfo info) : DeviceInfo(std::move(info)), target_(Target::named(arch)) {}
   virtual ~Backend() = default;
 
   [[nodiscard]] const DeviceInfo& info() const { return *this; }
+  [[nodiscard]] const Target& target() const { return target_; }
+  /// Whether another process can use it too.
+  [[nodiscard]] virtual bool admits_others() const { return true; }
 
   /// Releasing waits for the whole device.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -78,6 +82,8 @@ class Backend : private DeviceInfo {
 
  private:
   friend detail::Access;
+
+  Target target_;
 };
 
 struct detail::Access {
@@ -88,6 +94,8 @@ struct detail::Access {
 };
 
 inline Backend& backend_of(Device device) { return detail::Access::backend(device); }
+
+inline const Target& target_of(Device device) { return backend_of(device).target(); }
 
 std::shared_ptr<Module> load_module(Device device, const Binary& binary, ModuleUse use);
 

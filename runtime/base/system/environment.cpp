@@ -77,6 +77,7 @@ const Environment& environment() {
       .retune = is_set("WARPTUNE_RETUNE"),
       .reproducible = is_set("WARPTUNE_REPRODUCIBLE"),
       .on_miss = variable("WARPTUNE_ON_MISS"),
+      .pose_as = variable("WARPTUNE_POSE_AS"),
   };
   return *values;
 }

@@ -25,6 +25,8 @@ struct Environment {
   bool reproducible = false;
   /// The name of a policy.
   std::string on_miss;
+  /// An older architecture for each GPU to pose as.
+  std::string pose_as;
 };
 
 const Environment& environment();

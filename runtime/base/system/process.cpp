@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <thread>
 #include <warptune/error.hpp>
 
@@ -53,7 +54,12 @@ Process::Process(const std::vector<std::string>& command, std::initializer_list<
     copies.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, count));
     posix_spawn_file_actions_adddup2(&actions, copies.back().get(), static_cast<int>(copies.size()) - 1);
   }
-  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+  // glibc has one action for all of them only from 2.34 on.
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    if (const int open = std::stoi(entry.path().filename()); open >= count)
+      posix_spawn_file_actions_addclose(&actions, open);
+  }
   errno = posix_spawn(&id_, arguments[0], &actions, nullptr, arguments.data(), variables.data());
   const std::string cause = errno != 0 ? errno_text() : "";
   posix_spawn_file_actions_destroy(&actions);

@@ -15,7 +15,7 @@
 namespace warptune {
 namespace {
 
-using Target = clang::CUDAFunctionTarget;
+using Side = clang::CUDAFunctionTarget;
 
 bool names_a_space(const clang::Decl& declaration) {
   return declaration.hasAttr<clang::CUDAHostAttr>() || declaration.hasAttr<clang::CUDADeviceAttr>() ||
@@ -29,10 +29,10 @@ void add_space(clang::Decl& declaration) {
     declaration.addAttr(Space::Create(declaration.getASTContext(), declaration.getLocation()));
 }
 
-void add_spaces_of(Target target, clang::Decl& function) {
-  if (target == Target::Global) add_space<clang::CUDAGlobalAttr>(function);
-  if (target == Target::Host || target == Target::HostDevice) add_space<clang::CUDAHostAttr>(function);
-  if (target == Target::Device || target == Target::HostDevice) add_space<clang::CUDADeviceAttr>(function);
+void add_spaces_of(Side target, clang::Decl& function) {
+  if (target == Side::Global) add_space<clang::CUDAGlobalAttr>(function);
+  if (target == Side::Host || target == Side::HostDevice) add_space<clang::CUDAHostAttr>(function);
+  if (target == Side::Device || target == Side::HostDevice) add_space<clang::CUDADeviceAttr>(function);
 }
 
 /// Whether two declarations with one signature, and with different spaces, are overloads that were written
@@ -42,17 +42,16 @@ bool are_overloads(clang::SemaCUDA& cuda, const clang::FunctionDecl& earlier,
   if (!llvm::isa<clang::CXXMethodDecl>(earlier) &&
       cuda.SemaRef.SourceMgr.isInSystemHeader(earlier.getLocation()))
     return true;
-  if (cuda.IdentifyTarget(&earlier) == Target::HostDevice ||
-      cuda.IdentifyTarget(&later) == Target::HostDevice)
+  if (cuda.IdentifyTarget(&earlier) == Side::HostDevice || cuda.IdentifyTarget(&later) == Side::HostDevice)
     return false;
   return (names_a_space(earlier) && names_a_space(later)) ||
          (earlier.isDefined() && later.getFriendObjectKind() == clang::Decl::FOK_None);
 }
 
 void merge_spaces(clang::SemaCUDA& cuda, clang::FunctionDecl& earlier, clang::FunctionDecl& later) {
-  const Target before = cuda.IdentifyTarget(&earlier);
-  const Target now = cuda.IdentifyTarget(&later);
-  if (before == now || before == Target::Global || now == Target::Global ||
+  const Side before = cuda.IdentifyTarget(&earlier);
+  const Side now = cuda.IdentifyTarget(&later);
+  if (before == now || before == Side::Global || now == Side::Global ||
       earlier.getNumParams() != later.getNumParams() || are_overloads(cuda, earlier, later) ||
       !earlier.getDeclContext()->getRedeclContext()->Equals(later.getDeclContext()->getRedeclContext()) ||
       cuda.SemaRef.IsOverload(&later, &earlier, false, false))
@@ -65,9 +64,9 @@ void merge_spaces(clang::SemaCUDA& cuda, clang::FunctionDecl& earlier, clang::Fu
 }
 
 /// The spaces of the function templates that were found, unless one of them has those that are `given`.
-std::optional<Target> other_target_of_templates(clang::SemaCUDA& cuda, const clang::LookupResult& found,
-                                                Target given) {
-  std::optional<Target> other;
+std::optional<Side> other_target_of_templates(clang::SemaCUDA& cuda, const clang::LookupResult& found,
+                                              Side given) {
+  std::optional<Side> other;
   for (const clang::NamedDecl* each : found) {
     const auto* pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(each->getUnderlyingDecl());
     if (pattern == nullptr) continue;
@@ -88,7 +87,7 @@ void apply_default_space(clang::Sema& sema, clang::Decl& declaration) {
       sema.SourceMgr.isInSystemHeader(declaration.getLocation()) ||
       !sema.PP.isMacroDefined(default_device_macro))
     return;
-  add_spaces_of(is_variable ? Target::Device : Target::HostDevice, declaration);
+  add_spaces_of(is_variable ? Side::Device : Side::HostDevice, declaration);
 }
 
 WARPTUNE_WRAP(WARPTUNE_ADD_SPACES, void, add_implicit_spaces, clang::SemaCUDA& cuda,
@@ -96,8 +95,7 @@ WARPTUNE_WRAP(WARPTUNE_ADD_SPACES, void, add_implicit_spaces, clang::SemaCUDA& c
   for (clang::NamedDecl* each : previous) {
     clang::FunctionDecl* earlier = each->getAsFunction();
     // What is constexpr gets both spaces below.
-    if (earlier != nullptr &&
-        (names_a_space(*function) || cuda.IdentifyTarget(earlier, true) != Target::Host))
+    if (earlier != nullptr && (names_a_space(*function) || cuda.IdentifyTarget(earlier, true) != Side::Host))
       merge_spaces(cuda, *earlier, *function);
   }
   add_implicit_spaces(cuda, function, previous);
@@ -106,10 +104,10 @@ WARPTUNE_WRAP(WARPTUNE_ADD_SPACES, void, add_implicit_spaces, clang::SemaCUDA& c
 WARPTUNE_WRAP(WARPTUNE_CHECK_SPECIALIZATION, bool, check_specialization, clang::Sema& sema,
               clang::FunctionDecl* function, clang::TemplateArgumentListInfo* arguments,
               clang::LookupResult& previous, bool is_qualified_friend) {
-  const Target own = sema.getLangOpts().CUDA ? sema.CUDA().IdentifyTarget(function, true) : Target::Host;
-  const std::optional<Target> wanted =
+  const Side own = sema.getLangOpts().CUDA ? sema.CUDA().IdentifyTarget(function, true) : Side::Host;
+  const std::optional<Side> wanted =
       sema.getLangOpts().CUDA ? other_target_of_templates(sema.CUDA(), previous, own) : std::nullopt;
-  if (!wanted || own == Target::Global)
+  if (!wanted || own == Side::Global)
     return check_specialization(sema, function, arguments, previous, is_qualified_friend);
   const bool adds_spaces = names_a_space(*function);
   function->dropAttrs<clang::CUDAHostAttr, clang::CUDADeviceAttr>();
@@ -135,11 +133,11 @@ WARPTUNE_WRAP(WARPTUNE_INSTANTIATE_EXPLICITLY, clang::DeclResult, instantiate_ex
       given.addNew(&sema.Context.Idents.get(space), template_keyword, {}, nullptr, 0,
                    clang::ParsedAttr::Form::GNU());
     };
-    const std::optional<Target> wanted =
+    const std::optional<Side> wanted =
         other_target_of_templates(sema.CUDA(), found, sema.CUDA().IdentifyTarget(given));
-    if (wanted == Target::Global) add("global");
-    if (wanted == Target::HostDevice) add("host");
-    if (wanted == Target::HostDevice || wanted == Target::Device) add("device");
+    if (wanted == Side::Global) add("global");
+    if (wanted == Side::HostDevice) add("host");
+    if (wanted == Side::HostDevice || wanted == Side::Device) add("device");
   }
   return instantiate_explicitly(sema, scope, extern_keyword, template_keyword, declarator);
 }
@@ -150,7 +148,7 @@ WARPTUNE_WRAP(WARPTUNE_RANK_CALL, clang::SemaCUDA::CUDAFunctionPreference, rank_
               const clang::FunctionDecl* caller, const clang::FunctionDecl* callee) {
   const clang::SemaCUDA::CUDAFunctionPreference rank = rank_call(cuda, caller, callee);
   if (rank != clang::SemaCUDA::CFP_Never || caller == nullptr || callee->getIdentifier() == nullptr ||
-      cuda.IdentifyTarget(callee) != Target::Host)
+      cuda.IdentifyTarget(callee) != Side::Host)
     return rank;
   const bool has_device_overload =
       llvm::any_of(callee->getDeclContext()->getRedeclContext()->lookup(callee->getDeclName()),
@@ -165,7 +163,7 @@ WARPTUNE_WRAP(WARPTUNE_RANK_CALL, clang::SemaCUDA::CUDAFunctionPreference, rank_
 WARPTUNE_WRAP(WARPTUNE_SET_DEFAULTED, void, set_defaulted, clang::Sema& sema, clang::Decl* function,
               clang::SourceLocation where) {
   if (function != nullptr && function->isFirstDecl() && names_a_space(*function))
-    add_spaces_of(Target::HostDevice, *function);
+    add_spaces_of(Side::HostDevice, *function);
   set_defaulted(sema, function, where);
 }
 

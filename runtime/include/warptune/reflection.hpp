@@ -1,13 +1,23 @@
 #pragma once
 
+// A program that adapts no struct, or includes <boost/hana.hpp> where it does, can define this and parse only
+// a few of Hana's declarations.
+#ifndef WARPTUNE_NO_HANA_MACROS
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/adapt_struct.hpp>
-#include <boost/hana/concept/struct.hpp>
 #include <boost/hana/define_struct.hpp>
 #include <boost/hana/for_each.hpp>
 #include <boost/hana/length.hpp>
 #include <boost/hana/pair.hpp>
 #include <boost/hana/string.hpp>
+#endif
+
+#include <boost/hana/concept/struct.hpp>
+#include <boost/hana/fwd/accessors.hpp>
+#include <boost/hana/fwd/first.hpp>
+#include <boost/hana/fwd/for_each.hpp>
+#include <boost/hana/fwd/length.hpp>
+#include <boost/hana/fwd/second.hpp>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/for_each.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -71,10 +69,7 @@ struct WARPTUNE_API Signature {
   /// Checks the arguments against the parameters, and writes them to `buffer`. Allocates nothing.
   template <class... Args>
   void pack(std::span<std::byte> buffer, Args&&... args) const {
-    std::array<Argument, sizeof...(Args)> arguments;
-    Argument* next = arguments.data();
-    boost::hana::for_each(boost::hana::make_basic_tuple(std::addressof(args)...),
-                          [&next](auto* argument) { *next++ = Argument(*argument); });
+    const std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
     pack_list(buffer, arguments);
   }
   void pack_list(std::span<std::byte> buffer, std::span<const Argument> arguments) const;

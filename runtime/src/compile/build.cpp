@@ -149,7 +149,7 @@ Build run_first_that_accepts(const CompileRequest& request, const CompileOptions
 }
 
 Build build_ready_made(std::string image, const CompileOptions& options) {
-  if (options.arch == "cpu") {
+  if (Target::named(options.arch).is_host()) {
     throw CompileError("the CPU device runs CUDA C++ source, not ready-made PTX or cubins");
   }
   if (options.is_launcher)

@@ -39,7 +39,7 @@ void keep_files(const std::filesystem::path& folder, const CompileRequest& reque
     if (!result.binary) return;
     write("kernel.ll", result.binary->ir);
     write("kernel.ptx", result.binary->ptx);
-    write(request.arch == "cpu" ? "kernel.so" : "kernel.cubin", result.binary->image);
+    write(request.target().is_host() ? "kernel.so" : "kernel.cubin", result.binary->image);
     write("launcher.so", result.binary->host_image);
     write("log.txt", result.binary->log);
   } catch (const FileError& error) {

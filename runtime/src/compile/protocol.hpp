@@ -5,6 +5,7 @@
 #include <vector>
 #include <warptune/compile.hpp>
 
+#include "device/target.hpp"
 #include "system/cache_settings.hpp"
 
 namespace warptune {
@@ -29,7 +30,7 @@ struct CompileRequest {
   std::vector<Define> defines;
   std::string name;
   std::string arch;
-  /// The instruction set level, when `arch` is "cpu".
+  /// The instruction set level, for the host.
   std::string cpu;
   std::vector<std::string> include_dirs;
   std::vector<std::string> flags;
@@ -53,6 +54,8 @@ struct CompileRequest {
   /// Where the helper keeps precompiled headers and cubins, and the identity that they are kept under.
   CacheSettings cache;
   std::string toolchain;
+
+  [[nodiscard]] Target target() const { return Target::named(arch); }
 };
 
 /// A file that was read while compiling, or looked for in vain.

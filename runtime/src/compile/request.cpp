@@ -62,7 +62,7 @@ CompileRequest make_request(std::string text, const std::filesystem::path& path,
                          .path = path.empty() ? "source.cu" : path.string(),
                          .name = options.name,
                          .arch = options.arch,
-                         .cpu = options.arch == "cpu" ? cpu_level() : "",
+                         .cpu = Target::named(options.arch).is_host() ? cpu_level() : "",
                          .max_registers = options.max_registers,
                          .block_threads = options.block_threads,
                          .keep_ir = options.keep_ir || !options.keep.empty(),
@@ -73,7 +73,7 @@ CompileRequest make_request(std::string text, const std::filesystem::path& path,
   add_defines(options.defines, request);
   add_headers_for_name(options.name, request);
   add_flags(options, request);
-  if (request.arch == "cpu") request.line_info = false;
+  if (request.target().is_host()) request.line_info = false;
   return request;
 }
 
@@ -87,7 +87,7 @@ CompileRequest with_toolchain(CompileRequest request) {
 std::string why_not(const std::string& compiler, const CompileRequest& request) {
   if (compiler == "llvm") return {};
   const bool is_nvrtc = compiler == "nvrtc";
-  if (request.arch == "cpu")
+  if (request.target().is_host())
     return fmt::format("{} compiles for GPUs only; the CPU device needs llvm or auto",
                        compiler_title(compiler));
   if (is_nvrtc && request.is_launcher)

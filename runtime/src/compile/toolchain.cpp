@@ -8,6 +8,7 @@
 #include <warptune/error.hpp>
 #include <warptune/library.hpp>
 
+#include "compile/cuda_version.hpp"
 #include "system/digest.hpp"
 #include "system/environment.hpp"
 #include "system/files.hpp"
@@ -35,8 +36,11 @@ const fs::path& prefix() {
 
 /// The first part that a toolkit lacks.
 const char* missing_part(const fs::path& cuda) {
-  for (const char* part : {"include/cuda_runtime.h", "bin/ptxas", libdevice}) {
-    if (std::error_code ignored; !fs::exists(cuda / part, ignored)) return part;
+  std::error_code ignored;
+  constexpr const char* header = "include/cuda_runtime.h";
+  if (!fs::exists(fs::path(cuda_target_folder(cuda)) / header, ignored)) return header;
+  for (const char* part : {"bin/ptxas", libdevice}) {
+    if (!fs::exists(cuda / part, ignored)) return part;
   }
   return nullptr;
 }

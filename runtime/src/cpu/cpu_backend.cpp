@@ -22,7 +22,7 @@ constexpr std::size_t allocation_alignment = 256;
 DeviceInfo describe() {
   return {.kind = DeviceKind::cpu,
           .name = cpu_name(),
-          .arch = "cpu",
+          .arch = Target().name(),
           .sm_count = usable_cores(),
           .max_shared_bytes = max_shared_bytes,
           .max_threads = 1024,

@@ -7,10 +7,12 @@
 #include <mutex>
 #include <unordered_map>
 #include <vector>
+#include <warptune/error.hpp>
 
 #include "compile/cuda_version.hpp"
 #include "cuda/cuda_module.hpp"
 #include "system/digest.hpp"
+#include "system/environment.hpp"
 
 namespace warptune::cuda {
 namespace {
@@ -26,6 +28,32 @@ int attribute(const Context& context, CUdevice_attribute which) {
   return value;
 }
 
+Target own_target(const Context& context) {
+  return Target::of_gpu((10 * attribute(context, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                        attribute(context, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+}
+
+Target posed_target(const Target& own) {
+  const std::string& name = environment().pose_as;
+  if (name.empty()) return own;
+  const std::optional<Target> posed = Target::parse(name);
+  if (posed && !posed->is_host() && posed->instructions == Target::Instructions::common &&
+      posed->capability <= own.capability)
+    return *posed;
+  throw DeviceError(fmt::format(
+      "WARPTUNE_POSE_AS is '{}', but this GPU runs only the PTX of sm_{} and before, with no suffix", name,
+      own.capability));
+}
+
+/// A green context has only some of its GPU's.
+int count_multiprocessors(const Context& context) {
+  CUdevResource resource{};
+  const auto ask = context.api->context_get_resource;
+  if (ask != nullptr && ask(context.handle, &resource, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS)
+    return static_cast<int>(resource.sm.smCount);
+  return attribute(context, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
 DeviceInfo describe(const Context& context) {
   const CurrentContext current(context);
   const auto get = [&](CUdevice_attribute which) { return attribute(context, which); };
@@ -39,25 +67,36 @@ DeviceInfo describe(const Context& context) {
   check(context.api->device_get_uuid(&uuid, info.ordinal), "reading the GPU's UUID");
   for (const char byte : uuid.bytes) info.uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   info.driver = cuda_version_text(context.api->version);
-  info.compute_capability = (10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
-                            get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  const bool hopper_or_later = info.compute_capability >= 90;
-  // The code is made for this very GPU, so it may use the instructions that no later one has.
-  info.arch = fmt::format("sm_{}{}", info.compute_capability, hopper_or_later ? "a" : "");
-  info.sm_count = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  const Target own = own_target(context);
+  const Target target = posed_target(own);
+  if (target != own) info.name += " as " + target.name();
+  info.compute_capability = target.capability;
+  info.arch = target.name();
+  info.sm_count = count_multiprocessors(context);
   info.l2_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
   info.max_shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  if (target != own) info.max_shared_bytes = std::min(info.max_shared_bytes, target.max_shared_bytes());
   info.max_threads = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   info.threads_per_sm = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   info.max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                     get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
   info.max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                    get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
-  info.supports_clusters = get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0;
+  info.supports_clusters = target.has_clusters() && get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0;
   info.supports_cooperative = get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
-  info.supports_pdl = hopper_or_later;
-  info.supports_tensor_maps = hopper_or_later;
+  info.supports_pdl = target.has_dependent_launch();
+  info.supports_tensor_maps = target.has_tensor_maps();
   return info;
+}
+
+/// By NVIDIA's notes on its drivers, a map of under 128 KiB may read out of bounds unless this bit is clear.
+void mend_for_blackwell(const TensorMapShape& map, EncodedTensorMap& encoded) {
+  constexpr int bit = 85;
+  double elements = 1;
+  for (std::size_t axis = 0; axis < map.rank; ++axis)
+    elements += static_cast<double>(map.shape[axis] - 1) * static_cast<double>(map.strides[axis]);
+  if (elements * static_cast<double>(size_of(map.type)) < 128 * 1024)
+    reinterpret_cast<CUtensorMap&>(encoded).opaque[bit / 64] &= ~(std::uint64_t{1} << (bit % 64));
 }
 
 class EventStopwatch final : public Stopwatch {
@@ -99,7 +138,11 @@ class CudaBackend final : public Backend {
         context_(context),
         api_(context.api),
         has_memory_pools_(attribute(context, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0),
-        reaches_host_memory_(attribute(context, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0) {}
+        reaches_host_memory_(attribute(context, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0),
+        is_exclusive_(attribute(context, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) ==
+                      CU_COMPUTEMODE_EXCLUSIVE_PROCESS) {}
+
+  [[nodiscard]] bool admits_others() const override { return !is_exclusive_; }
 
   void* allocate(std::size_t bytes) override {
     const SetupScope scope(context_);
@@ -206,7 +249,9 @@ class CudaBackend final : public Backend {
 
   std::string encode(const TensorMapShape& map, EncodedTensorMap& encoded) override {
     const CurrentContext current(context_);
-    return cuda::encode(map, encoded);
+    std::string problem = cuda::encode(map, encoded);
+    if (target().capability >= 100) mend_for_blackwell(map, encoded);
+    return problem;
   }
   void replace_address(EncodedTensorMap& map, void* data) override {
     auto* const native = reinterpret_cast<CUtensorMap*>(&map);
@@ -220,6 +265,7 @@ class CudaBackend final : public Backend {
   const Driver* api_;
   bool has_memory_pools_;
   bool reaches_host_memory_;
+  bool is_exclusive_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<Module>> kept_;
 };

@@ -8,6 +8,7 @@
 #include <warptune/error.hpp>
 
 #include "compile/cuda_version.hpp"
+#include "system/environment.hpp"
 
 namespace warptune::cuda {
 namespace {
@@ -103,9 +104,11 @@ class CudaModule final : public Module {
     std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
     // Within a major version, the driver runs cubins from later toolkits too.
     const bool too_new = binary.cuda_version / 1000 > context_.api->version / 1000;
+    // A GPU that poses as another runs that one's PTX, which the driver compiles.
+    const std::string& code = environment().pose_as.empty() || binary.ptx.empty() ? binary.image : binary.ptx;
     CUmodule module = nullptr;
     const CUresult result = too_new ? CUDA_ERROR_INVALID_IMAGE
-                                    : context_.api->module_load(&module, binary.image.c_str(), options.size(),
+                                    : context_.api->module_load(&module, code.c_str(), options.size(),
                                                                 options.data(), values.data());
     image_->module = module;
     if (result == CUDA_SUCCESS) return;

@@ -45,6 +45,8 @@ Loaded load() {
   WARPTUNE_DRIVER_FUNCTIONS(WARPTUNE_RESOLVE)
 #undef WARPTUNE_RESOLVE
   if (!loaded.problem.empty()) return loaded;
+  loaded.driver.context_get_resource =
+      reinterpret_cast<decltype(&cuCtxGetDevResource)>(dlsym(library, "cuCtxGetDevResource"));
 
   CUresult result = loaded.driver.init(0);
   if (result == CUDA_SUCCESS) result = loaded.driver.driver_get_version(&loaded.driver.version);

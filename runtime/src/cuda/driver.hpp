@@ -73,6 +73,9 @@ struct Driver {
   WARPTUNE_DRIVER_FUNCTIONS(WARPTUNE_DECLARE)
 #undef WARPTUNE_DECLARE
 
+  /// Null before CUDA 12.4.
+  decltype(&cuCtxGetDevResource) context_get_resource = nullptr;
+
   /// Such as 13000.
   int version = 0;
 };

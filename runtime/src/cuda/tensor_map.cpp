@@ -52,7 +52,7 @@ std::string find_problem(const TensorMapShape& map) {
       return fmt::format("box[{}] is {}, but must be from 1 to {}", axis, map.box[axis], max_box);
     }
     const std::int64_t stride = map.strides[axis];
-    if (axis + 1 < map.rank &&
+    if (axis + 1 < map.rank && map.shape[axis] > 1 &&
         (stride < 0 || stride >= max_stride_bytes / element || stride * element % granule_bytes != 0)) {
       return fmt::format("strides[{}] is {} elements, but must come to a multiple of 16 bytes below 2^40",
                          axis, stride);
@@ -80,7 +80,8 @@ std::string encode(const TensorMapShape& map, EncodedTensorMap& encoded) {
   for (std::size_t axis = 0; axis < map.rank; ++axis) {
     const std::size_t ours = map.rank - 1 - axis;
     shape[axis] = map.shape[ours];
-    stride_bytes[axis] = map.strides[ours] * size_of(map.type);
+    // An axis that never steps may have any stride, as PyTorch's do, but the driver checks it.
+    stride_bytes[axis] = map.shape[ours] > 1 ? map.strides[ours] * size_of(map.type) : granule_bytes;
     box[axis] = map.box[ours];
   }
   const CUresult result = driver().tensor_map_encode_tiled(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../tile/shared.cuh"
 #include "barrier.cuh"
 
 namespace warptune::tile {
@@ -103,11 +104,12 @@ class Ring {
   Barrier free_[Count];
 };
 
-/// The most stages that a Ring can have beside `other_bytes`, in the 227 KiB of a Hopper block.
+/// The most stages that a Ring can have beside `other_bytes`.
 template <class Stage>
 constexpr int stages_that_fit(int other_bytes, int limit = 16) {
   constexpr int for_barriers = 1024;
-  return detail::least(limit, ((227 * 1024) - for_barriers - other_bytes) / static_cast<int>(sizeof(Stage)));
+  return detail::least(limit,
+                       (max_shared_bytes - for_barriers - other_bytes) / static_cast<int>(sizeof(Stage)));
 }
 
 }  // namespace warptune::tile

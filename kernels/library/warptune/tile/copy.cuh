@@ -137,6 +137,24 @@ __device__ __forceinline__ void copy_pieces(const Part& to, const Source& from) 
   }
 }
 
+/// The same for a tile that lies within an aligned view, where a thread's pieces are a fixed step apart.
+template <class Owners, class Part, class From>
+__device__ __forceinline__ void copy_whole(const Part& to, const View<From>& from) {
+  constexpr unsigned across = Part::columns * sizeof(From) / 16;
+  constexpr unsigned band = Owners::threads / across;
+  if constexpr (Owners::threads % (8 * across) == 0 && Part::rows % most(band, 1U) == 0) {
+    const unsigned row = Owners::thread() / across;
+    const unsigned column = Owners::thread() % across * (16 / sizeof(From));
+    const From* piece = from.line(row) + column;
+#pragma unroll
+    for (unsigned down = 0; down < Part::rows; down += band, piece += band * from.stride)
+      copy_piece<16, typename Part::element>(&to.at(row, column, down, 0), piece, 16);
+  } else {
+    // With constant bounds, nothing is left of the masks.
+    copy_pieces<16, Owners>(to, View<From>(from.data, Part::rows, Part::columns, from.stride));
+  }
+}
+
 /// By the widest pieces that the source's alignment allows.
 template <class Owners, class Part, class Source>
 __device__ __forceinline__ void copy_by_alignment(const Part& to, const Source& from) {
@@ -162,9 +180,7 @@ template <class Owners = Block, InShared Target, class From>
 __device__ __forceinline__ void copy_async(const Target& to, const View<From>& from) {
   using Part = decltype(to.whole());
   if (from.is_aligned(16) && from.rows >= Part::rows && from.columns >= Part::columns) {
-    // With constant bounds, nothing is left of the masks.
-    detail::copy_pieces<16, Owners>(to.whole(),
-                                    View<From>(from.data, Part::rows, Part::columns, from.stride));
+    detail::copy_whole<Owners>(to.whole(), from);
   } else {
     detail::copy_by_alignment<Owners>(to.whole(), from);
   }

@@ -32,8 +32,10 @@ struct Layout {
   }
 
   __device__ static int row(int own_row) {
-    return static_cast<int>((warp_down() * lanes_down * Depth) + lane_down()) + (own_row / Depth * band) +
-           (own_row % Depth * lanes_down);
+    return static_cast<int>((warp_down() * lanes_down * Depth) + lane_down()) + rows_past_first(own_row);
+  }
+  static constexpr int rows_past_first(int own_row) {
+    return (own_row / Depth * band) + (own_row % Depth * lanes_down);
   }
   __device__ static int column(int own_column, int columns) {
     return static_cast<int>((warp_across() * lanes_across * own_columns(columns)) + (lane_across() * Run)) +

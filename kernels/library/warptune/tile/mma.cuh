@@ -75,16 +75,18 @@ __device__ __forceinline__ void left_fragment(uint32_t (&words)[4], const Left& 
   } else {
     constexpr unsigned half = 16 / sizeof(typename Left::element);
     const unsigned lane = lane_index();
-    const unsigned row = Sums::row(down) - (lane / 4);
+    const unsigned row = Sums::row(0) - (lane / 4);
+    const unsigned below = Sums::layout::rows_past_first(down);
 #define WARPTUNE_LDMATRIX(form, element)                                                  \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
                : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])           \
                : "r"(shared_address(&element))                                            \
                : "memory")
     if constexpr (Left::is_transposed) {
-      WARPTUNE_LDMATRIX(".trans", left.at(row + (lane & 8), depth + (lane % 8) + (lane / 16 * 8)));
+      WARPTUNE_LDMATRIX(".trans",
+                        left.whole().at(row + (lane & 8), (lane % 8) + (lane / 16 * 8), below, depth));
     } else {
-      WARPTUNE_LDMATRIX("", left.at(row + (lane % 16), depth + (lane / 16 * half)));
+      WARPTUNE_LDMATRIX("", left.whole().at(row + (lane % 16), lane / 16 * half, below, depth));
     }
 #undef WARPTUNE_LDMATRIX
   }
@@ -111,9 +113,33 @@ __device__ __forceinline__ void right_fragment(uint32_t (&words)[2], const Right
 #undef WARPTUNE_LDMATRIX
 }
 
+/// The same for 16 columns, in one instruction. They start `across` past the warp's first `column`.
+template <class Right>
+__device__ __forceinline__ void right_fragments(uint32_t (&words)[2][2], const Right& right, int depth,
+                                                unsigned column, unsigned across) {
+  constexpr unsigned half = 16 / sizeof(typename Right::element);
+  const unsigned lane = lane_index();
+#define WARPTUNE_LDMATRIX(form, element)                                                    \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];"   \
+               : "=r"(words[0][0]), "=r"(words[0][1]), "=r"(words[1][0]), "=r"(words[1][1]) \
+               : "r"(shared_address(&element))                                              \
+               : "memory")
+  if constexpr (Right::is_transposed) {
+    WARPTUNE_LDMATRIX("",
+                      right.at(lane / 8 % 2 * half, column + (lane % 8) + (lane / 16 * 8), depth, across));
+  } else {
+    WARPTUNE_LDMATRIX(".trans", right.at(lane % 16, column + (lane / 16 * 8), depth, across));
+  }
+#undef WARPTUNE_LDMATRIX
+}
+
 template <class Sums, class Left, class Right>
 __device__ __forceinline__ void dot_by_mma(Sums& sums, const Left& left, const Right& right) {
   using Element = typename Right::element;
+  constexpr int together =
+      Sums::columns % (16 * Sums::layout::warps_across) == 0 && (Right::is_transposed || sizeof(Element) == 2)
+          ? 2
+          : 1;
 #pragma unroll
   for (int depth = 0; depth < Right::rows; depth += 32 / sizeof(Element)) {
     uint32_t lefts[Sums::own_rows / 2][4];
@@ -121,13 +147,22 @@ __device__ __forceinline__ void dot_by_mma(Sums& sums, const Left& left, const R
     for (int down = 0; down < Sums::own_rows; down += 2)
       left_fragment<Sums>(lefts[down / 2], left, down, depth);
 #pragma unroll
-    for (int across = 0; across < Sums::own_columns; across += 2) {
+    for (int across = 0; across < Sums::own_columns; across += 2 * together) {
       if (!Sums::has_column(across)) continue;
-      uint32_t words[2];
-      right_fragment(words, right, depth, Sums::column(across) - (lane_index() % 4 * 2));
+      uint32_t words[2][2];
+      const unsigned column = Sums::column(0) - (lane_index() % 4 * 2);
+      if constexpr (together == 2) {
+        right_fragments(words, right, depth, column, 4 * across);
+      } else {
+        right_fragment(words[0], right, depth, column + (4 * across));
+      }
 #pragma unroll
-      for (int down = 0; down < Sums::own_rows; down += 2)
-        mma<Element>(&sums.values[down][across], &sums.values[down + 1][across], lefts[down / 2], words);
+      for (int index = 0; index < together; ++index) {
+        const int own = across + (2 * index);
+#pragma unroll
+        for (int down = 0; down < Sums::own_rows; down += 2)
+          mma<Element>(&sums.values[down][own], &sums.values[down + 1][own], lefts[down / 2], words[index]);
+      }
     }
   }
 }

@@ -6,6 +6,9 @@
 
 namespace warptune::tile {
 
+/// What a block can have, on the architecture that is being compiled for.
+inline constexpr int max_shared_bytes = WARPTUNE_MAX_SHARED_BYTES;
+
 /// Names a rectangle of a `SharedTile`, perhaps transposed. Memory is divided into panels, each with `Span`
 /// bytes of every stored row. Within eight rows, pieces of 16 bytes change places by the row's number.
 template <class Element, int Rows, int Columns, int Span, int PanelBytes, bool IsTransposed>
@@ -33,6 +36,17 @@ struct SharedPart {
   [[nodiscard]] __device__ __forceinline__ Element& at(unsigned row, unsigned column) const {
     const unsigned line = IsTransposed ? column : row;
     return *reinterpret_cast<Element*>(origin + (offset(row, column) ^ (line % 8 * Span / 128 * 16)));
+  }
+
+  /// `at(row + down, column + across)`, for constants that step over a multiple of 8 stored rows. Those and
+  /// whole panels are added after the swizzle, so that such elements share a register for their addresses.
+  [[nodiscard]] __device__ __forceinline__ Element& at(unsigned row, unsigned column, unsigned down,
+                                                       unsigned across) const {
+    const unsigned own_down = IsTransposed ? down % panel_columns : 0;
+    const unsigned own_across = IsTransposed ? 0 : across % panel_columns;
+    return *reinterpret_cast<Element*>(
+        reinterpret_cast<unsigned char*>(&at(row + own_down, column + own_across)) +
+        offset(down - own_down, across - own_across));
   }
 };
 
@@ -94,7 +108,8 @@ __device__ __forceinline__ void takes_shared_bytes() {
 /// The block's dynamic shared memory. A launch gets as much as its kernel's largest `Content` takes.
 template <class Content>
 __device__ __forceinline__ Content& shared_memory() {
-  static_assert(sizeof(Content) <= 227 * 1024, "this is more shared memory than any GPU gives a block");
+  static_assert(sizeof(Content) <= max_shared_bytes,
+                "this is more shared memory than this GPU gives a block");
   detail::takes_shared_bytes<sizeof(Content)>();
   extern __shared__ __align__(1024) unsigned char warptune_shared_memory[];
   return *reinterpret_cast<Content*>(warptune_shared_memory);
