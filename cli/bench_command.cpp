@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <memory>
 #include <sstream>
 #include <warptune/benchmark.hpp>
 
@@ -10,6 +13,36 @@
 namespace cli {
 
 namespace wt = warptune;
+
+namespace {
+
+/// The one that the flags choose. The release that manylinux can run does not hand out its own.
+std::unique_ptr<benchmark::BenchmarkReporter> make_display_reporter(const std::vector<std::string>& words) {
+  const auto flag = [&](const std::string& name, std::string value) {
+    for (const std::string& word : words) {
+      if (word == "--benchmark_" + name) value = "true";
+      if (word.starts_with("--benchmark_" + name + "=")) value = word.substr(word.find('=') + 1);
+    }
+    return value;
+  };
+  const auto is_on = [](const std::string& value) {
+    return value == "true" || value == "yes" || value == "1";
+  };
+  const std::string format = flag("format", "console");
+  if (format == "json") return std::make_unique<benchmark::JSONReporter>();
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  if (format == "csv") return std::unique_ptr<benchmark::BenchmarkReporter>(new benchmark::CSVReporter);
+#pragma GCC diagnostic pop
+  using Console = benchmark::ConsoleReporter;
+  const std::string color = flag("color", "auto");
+  return std::make_unique<Console>(static_cast<Console::OutputOptions>(
+      (is_on(color) || (color == "auto" && isatty(STDOUT_FILENO) != 0) ? Console::OO_Color
+                                                                       : Console::OO_None) |
+      (is_on(flag("counters_tabular", "false")) ? Console::OO_Tabular : Console::OO_None)));
+}
+
+}  // namespace
 
 void BenchCommand::run() const {
   std::vector<std::string> words{"warptune bench"};
@@ -43,7 +76,7 @@ void BenchCommand::run() const {
 
   /// Passes all on to the reporter that the flags choose, and keeps the JSON and the first error.
   struct Recorder : benchmark::JSONReporter {
-    benchmark::BenchmarkReporter* shown = benchmark::CreateDefaultDisplayReporter();
+    std::unique_ptr<benchmark::BenchmarkReporter> shown;
     std::string error;
 
     bool ReportContext(const Context& context) override {
@@ -62,6 +95,7 @@ void BenchCommand::run() const {
       shown->Finalize();
     }
   } recorder;
+  recorder.shown = make_display_reporter(words);
   std::ostringstream text;
   recorder.SetOutputStream(&text);
   const std::size_t cases = benchmark::RunSpecifiedBenchmarks(&recorder);

@@ -124,6 +124,7 @@ TEST_P(Production, BenchSweepsShapesAndWritesGoogleBenchmarksJson) {
       1);
   run_json({"export", "axpy.toml", "--table", "t.json", "-o", "a.wtb"});
   EXPECT_THAT(run({"bench", "a.wtb"}).out, HasSubstr("(stored)"));
+  EXPECT_THAT(run({"bench", "a.wtb", "--benchmark_format=csv"}).out, testing::StartsWith("name,iterations,"));
   EXPECT_EQ(run({"bench", "axpy.toml", "--nonsense"}).status, 2);
 }
 

@@ -1,6 +1,7 @@
 """Kernels that several test files share."""
 
 import itertools
+import os
 import subprocess
 import sys
 import textwrap
@@ -17,7 +18,8 @@ __global__ void axpy(const float* x, float* y, float a, int n) {
 }
 """
 
-_fresh = itertools.count(1)
+# Child processes share the cache.
+_fresh = itertools.count(os.getpid() << 20)
 
 
 def axpy(**options):

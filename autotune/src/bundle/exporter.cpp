@@ -52,8 +52,8 @@ class Exporter {
     archs_.insert(options.archs.begin(), options.archs.end());
     for (const std::string& arch : archs_) {
       add_listed(arch, options.configs);
-      const std::vector<std::int64_t> sizes = Target::named(arch).shared_bytes_served();
-      for (const std::int64_t bytes : sizes) add_fallbacks(arch, bytes, bytes != sizes.front(), kept);
+      for (const std::int64_t bytes : Target::named(arch).shared_bytes_served())
+        add_fallbacks(arch, bytes, kept);
       add_general(arch);
     }
     kernel_.table = [result = Table(std::move(kept))] { return result; };
@@ -215,7 +215,7 @@ class Exporter {
   /// An implementation gets its default if a call's arguments, reproducibility or a smaller GPU that the
   /// architecture serves can rule out its winners.
   /// With no binary for the architecture, it also gets the winners of the others.
-  void add_fallbacks(const std::string& arch, std::int64_t shared_bytes, bool is_smaller_gpu,
+  void add_fallbacks(const std::string& arch, std::int64_t shared_bytes,
                      const std::vector<TableEntry>& entries) {
     std::vector<Config> specialised;
     const Options& options = definition_.options;
@@ -233,8 +233,12 @@ class Exporter {
       for (const Config& fixed : specialised) {
         try {
           const ValidSpace space(each, scope, nullptr, fixed);
-          if (has_own && !is_smaller_gpu && !space.leaves_constraints_out() && each.same_bits.empty() &&
-              !definition_.options.reproducible)
+          const auto is_ruled_out = [&](const ReadyVariant& ready) {
+            return ready.arch == arch && ready.implementation == each.name &&
+                   Config(ready.config).update(fixed) == ready.config && space.violated_by(ready.config);
+          };
+          if (has_own && std::ranges::none_of(kernel_.variants, is_ruled_out) &&
+              !space.leaves_constraints_out() && each.same_bits.empty() && !definition_.options.reproducible)
             continue;
           keep(each, arch, sound_default(space, each.name, entries));
           if (has_own) continue;
