@@ -16,9 +16,8 @@ wt::Binary compiled(const std::string& name, const std::string& arch, const wt::
 TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
   const auto varlen = [](int rows, int keys, int blocks, int warps) {
     return wt::Config{{"BM", rows},         {"BN", keys},    {"STAGES", 2},   {"BLOCKS", blocks},
-                      {"num_warps", warps}, {"TMA", 1},      {"WAVES", 1},    {"CLUSTER", 1},
-                      {"AHEAD", 0},         {"K_PANELS", 2}, {"V_PANELS", 2}, {"LATENT", 0},
-                      {"KV_BYTES", 2},      {"CAPPED", 0},   {"BIASED", 0}};
+                      {"num_warps", warps}, {"TMA", 1},      {"K_PANELS", 2}, {"V_PANELS", 2},
+                      {"LATENT", 0},        {"KV_BYTES", 2}, {"CAPPED", 0},   {"BIASED", 0}};
   };
   const std::vector<std::tuple<const char*, wt::Config, const char*>> cases{
       {"gemm", {{"BIAS", 0}, {"SCALED", 0}}, "m64n256k16.f32.bf16"},

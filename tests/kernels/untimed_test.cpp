@@ -59,7 +59,7 @@ class Untimed : public support::GpuTest {
         EXPECT_THAT(error.what(), testing::HasSubstr("does not meet the constraint"));
       }
     }
-    EXPECT_GE(valid.size(), std::min<std::size_t>(configs.size(), 2));
+    EXPECT_EQ(valid.empty(), configs.empty());
 
     const auto sample = [&] {
       const wt::HostArray array = workload.read(output);

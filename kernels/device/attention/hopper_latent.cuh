@@ -15,7 +15,7 @@ constexpr int slabs = V_DEPTH > 384 ? 2 : 1;
 using Sums = tl::Accumulator<64, V_DEPTH / 2 / slabs, tl::WarpGroup>;
 
 struct Memory {
-  tl::Ring<Keys, STAGES, CLUSTER> k;
+  tl::Ring<Keys, STAGES> k;
   tl::Ring<tl::SharedTile<TYPE, 64, DEPTH>, 1> q;
   /// A step's weights. There is room for the other members only in the padding after its barriers.
   [[no_unique_address]] tl::Ring<tl::SharedTile<TYPE, 64, BN>, 1> handover;

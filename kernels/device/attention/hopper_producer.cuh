@@ -94,14 +94,13 @@ struct Cache {
 };
 
 /// TMA takes a block in boxes that stay within pages. Values that no query may see can be anything, and NaN
-/// would show even under a weight of zero. So a block with such values is gathered, as are small pages. The
-/// blocks of a cluster have tiles of the same keys, and each loads a share of the boxes for all.
+/// would show even under a weight of zero. So a block with such values is gathered, as are small pages.
 template <bool HasValues, class Ring>
 __device__ __forceinline__ void load_blocks(const Problem& problem, PieceRing& pieces, Ring& ring,
                                             const Cache& cache) {
   constexpr int columns = decltype(ring.stages[0].whole())::columns;
   constexpr int least_box = 8;
-  const int box = min(problem.table != nullptr ? problem.page_size & -problem.page_size : BN, BN / CLUSTER);
+  const int box = problem.table != nullptr ? min(problem.page_size & -problem.page_size, BN) : BN;
   const int own_row = static_cast<int>(tl::lane_index()) * box;
   PieceRing::Reader reader(pieces);
   typename Ring::Writer writer(ring);
@@ -133,28 +132,11 @@ __device__ __forceinline__ void load_blocks(const Problem& problem, PieceRing& p
       } else {
         if (tl::is_elected()) slot.full.arrive_expecting(sizeof slot.stage);
 #pragma unroll 1
-        for (int lane = static_cast<int>(blockIdx.x % CLUSTER); lane * box < BN; lane += CLUSTER) {
+        for (int lane = 0; lane * box < BN; ++lane) {
           const int at[4] = {__shfl_sync(~0U, page, lane), piece.rows.kv_head, __shfl_sync(~0U, place, lane),
                              0};
           const auto rows = tl::part<least_box, columns>(slot.stage, lane * box, 0);
-          if (!tl::is_elected()) continue;
-          if constexpr (CLUSTER > 1) {
-            tl::tma_load_for((1 << CLUSTER) - 1, rows, cache.map, at, slot.full);
-          } else {
-            tl::tma_load(rows, cache.map, at, slot.full, piece.how);
-          }
-        }
-      }
-      // Latent keys leave room for too few stages to hide the wait for memory.
-      if (AHEAD && block > 0 && piece.rows.first == 0) {
-#pragma unroll 1
-        for (int key = first - BN + static_cast<int>(tl::lane_index()); key < first; key += 32) {
-          const KV_TYPE* row = row_of(key);
-#pragma unroll
-          for (int column = 0; column < columns; column += 64) {
-            if (row != nullptr && column < cache.size)
-              asm volatile("prefetch.global.L2 [%0];" ::"l"(row + column));
-          }
+          if (tl::is_elected()) tl::tma_load(rows, cache.map, at, slot.full, piece.how);
         }
       }
       page = next_page;

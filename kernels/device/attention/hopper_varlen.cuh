@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
 #endif
     memory.init();
   }
-  CLUSTER > 1 ? tl::cluster_sync() : __syncthreads();
+  __syncthreads();
   tl::follow_last_kernel();
   const Problem problem = ATTENTION_PROBLEM;
   run_warp_groups(problem, memory, partials, [&] {
@@ -36,6 +36,4 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
     if (warp == 2) load_blocks<true>(problem, memory.pieces, memory.v, {v_boxes, v, problem.of_v, v_size});
 #endif
   });
-  // The other block may still be releasing this one's stages.
-  if (CLUSTER > 1) tl::cluster_sync();
 }

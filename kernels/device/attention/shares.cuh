@@ -114,8 +114,7 @@ class Share {
             sequence.first_query, sequence.queries};
       }
       const auto rows = TileRows::of(problem, sequence, block / tiles_, block % tiles_);
-      // The blocks of a cluster take the same steps, even one that has no rows.
-      if (rows.count + (block % CLUSTER * BM) <= 0) continue;
+      if (rows.count <= 0) continue;
       take(rows, first_key_of(problem, sequence) + (static_cast<int>(skipped_) * BN), steps,
            steps == all_steps ? -1 : (((2 * number()) + (starts_here ? 1 : 0)) * blocks_) + block);
     }

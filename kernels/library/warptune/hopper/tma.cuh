@@ -54,9 +54,8 @@ namespace detail {
     else                                                             \
       WARPTUNE_ISSUE_COPY(form " " operands ";");                    \
   } while (false)
-#define WARPTUNE_LOAD(rank, list)                                                                         \
-  WARPTUNE_COPY(rank WARPTUNE_OWN_SHARED ".global.mbarrier::complete_tx::bytes", "[%0], [%1, " list "], " \
-                                                                                                    "[%3]")
+#define WARPTUNE_LOADING WARPTUNE_OWN_SHARED ".global.mbarrier::complete_tx::bytes"
+#define WARPTUNE_LOAD(rank, list) WARPTUNE_COPY(rank WARPTUNE_LOADING, "[%0], [%1, " list "], [%3]")
 #define WARPTUNE_MULTICAST(rank, list)                                                          \
   WARPTUNE_COPY(rank ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster", \
                 "[%0], [%1, " list "], [%3], %4")
@@ -94,6 +93,7 @@ __device__ __forceinline__ void copy_boxes(const Part& part, const Map& map, con
 #undef WARPTUNE_BY_RANK
 #undef WARPTUNE_ISSUE_COPY
 #undef WARPTUNE_COPY
+#undef WARPTUNE_LOADING
 #undef WARPTUNE_LOAD
 #undef WARPTUNE_MULTICAST
 #undef WARPTUNE_STORE
@@ -105,14 +105,6 @@ template <InShared Target, int Rank, class Map>
 __device__ __forceinline__ void tma_load(const Target& tile, const Map& map, const int (&at)[Rank],
                                          Barrier& barrier, Access how = plain_access) {
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
-}
-
-/// The same for all blocks of the cluster whose ranks are the bits of `mask`. Each one's barrier counts.
-template <InShared Target, int Rank, class Map>
-__device__ __forceinline__ void tma_load_for(uint16_t mask, const Target& tile, const Map& map,
-                                             const int (&at)[Rank], Barrier& barrier,
-                                             Access how = plain_access) {
-  detail::copy_boxes<detail::Copy::multicast>(tile.whole(), map, at, how, barrier.address(), mask);
 }
 
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it
