@@ -50,7 +50,8 @@ class Step:
         return qkv.unflatten(1, (-1, self.size)).split([HEADS, KV_HEADS, KV_HEADS], 1)
 
     def attend(self, qkv: Any, keys: Any, values: Any) -> Any:
-        q = warptune.rotary_append(*self.split(qkv), self.positions, self.cos_sin, self.slots, keys, values)
+        q, k, v = self.split(qkv)
+        q = warptune.rotary_append(q, k, v, self.positions, self.cos_sin, self.slots, keys, values)
         return warptune.attention_varlen(q, keys, values, lengths=self.lengths, table=self.table).flatten(1)
 
     def ours_for_one(self) -> Any:
