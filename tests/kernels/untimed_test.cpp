@@ -151,6 +151,7 @@ TEST_F(UntimedPages, Plain) {
 }
 
 TEST_F(UntimedPages, Latent) {
+  if (device().info().arch == "sm_75") GTEST_SKIP() << "latent keys do not fit its shared memory";
   for (const int tokens : {3, 30})
     launch_paged(
         32, {{"tokens", tokens}, {"heads", 80}, {"kv_heads", 1}, {"head_size", 576}, {"v_size", 512}}, true);

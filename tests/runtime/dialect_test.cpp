@@ -51,7 +51,7 @@ TEST_P(Dialect, GivesWhatNvccGives) {
       support::run_program({"nvcc", "-cubin", "-std=c++20", "--expt-relaxed-constexpr",
                             "-arch=" + wt::Device::cuda(0).info().arch, path(), "-o", "k.cubin"},
                            folder());
-  if (nvcc.status == -1) GTEST_SKIP() << "nvcc is not on PATH";
+  if (nvcc.status == 127) GTEST_SKIP() << "nvcc is not on PATH";
   ASSERT_EQ(nvcc.status, 0) << nvcc.err;
   const std::vector<Record> expected =
       run(wt::read(folder() / "k.cubin"), {.signature = "const uint64_t* in, void* out"});

@@ -95,7 +95,8 @@ std::string read_text(const fs::path& path) {
 Finished run_program(const std::vector<std::string>& command, const fs::path& folder,
                      const std::vector<std::string>& environment) {
   const fs::path logs = make_folder();
-  std::vector<std::string> words = command;
+  std::vector<std::string> words{"env", "--chdir", folder};
+  words.insert(words.end(), command.begin(), command.end());
   std::vector<std::string> variables = environment;
   for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
   // Of two values for a name, some readers take the first and some the last.
@@ -107,7 +108,6 @@ Finished run_program(const std::vector<std::string>& command, const fs::path& fo
   });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (logs / "out").c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (logs / "err").c_str(), O_WRONLY | O_CREAT, 0600);
   pid_t child = 0;

@@ -44,7 +44,7 @@ Json parse_open_ended(std::string& text) {
   throw FileError("it is not JSON: " + cause.substr(cause.find(' ') + 1, longest_cause));
 }
 
-const Json& member(const Json& object, const std::string& name, Json::value_t type,
+const Json& member(const Json& object, std::string_view name, Json::value_t type,
                    const char* owner = "a Kernel Tuner cache file") {
   const auto found = object.find(name);
   if (found != object.end() && found->type() == type) return *found;

@@ -31,7 +31,7 @@ std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64
 template <class T>
 T read_at(std::string_view bytes, std::uint64_t offset) {
   T value{};
-  std::ranges::copy(slice(bytes, offset, sizeof value), reinterpret_cast<char*>(&value));
+  slice(bytes, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

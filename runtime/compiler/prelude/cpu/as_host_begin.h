@@ -6,6 +6,11 @@
 #pragma push_macro("__CUDACC__")
 #pragma push_macro("__CUDA_ARCH__")
 #pragma push_macro("NV_IF_ELSE_TARGET")
+#pragma push_macro("NDEBUG")
+#pragma push_macro("assert")
+// Otherwise an older glibc's assert.h declares its functions again, now for both sides.
+#undef NDEBUG
+#define NDEBUG
 #undef __CUDACC__
 #undef __CUDA_ARCH__
 #undef NV_IF_ELSE_TARGET
