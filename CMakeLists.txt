@@ -67,6 +67,8 @@ if(WARPTUNE_BUILD_BENCH OR WARPTUNE_BUILD_TESTS)
   target_include_directories(raw_driver INTERFACE tests)
   target_link_libraries(raw_driver INTERFACE warptune_cuda_headers ${CMAKE_DL_LIBS})
 endif()
+# The programs below start threads, which need a library of their own before glibc 2.34.
+link_libraries(Threads::Threads)
 if(WARPTUNE_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
