@@ -57,7 +57,8 @@ set_target_properties(warptune-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${he
 
 # Compiled kernels are cached under the hash of the helper and of the library that it links into them.
 set(resource_dir ${PROJECT_BINARY_DIR}/share/warptune)
-file(COPY ${llvm_library_dir}/clang/22/include DESTINATION ${resource_dir}/clang)
+# conda's omp.h is a link to another package's.
+file(COPY ${llvm_library_dir}/clang/22/include DESTINATION ${resource_dir}/clang PATTERN omp.h EXCLUDE)
 file(GLOB_RECURSE resources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS prelude/* host/*)
 foreach(resource IN LISTS resources)
   configure_file(${resource} ${resource_dir}/${resource} COPYONLY)

@@ -96,7 +96,8 @@ Finished run_program(const std::vector<std::string>& command, const fs::path& fo
                      const std::vector<std::string>& environment) {
   const fs::path logs = make_folder();
   std::vector<std::string> words{"env", "--chdir", folder};
-  words.insert(words.end(), command.begin(), command.end());
+  for (const std::string& word : command)
+    words.push_back(word == "/proc/self/exe" ? fs::read_symlink(word).string() : word);
   std::vector<std::string> variables = environment;
   for (char** each = environ; *each != nullptr; ++each) variables.emplace_back(*each);
   // Of two values for a name, some readers take the first and some the last.

@@ -25,7 +25,7 @@ bool travels_along(const std::string& path, const CompileRequest& request) {
   const auto lies_in = [&](const std::string& folder) {
     return path.starts_with((std::filesystem::path(folder) / "").string());
   };
-  if (lies_in(request.resources)) return true;
+  if (lies_in(request.resources)) return !lies_in(request.resources + "/system");
   if (lies_in(request.cuda)) return false;
   return std::ranges::any_of(request.include_dirs, lies_in) ||
          (request.path.starts_with('/') && lies_in(std::filesystem::path(request.path).parent_path()));
