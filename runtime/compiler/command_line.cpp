@@ -1,6 +1,7 @@
 #include "command_line.hpp"
 
 #include <clang/Basic/OffloadArch.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -81,8 +81,10 @@ TEST_F(Cache, MovingTheSourcesTheCacheOrTheInstallCompilesNothing) {
     fs::create_directories((folder() / "moved" / part).parent_path());
     fs::copy(support::prefix() / part, folder() / "moved" / part, fs::copy_options::recursive);
   }
-  if (fs::exists(support::prefix() / "cuda"))
-    fs::create_directory_symlink(support::prefix() / "cuda", folder() / "moved/cuda");
+  for (const char* part : {"cuda", "share/warptune/system"}) {
+    if (fs::exists(support::prefix() / part))
+      fs::create_directory_symlink(support::prefix() / part, folder() / "moved" / part);
+  }
   program_ = folder() / "moved/bin/warptune";
   const std::string library = "LD_LIBRARY_PATH=" + (folder() / "moved/lib").string();
   EXPECT_EQ(tune({library}), warm);

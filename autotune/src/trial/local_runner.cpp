@@ -7,6 +7,7 @@
 #include <cstring>
 #include <warptune/error.hpp>
 
+#include "call/argument_parts.hpp"
 #include "trial/device_turn.hpp"
 #include "trial/energy_counter.hpp"
 #include "trial/steady_samples.hpp"

@@ -1,4 +1,5 @@
 #include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaCUDA.h>
 
