@@ -133,6 +133,7 @@ TEST_F(StandIn, AnExportForAnotherGpuFitsItsSharedMemory) {
 
 TEST_F(StandIn, BlackwellsSmallTensorMapsHaveBit85Clear) {
   static CUtensorMap seen;
+  stand_in::state().map_flags = ~0ULL;
   stand_in::state().observer = [](const CUlaunchConfig*, const char*, std::size_t, void** parameters) {
     std::memcpy(&seen, parameters[0], sizeof seen);
   };

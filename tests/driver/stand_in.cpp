@@ -224,7 +224,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuui
   add(+type, rank, +interleave, +swizzle, +fill);
   for (cuuint32_t axis = 0; axis < rank; ++axis)
     add(shape[axis], axis + 1 < rank ? strides[axis] : 0, box[axis], steps[axis]);
-  *map = {{reinterpret_cast<cuuint64_t>(address), ~cuuint64_t{0}, 0, std::hash<std::string>()(text)}};
+  *map = {{reinterpret_cast<cuuint64_t>(address), state().map_flags, 0, std::hash<std::string>()(text)}};
   return CUDA_SUCCESS;
 }
 CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* address) {

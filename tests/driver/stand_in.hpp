@@ -49,6 +49,8 @@ struct Launch {
 struct State {
   /// Read when the library first uses CUDA.
   int version = 13000;
+  /// The second word of each tensor map, which has the bit that Blackwell needs clear.
+  std::uint64_t map_flags = 0;
   std::size_t free_bytes = SIZE_MAX;
   std::vector<Launch> launches;
   /// Gets each launch's parameters.
