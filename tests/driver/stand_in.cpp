@@ -206,6 +206,8 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction /
 }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
   Code& code = *reinterpret_cast<Code*>(function);
+  // A caller may try an attribute of a later driver first.
+  if (which > CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) return CUDA_ERROR_INVALID_VALUE;
   if (which != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
   return value > gpu_of(code.context).shared_kib * 1024 ? CUDA_ERROR_INVALID_VALUE
                                                         : answer(&code.most_shared_bytes, value);
@@ -213,7 +215,6 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int
 CUresult cuFuncSetCacheConfig(CUfunction /*function*/, CUfunc_cache /*config*/) { return CUDA_SUCCESS; }
 
 /// The map holds its address and a hash of the rest, but for the promotion to L2, which changes no result.
-/// Its second word has every bit set.
 CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* address,
                                 const cuuint64_t* shape, const cuuint64_t* strides, const cuuint32_t* box,
                                 const cuuint32_t* steps, CUtensorMapInterleave interleave,
