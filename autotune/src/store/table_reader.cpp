@@ -11,7 +11,6 @@
 namespace warptune {
 namespace {
 
-/// Deeper than any table. The JSON library recurses, so it must not be given more.
 constexpr double largest_number = 1e100;
 /// Ordered objects are searched one field after another.
 constexpr std::size_t most_fields = 1024;
