@@ -85,6 +85,21 @@ TEST(Policy, ATableKeepsAWinnerForEachPartOfAGpu) {
   EXPECT_EQ(table.find(entry_for(61, 0)), nullptr);
 }
 
+TEST(Policy, AStretchCutsOnlyThoseOfItsOwnPartOfAGpu) {
+  const auto stretch = [](int sm_count, const char* range) {
+    wt::TableEntry entry = result_for().entry;
+    entry.sm_count = sm_count;
+    entry.key = {{"n", range}};
+    return entry;
+  };
+  wt::Table table({stretch(0, "1..100")});
+  table.update(wt::Table({stretch(132, "51..200")}));
+  table.update(wt::Table({stretch(20, "151..300")}));
+  std::vector<std::string> ranges;
+  for (const wt::TableEntry& entry : table.entries()) ranges.push_back(entry.key.find("n")->to_string());
+  EXPECT_THAT(ranges, testing::UnorderedElementsAre("1..50", "51..200", "151..300"));
+}
+
 TEST(Policy, ASingleConfigurationIsTunedOnlyForItsReference) {
   for (const wt::Options& options :
        {wt::Options{}, wt::Options{.check = false, .reference = "r"}, wt::Options{.reference = "r"}}) {

@@ -85,12 +85,16 @@ Table inflate_table(std::string_view bytes, std::size_t length, const std::strin
   return Table::from_json(text, origin);
 }
 
-json write_variant(const ReadyVariant& variant, ContainerWriter& writer, std::set<std::string>& features) {
+json write_variant(const ReadyVariant& variant, ContainerWriter& writer, std::set<std::string>& features,
+                   int& least_driver) {
   json binaries = json::array();
   for (const auto& binary : variant.binaries()) {
     json& written = binaries.emplace_back();
     if (!binary) continue;
     add_features(*binary, features);
+    // Within a major version, a driver runs cubins from later toolkits too.
+    if (Target::parse(variant.arch) != Target())
+      least_driver = std::max({least_driver, 12000, binary->cuda_version / 1000 * 1000});
     written = *binary;
     // The log holds timings and paths, and the same input must give the same bytes.
     for (const char* unused : {"ptx", "ir", "log", "image", "host_image"}) written.erase(unused);
@@ -192,13 +196,8 @@ BundleListing write_kernel(const BundledKernel& kernel, ContainerWriter& writer)
   int least_driver = 0;
   std::set<std::string> features;
   for (const ReadyVariant& variant : kernel.variants) {
-    variants.push_back(write_variant(variant, writer, features));
+    variants.push_back(write_variant(variant, writer, features, least_driver));
     archs.insert(variant.arch);
-    // Within a major version, a driver runs cubins from later toolkits too.
-    for (const auto& binary : variant.binaries()) {
-      if (binary && Target::parse(variant.arch) != Target())
-        least_driver = std::max({least_driver, 12000, binary->cuda_version / 1000 * 1000});
-    }
   }
   for (const NeededFeature& feature : needed_features(kernel.options)) features.insert(feature.name);
   if (std::ranges::any_of(table.entries(), is_stretch)) features.insert(content_features[3]);

@@ -39,7 +39,8 @@ Dispatcher::Branch::Branch(Dispatcher& owner, const ImplementationDefinition& im
               .device_values = &owner.device_values_,
               .tensors = &owner.tensors_},
       variants(owner.make_variants(implementation)),
-      loaded_variants(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_) {}
+      loaded_variants(owner.core_->variables, context, owner.device_, *variants, owner.workspaces_),
+      is_lacking(owner.info_.arch != owner.device_.info().arch && variants->is_empty()) {}
 
 std::unique_ptr<Variants> Dispatcher::make_variants(const ImplementationDefinition& implementation) {
   const Definition& definition = core_->definition;
@@ -84,9 +85,7 @@ Chooser& Dispatcher::chooser_for(const Call& call, const Config* config) {
   for (const auto& branch : branches_) {
     const ImplementationDefinition& implementation = *branch->context.implementation;
     if (config != nullptr && !has_names_of(*config, implementation, core_->definition.options)) continue;
-    // A bundle for sm_90 lacks what needs sm_90a, though `arch` is the same.
-    if (branch != branches_.back() && info_.arch != device_.info().arch && branch->variants->is_empty())
-      continue;
+    if (branch->is_lacking && branch != branches_.back()) continue;
     if (!implementation.when.empty()) {
       bind_once(branch->has_guard, [&] {
         branch->guard = std::make_unique<BoundExpression>(implementation.when, branch->context.scope(call));

@@ -47,6 +47,8 @@ class Dispatcher {
     Recipe::Context context;
     std::unique_ptr<Variants> variants;
     LoadedVariants loaded_variants;
+    /// A bundle for sm_90 lacks what needs sm_90a, though `arch` is the same.
+    bool is_lacking;
     std::unique_ptr<BoundExpression> guard;
     std::unique_ptr<Chooser> chooser;
     std::atomic<bool> has_guard = false;

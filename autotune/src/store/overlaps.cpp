@@ -6,8 +6,6 @@
 #include <map>
 #include <warptune/error.hpp>
 
-#include "store/device_text.hpp"
-
 namespace warptune {
 namespace {
 
@@ -16,16 +14,16 @@ constexpr std::size_t most_stretches = 10'000;
 
 /// What is left of an entry.
 struct Piece {
-  std::size_t entry;
+  const TableEntry* entry;
   std::vector<Range> ranges;
 };
 
-/// Equal for the stretches that differ only in their bounds.
+/// Equal for the stretches that differ only in their bounds, or in their part of a GPU.
 std::string range_identity(const TableEntry& entry, const std::vector<Range>& ranges) {
   std::map<std::string, Value> parts(entry.key.begin(), entry.key.end());
   for (const Range& range : ranges) parts[range.name] = "..";
   std::string text = fmt::format("{}\n{}\n{}\n{}\n{}", entry.kernel, entry.implementation, entry.identity,
-                                 device_text(entry), entry.arch);
+                                 entry.device, entry.arch);
   for (const auto& [name, value] : parts) text += "\n" + name + "=" + value.to_string();
   return text;
 }
@@ -51,7 +49,9 @@ void lay_over(Piece later, std::vector<Piece>& pieces) {
   };
   std::vector<Piece> remains;
   std::erase_if(pieces, [&](const Piece& piece) {
-    if (!std::ranges::equal(piece.ranges, later.ranges, meets)) return false;
+    if (!has_same_device(*piece.entry, *later.entry) ||
+        !std::ranges::equal(piece.ranges, later.ranges, meets))
+      return false;
     add_remains(piece, later.ranges, remains);
     return true;
   });
@@ -78,14 +78,14 @@ bool is_stretch(const TableEntry& entry) { return !ranges_of(entry.key).empty();
 
 void remove_overlaps(std::vector<TableEntry>& entries) {
   std::map<std::string, std::vector<Piece>> by_range;
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    const std::vector<Range> ranges = ranges_of(entries[index].key);
-    if (!ranges.empty()) lay_over({index, ranges}, by_range[range_identity(entries[index], ranges)]);
+  for (const TableEntry& entry : entries) {
+    const std::vector<Range> ranges = ranges_of(entry.key);
+    if (!ranges.empty()) lay_over({&entry, ranges}, by_range[range_identity(entry, ranges)]);
   }
   if (by_range.empty()) return;
   std::vector<TableEntry> stretches;
   for (const auto& item : by_range) {
-    for (const Piece& piece : item.second) stretches.push_back(cut_to(entries[piece.entry], piece.ranges));
+    for (const Piece& piece : item.second) stretches.push_back(cut_to(*piece.entry, piece.ranges));
   }
   std::erase_if(entries, is_stretch);
   std::ranges::move(stretches, std::back_inserter(entries));

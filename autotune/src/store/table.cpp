@@ -42,14 +42,10 @@ void put_entry(std::vector<TableEntry>& entries, std::vector<TableEntry>::iterat
   const auto replaced = std::ranges::remove_if(
       first, end, [&](const TableEntry& each) { return has_same_device(each, entry); });
   const auto place =
-      std::ranges::upper_bound(first, replaced.begin(), entry.sm_count, {}, &TableEntry::sm_count);
-  if (replaced.empty()) {
-    entries.insert(place, std::move(entry));
-    return;
-  }
-  std::shift_right(place, replaced.begin() + 1, 1);
-  *place = std::move(entry);
-  entries.erase(replaced.begin() + 1, end);
+      std::ranges::upper_bound(first, replaced.begin(), entry.sm_count, {}, &TableEntry::sm_count) -
+      entries.begin();
+  entries.erase(replaced.begin(), end);
+  entries.insert(entries.begin() + place, std::move(entry));
 }
 
 std::vector<TableEntry> without_replaced(std::vector<TableEntry> sorted) {
