@@ -72,9 +72,13 @@ template <int Bytes, class Element, unsigned How = plain_access>
 __device__ __forceinline__ void copy_piece(Element* to, const Element* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (Bytes == 16 && (How & streaming) != 0) {
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(shared_address(to)),
-                 "l"(from), "r"(bytes), "l"(evict_first())
-                 : "memory");
+    // Before CUDA 13.4, ptxas makes an illegal instruction if the address is a sum with a uniform register.
+    // The minimum changes nothing, but hides the sum.
+    asm volatile(
+        "{ .reg .u32 to; min.u32 to, %0, 0xfffffff0;\n"
+        "cp.async.cg.shared.global.L2::cache_hint [to], [%1], 16, %2, %3; }" ::"r"(shared_address(to)),
+        "l"(from), "r"(bytes), "l"(evict_first())
+        : "memory");
     return;
   } else if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
