@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import flashinfer
 import torch
-from python_gpu_time import compare, medians_us, report
+from python_gpu_time import compare, copy_bytes_per_us, report
 
 import warptune
 
@@ -26,6 +26,8 @@ class Model(NamedTuple):
 
 MODELS = {"1b": Model(2048, 8192, 16, 512, (1,)), "8b": Model(4096, 14336, 32, 4096, (1, 16, 64))}
 normal = functools.partial(torch.randn, device="cuda", dtype=torch.bfloat16)
+gemv = functools.partial(warptune.gemv, constant_weights=True)
+gemm = functools.partial(warptune.gemm, constant_b=True)
 
 
 class Step:
@@ -49,30 +51,30 @@ class Step:
     def split(self, qkv: Any) -> Any:
         return qkv.unflatten(1, (-1, self.size)).split([HEADS, KV_HEADS, KV_HEADS], 1)
 
-    def attend(self, qkv: Any, keys: Any, values: Any) -> Any:
-        q, k, v = self.split(qkv)
-        q = warptune.rotary_append(q, k, v, self.positions, self.cos_sin, self.slots, keys, values)
-        return warptune.attention_varlen(q, keys, values, lengths=self.lengths, table=self.table).flatten(1)
+    def attend(self, q: Any, keys: Any, values: Any) -> Any:
+        return warptune.attention_varlen(
+            q, keys, values, lengths=self.lengths, table=self.table, constant_indices=True
+        ).flatten(1)
 
     def ours_for_one(self) -> Any:
-        x = self.input.clone()
+        x, rotary = self.input.clone(), (self.positions, self.cos_sin, self.slots)
         for (qkv, out, gate_up, down), cache in zip(self.weights, self.caches, strict=True):
-            warptune.gemv(self.attend(warptune.gemv(x, qkv, norm=self.norm), *cache), out, addend=x, out=x)
-            hidden = warptune.gemv(x, gate_up, norm=self.norm, activation="silu", gated=True)
-            warptune.gemv(hidden, down, addend=x, out=x)
-        logits = warptune.gemv(x, self.head, norm=self.norm)
+            q = warptune.gemv_rotary_append(x, qkv, *rotary, *cache, norm=self.norm, constant_weights=True)
+            gemv(self.attend(q, *cache), out, addend=x, out=x)
+            gemv(gemv(x, gate_up, norm=self.norm, activation="silu", gated=True), down, addend=x, out=x)
+        logits = gemv(x, self.head, norm=self.norm)
         warptune.sample(logits, temperature=0)
         return logits
 
     def ours(self) -> Any:
-        residual = self.input.clone()
+        residual, rotary = self.input.clone(), (self.positions, self.cos_sin, self.slots)
         x = warptune.rms_norm(residual, self.norm)
         for (qkv, out, gate_up, down), cache in zip(self.weights, self.caches, strict=True):
-            x = self.attend(warptune.gemm(x, qkv.T), *cache)
-            x = warptune.add_rms_norm(warptune.gemm(x, out.T), residual, self.norm)
-            x = warptune.gemm(x, gate_up.T, activation="silu", gated=True)
-            x = warptune.add_rms_norm(warptune.gemm(x, down.T), residual, self.norm)
-        logits = warptune.gemm(x, self.head.T)
+            x = self.attend(warptune.rotary_append(*self.split(gemm(x, qkv.T)), *rotary, *cache), *cache)
+            x = warptune.add_rms_norm(gemm(x, out.T), residual, self.norm)
+            x = gemm(x, gate_up.T, activation="silu", gated=True)
+            x = warptune.add_rms_norm(gemm(x, down.T), residual, self.norm)
+        logits = gemm(x, self.head.T)
         warptune.sample(logits, temperature=0)
         return logits
 
@@ -94,15 +96,6 @@ class Step:
         logits = x @ self.head.T
         logits.argmax(-1)
         return logits
-
-
-def copy_bytes_per_us() -> float:
-    """By the faster of the driver's copy and a kernel."""
-    source, target = torch.randn(2, 1 << 28, device="cuda")
-    times = medians_us(
-        {"driver": lambda: target.copy_(source), "kernel": lambda: torch.neg(source, out=target)}
-    )
-    return float(2 * source.nbytes / min(times.values()))
 
 
 def cases_of(name: str) -> list[dict[str, Any]]:
@@ -127,4 +120,6 @@ def cases_of(name: str) -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
+    # As for a bundle. `gemm` would otherwise follow its estimates.
+    warptune.set_default_on_miss("tune")
     report([case for name in sys.argv[1:] or MODELS for case in cases_of(name)])

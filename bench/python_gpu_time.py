@@ -39,16 +39,33 @@ def medians_us(calls: Mapping[str, Call], rounds: int = 40) -> dict[str, float]:
     return {name: 1000 * statistics.median(a.elapsed_time(b) for a, b in own) for name, own in events.items()}
 
 
+def copy_bytes_per_us() -> float:
+    """By the faster of the driver's copy and a kernel."""
+    source, target = torch.randn(2, 1 << 28, device="cuda")
+    times = medians_us(
+        {"driver": lambda: target.copy_(source), "kernel": lambda: torch.neg(source, out=target)}
+    )
+    return float(2 * source.nbytes / min(times.values()))
+
+
 def compare(
-    name: str, ours: Call, peers: Mapping[str, Call], slack: float = 0.02, rounds: int = 40
+    name: str,
+    ours: Call,
+    peers: Mapping[str, Call],
+    slack: float = 0.02,
+    rounds: int = 40,
+    unchecked: Mapping[str, Call] | None = None,
 ) -> dict[str, Any]:
-    """Checks our result against each peer's. `vs_peer` is the fastest one's time over ours."""
+    """Checks our result against each peer's. `vs_peer` is the fastest one's time over ours.
+
+    The `unchecked` peers do the same work on other data.
+    """
     result = ours().float()
     for peer, call in peers.items():
         expected = call().float().reshape(result.shape)
         if not (result - expected).norm() <= slack * expected.norm():
             raise SystemExit(f"{name} differs from {peer}'s result")
-    times = medians_us({"ours": ours, **peers}, rounds)
+    times = medians_us({"ours": ours, **peers, **(unchecked or {})}, rounds)
     case = {"name": name, "real_time": times.pop("ours"), "time_unit": "us"}
     case |= {f"{peer}_us": time for peer, time in times.items()}
     if times:

@@ -22,7 +22,11 @@ wt::Kernel load_kernels() {
   return wt::Kernel::load(bundle, "advance");
 }
 #else
-wt::Kernel load_kernels() { return wt::Kernel(advance_source, {.num_warps = 8, .grid = {1}}); }
+wt::Kernel load_kernels() {
+  // `gemm` would otherwise follow its estimates.
+  wt::set_default_on_miss(wt::OnMiss::tune);
+  return wt::Kernel(advance_source, {.num_warps = 8, .grid = {1}});
+}
 #endif
 
 int main(int count, char** words) try {

@@ -6,7 +6,7 @@
 #include <warptune/rows.hpp>
 #include <warptune/serving.hpp>
 
-#include "checkpoint.hpp"
+#include "linear.hpp"
 
 /// Takes `count` more tokens into the sequence: the prompt's, and after those the one that was sampled last.
 inline constexpr const char* advance_source = R"(
@@ -35,21 +35,20 @@ class Llama {
         config().value("mlp_bias", false) || config().value("hidden_act", "silu") != "silu")
       throw std::runtime_error("it takes a model of the type llama, with SiLU and no biases");
     for (int index = 0; index < config().at("num_hidden_layers"); ++index) {
-      const auto load = [&](std::vector<std::string> names, std::int64_t count) {
-        for (std::string& name : names)
-          name.insert(0, "model.layers." + std::to_string(index) + ".") += ".weight";
-        return checkpoint.load(names, count);
+      const std::string prefix = "model.layers." + std::to_string(index) + ".";
+      const auto linear = [&](std::vector<std::string> names, std::int64_t lines, std::int64_t depth) {
+        for (std::string& name : names) name.insert(0, prefix);
+        return Linear(checkpoint, stream, names, lines, depth);
       };
       layers_.push_back(
-          {load({"input_layernorm"}, width_),
-           load({"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"}, qkv_width_ * width_),
-           load({"self_attn.o_proj"}, width_ * heads_ * head_size_),
-           load({"post_attention_layernorm"}, width_),
-           load({"mlp.gate_proj", "mlp.up_proj"}, 2 * inner_ * width_),
-           load({"mlp.down_proj"}, width_ * inner_), zeros(context * kv_heads_ * head_size_),
+          {load(prefix + "input_layernorm"), load(prefix + "post_attention_layernorm"),
+           linear({"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"}, qkv_width_, width_),
+           linear({"self_attn.o_proj"}, width_, heads_ * head_size_),
+           linear({"mlp.gate_proj", "mlp.up_proj"}, 2 * inner_, width_),
+           linear({"mlp.down_proj"}, width_, inner_), zeros(context * kv_heads_ * head_size_),
            zeros(context * kv_heads_ * head_size_)});
     }
-    if (checkpoint.has("lm_head.weight")) head_ = checkpoint.load({"lm_head.weight"}, vocabulary_ * width_);
+    if (checkpoint.has("lm_head.weight")) head_ = load("lm_head", vocabulary_);
   }
 
   /// The first `length` tokens count as taken already.
@@ -64,62 +63,86 @@ class Llama {
 
   /// Takes `count` tokens, and samples the one after them.
   void step(std::int64_t count, wt::SampleOptions sampling) const {
-    const auto heads = [&](std::int64_t first, std::int64_t number) {
-      return wt::Tensor(qkv_.span(first * head_size_, qkv_.size() - (first * head_size_)),
-                        {count, number, head_size_}, {qkv_width_, head_size_, 1});
-    };
-    const wt::Tensor q(q_, {count, heads_, head_size_});
-    const wt::Tensor attended(attended_, q.shape());
-    const wt::Span<int> positions = positions_.span(0, count);
-    const float epsilon = config().at("rms_norm_eps");
-
-    // One token's projections are `gemv`s, which take the norm before them along.
-    const auto project_normed = [&](const Values& norm, const Values& weight, const Values& out, bool gated) {
-      const std::int64_t lines = std::ssize(weight) / width_;
-      const wt::Activation activation = gated ? wt::Activation::silu : wt::Activation::none;
-      if (count == 1) {
-        wt::gemv(stream_, {residual_, {1, width_}}, {weight, {lines, width_}},
-                 {out, {1, gated ? lines / 2 : lines}},
-                 {.norm = norm, .epsilon = epsilon, .activation = activation, .gated = gated});
-        return;
-      }
-      wt::rms_norm(stream_, residual_, norm, x_, {count, width_}, epsilon);
-      wt::gemm(stream_, x_, weight, out, {count, lines, width_}, {.activation = activation, .gated = gated});
-    };
-    const auto add_projected = [&](const Values& in, const Values& weight) {
-      const std::int64_t depth = std::ssize(weight) / width_;
-      const wt::Tensor row(residual_, {1, width_});
-      count == 1 ? wt::gemv(stream_, {in, {1, depth}}, {weight, {width_, depth}}, row, {.addend = row})
-                 : wt::gemm(stream_, in, weight, residual_, {count, width_, depth}, {.beta = 1});
-    };
-
     advance_(stream_, tokens, length_, positions_, residual_, embedding_, sampled_, prompt_length_, count,
              width_);
-    for (const Layer& layer : layers_) {
-      const wt::Tensor keys(layer.keys, {1, context_, kv_heads_, head_size_});
-      const wt::Tensor values(layer.values, keys.shape());
-      project_normed(layer.attention_norm, layer.qkv, qkv_, false);
-      wt::rotary_append(
-          stream_, heads(0, heads_), heads(heads_, kv_heads_), heads(heads_ + kv_heads_, kv_heads_), keys,
-          values, q,
-          {.positions = positions, .slots = positions, .cos_sin = {cos_sin_, {context_, head_size_}}});
-      wt::attention_varlen(stream_, q, keys, values, attended, {.lengths = length_, .causal = true});
-      add_projected(attended_, layer.out);
-      project_normed(layer.mlp_norm, layer.gate_up, hidden_, true);
-      add_projected(hidden_, layer.down);
-    }
+    count == 1 && !layers_.at(0).qkv.is_quantized() ? run_fused() : run(count);
     wt::gemv(stream_, {residual_.span((count - 1) * width_, width_), {1, width_}},
              {head_ ? *head_ : embedding_, {vocabulary_, width_}}, {logits, {1, vocabulary_}},
-             {.norm = final_norm_, .epsilon = epsilon});
+             {.norm = final_norm_, .epsilon = epsilon_, .constant_weights = true});
     sampling.counters = length_;
     wt::sample(stream_, wt::Tensor(logits, {1, vocabulary_}), sampled_, sampling);
   }
 
  private:
   struct Layer {
-    Values attention_norm, qkv, out, mlp_norm, gate_up, down, keys, values;
+    Values attention_norm, mlp_norm;
+    Linear qkv, out, gate_up, down;
+    Values keys, values;
   };
 
+  /// One token's projections are `gemv`s, which take the steps before and after them along.
+  void run_fused() const {
+    const wt::Tensor row(residual_, {1, width_});
+    const wt::GemvOptions adding{.addend = row, .constant_weights = true};
+    for (const Layer& layer : layers_) {
+      wt::gemv_rotary_append(stream_, row, layer.qkv.weight(), cache(layer.keys), cache(layer.values),
+                             queries(q_, 1), rotary(1),
+                             {.norm = layer.attention_norm, .epsilon = epsilon_, .constant_weights = true});
+      attend(layer, 1);
+      wt::gemv(stream_, {attended_, {1, heads_ * head_size_}}, layer.out.weight(), row, adding);
+      wt::gemv(stream_, row, layer.gate_up.weight(), {hidden_, {1, inner_}},
+               {.norm = layer.mlp_norm,
+                .epsilon = epsilon_,
+                .activation = wt::Activation::silu,
+                .gated = true,
+                .constant_weights = true});
+      wt::gemv(stream_, {hidden_, {1, inner_}}, layer.down.weight(), row, adding);
+    }
+  }
+
+  void run(std::int64_t count) const {
+    const auto heads = [&](std::int64_t first, std::int64_t number) {
+      return wt::Tensor(qkv_.span(first * head_size_, qkv_.size() - (first * head_size_)),
+                        {count, number, head_size_}, {qkv_width_, head_size_, 1});
+    };
+    const wt::Tensor x(x_, {count, width_});
+    const wt::Tensor residual(residual_, x.shape());
+    wt::rms_norm(stream_, residual_, layers_.at(0).attention_norm, x_, {count, width_}, epsilon_);
+    for (auto layer = layers_.begin(); layer != layers_.end(); ++layer) {
+      layer->qkv.multiply(stream_, x_, qkv_, count);
+      wt::rotary_append(stream_, heads(0, heads_), heads(heads_, kv_heads_),
+                        heads(heads_ + kv_heads_, kv_heads_), cache(layer->keys), cache(layer->values),
+                        queries(q_, count), rotary(count));
+      attend(*layer, count);
+      layer->out.multiply(stream_, attended_, x_, count);
+      wt::add_rms_norm(stream_, x, residual, layer->mlp_norm, x, epsilon_);
+      layer->gate_up.multiply(stream_, x_, hidden_, count, true);
+      layer->down.multiply(stream_, hidden_, x_, count);
+      wt::add_rms_norm(stream_, x, residual,
+                       layer + 1 != layers_.end() ? layer[1].attention_norm : final_norm_, x, epsilon_);
+    }
+  }
+
+  void attend(const Layer& layer, std::int64_t count) const {
+    wt::attention_varlen(stream_, queries(q_, count), cache(layer.keys), cache(layer.values),
+                         queries(attended_, count),
+                         {.lengths = length_, .causal = true, .constant_indices = true});
+  }
+
+  [[nodiscard]] wt::Tensor queries(const Values& values, std::int64_t count) const {
+    return {values, {count, heads_, head_size_}};
+  }
+  [[nodiscard]] wt::Tensor cache(const Values& values) const {
+    return {values, {1, context_, kv_heads_, head_size_}};
+  }
+  [[nodiscard]] wt::RotaryOptions rotary(std::int64_t count) const {
+    const wt::Span<int> positions = positions_.span(0, count);
+    return {.positions = positions, .slots = positions, .cos_sin = {cos_sin_, {context_, head_size_}}};
+  }
+
+  [[nodiscard]] Values load(const std::string& name, std::int64_t rows = 1) const {
+    return checkpoint_->load<wt::bfloat16>({name + ".weight"}, rows, width_);
+  }
   [[nodiscard]] const nlohmann::json& config() const { return checkpoint_->config; }
   [[nodiscard]] Values zeros(std::int64_t count) const {
     return {stream_.device(), static_cast<std::size_t>(count)};
@@ -157,6 +180,7 @@ class Llama {
   wt::Stream stream_;
   std::int64_t context_;
   int prompt_length_ = 0;
+  float epsilon_ = config().at("rms_norm_eps");
   std::int64_t width_ = config().at("hidden_size");
   std::int64_t inner_ = config().at("intermediate_size");
   std::int64_t vocabulary_ = config().at("vocab_size");
@@ -166,8 +190,8 @@ class Llama {
   std::int64_t qkv_width_ = (heads_ + (2 * kv_heads_)) * head_size_;
 
   std::vector<Layer> layers_;
-  Values embedding_ = checkpoint_->load({"model.embed_tokens.weight"}, vocabulary_* width_);
-  Values final_norm_ = checkpoint_->load({"model.norm.weight"}, width_);
+  Values embedding_ = load("model.embed_tokens", vocabulary_);
+  Values final_norm_ = load("model.norm");
   /// Left out, it is the embedding.
   std::optional<Values> head_;
   wt::Buffer<float> cos_sin_{stream_.device(), rotation_table()};

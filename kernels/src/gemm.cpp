@@ -72,10 +72,10 @@ auto call_gemm(Action action, const Stream& stream, const Memory& a, const Memor
   const Kernel& kernel = kernel_for(types_of(a, c), options);
   require(!options.gated || shape.n % 2 == 0, "gemm", "a gate needs an even n");
   require(!options.gated || options.beta == 0, "gemm", "a gate and beta cannot be combined");
-  const bool is_scaled = options.alpha != 1 || options.beta != 0;
+  const bool takes_all = options.alpha != 1 || options.beta != 0 || options.constant_b;
   // Each argument that is left to its default shortens the launch.
   if (options.batch == 1 && !options.a.stride && !options.b.stride && !options.c.stride &&
-      options.bias.data == nullptr && options.data.data == nullptr && !is_scaled)
+      options.bias.data == nullptr && options.data.data == nullptr && !takes_all)
     return action(kernel, stream, a, b, c, shape.m, shape.n, shape.k);
   Strides of_a = strides_of(options.a, shape.m, shape.k);
   const Strides of_b = strides_of(options.b, shape.n, shape.k);
@@ -94,18 +94,26 @@ auto call_gemm(Action action, const Stream& stream, const Memory& a, const Memor
       batch = 1;
     }
   }
-  const auto run = [&](const auto&... scaling) {
+  const auto run = [&](const auto&... rest) {
     return action(kernel, stream, a, b, c, m, shape.n, shape.k, batch, of_a.row, of_b.row, of_c.row,
-                  of_a.batch, of_b.batch, of_c.batch, options.bias, options.data, scaling...);
+                  of_a.batch, of_b.batch, of_c.batch, options.bias, options.data, rest...);
   };
   // A bundle of version 1 has no parameters for these.
-  return is_scaled ? run(options.beta != 0 ? c : Memory(), options.alpha, options.beta) : run();
+  if (!takes_all) return run();
+  return run(options.beta != 0 ? c : Memory(), options.alpha, options.beta, options.constant_b);
 }
 
 const Kernel& fp8_kernel_for(const GemmFp8Options& options) {
-  static constinit std::array<InstanceSlot, 2> slots{};
-  const int is_transposed = options.transposed_a_scales ? 1 : 0;
-  return slots[is_transposed].get("gemm_fp8", [&] { return Config{{"TRANSPOSE_A_SCALES", is_transposed}}; });
+  constexpr std::array names{"block", "row", "tensor"};
+  static constinit std::array<std::array<std::array<InstanceSlot, 2>, names.size()>, names.size()> slots{};
+  const auto of_a = static_cast<std::size_t>(options.a_scaling);
+  const auto of_b = static_cast<std::size_t>(options.b_scaling);
+  require(std::max(of_a, of_b) < names.size(), "gemm_fp8", "there is no such scaling");
+  const int is_transposed = options.transposed_a_scales && options.a_scaling == Scaling::block ? 1 : 0;
+  return slots[of_a][of_b][is_transposed].get("gemm_fp8", [&] {
+    return Config{
+        {"TRANSPOSE_A_SCALES", is_transposed}, {"A_SCALES", names[of_a]}, {"B_SCALES", names[of_b]}};
+  });
 }
 
 template <class Action>

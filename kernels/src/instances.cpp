@@ -25,10 +25,11 @@ Instances& the_instances() {
 /// The typed functions leave out the defines that have the specs' values, and production has no specs to
 /// read.
 Config without_usual(const Config& defines) {
-  const Config usual{{"TRANSPOSE_A", 0},     {"TRANSPOSE_B", 0},     {"TRANSPOSE_A_SCALES", 0},
-                     {"CLUSTER", 1},         {"ACTIVATION", "none"}, {"DATA_TYPE", "float"},
-                     {"OUT_TYPE", "TYPE"},   {"GATED", 0},           {"KV_TYPE", "TYPE"},
-                     {"BIAS_TYPE", "float"}, {"INDEX", "int"}};
+  const Config usual{
+      {"TRANSPOSE_A", 0},     {"TRANSPOSE_B", 0},     {"TRANSPOSE_A_SCALES", 0}, {"CLUSTER", 1},
+      {"ACTIVATION", "none"}, {"DATA_TYPE", "float"}, {"OUT_TYPE", "TYPE"},      {"GATED", 0},
+      {"KV_TYPE", "TYPE"},    {"BIAS_TYPE", "float"}, {"INDEX", "int"},          {"A_SCALES", "block"},
+      {"B_SCALES", "block"},  {"SCALE_TYPE", "TYPE"}, {"LOGIT_TYPE", "TYPE"},    {"WHOLE_ROWS", 0}};
   Config rest;
   for (const auto& [name, value] : defines) {
     if (!usual.contains(name) || usual[name] != value) rest.set(name, value);

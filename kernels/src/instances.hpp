@@ -2,9 +2,11 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 #include <string>
 #include <warptune/function_ref.hpp>
 #include <warptune/kernel.hpp>
+#include <warptune/tensor.hpp>
 
 namespace warptune {
 
@@ -73,6 +75,10 @@ struct Typed {
     return slots[type_index(name, type, Count)].get(name, [type] { return Config{{"TYPE", type}}; });
   }
 };
+
+inline Argument or_null(const std::optional<Tensor>& tensor) {
+  return tensor ? Argument(*tensor) : Argument(nullptr);
+}
 
 /// A bundle of version 1 declares no tensors, so its kernels cannot tell that memory is missing.
 inline void require_memory(const char* name, bool is_empty, const auto&... memories) {

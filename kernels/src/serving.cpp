@@ -7,6 +7,7 @@ namespace {
 
 constinit Typed<2> varlen_attentions{"attention_varlen"};
 constinit Typed<2> rotary_appends{"rotary_append"};
+constinit Typed<2> gemv_rotary_appends{"gemv_rotary_append"};
 constinit Typed<3> add_rms_norms{"add_rms_norm"};
 constinit Typed<3> samplers{"sample"};
 
@@ -17,8 +18,11 @@ const Kernel& kernel_with(Typed<2>& kernels, dtype type, Config defines) {
   return instance(kernels.name, defines.set("TYPE", type)).kernel;
 }
 
-Argument or_null(const std::optional<Tensor>& tensor) {
-  return tensor ? Argument(*tensor) : Argument(nullptr);
+Config rotary_defines(dtype type, const Tensor& cache, const RotaryOptions& options) {
+  Config defines;
+  if (cache.type() != type) defines.set("KV_TYPE", cache.type());
+  if (options.positions.type == dtype::i64) defines.set("INDEX", dtype::i64);
+  return defines;
 }
 
 std::int64_t count_sequences(const Tensor& k, const VarlenOptions& options) {
@@ -58,12 +62,13 @@ void attention_varlen(Stream stream, const Tensor& q, const Tensor& k, const Ten
                                            or_null(options.lse),
                                            options.data,
                                            options.causal};
-  std::array<Hint, 7> hints{{{"batch", count_sequences(k, options)},
+  std::array<Hint, 8> hints{{{"batch", count_sequences(k, options)},
                              {"window", options.window},
                              {"cap", options.cap},
                              {"k_scale", options.k_scale},
-                             {"v_scale", options.v_scale}}};
-  std::size_t count = 5;
+                             {"v_scale", options.v_scale},
+                             {"constant_indices", options.constant_indices}}};
+  std::size_t count = 6;
   if (options.scale) hints.at(count++) = {"scale", *options.scale};
   if (options.max_q_length) hints.at(count++) = {"max_q_length", *options.max_q_length};
   kernel_with(varlen_attentions, q.type(), std::move(defines))(
@@ -72,10 +77,7 @@ void attention_varlen(Stream stream, const Tensor& q, const Tensor& k, const Ten
 
 void rotary_append(Stream stream, const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& k_cache,
                    const Tensor& v_cache, const Tensor& q_out, const RotaryOptions& options) {
-  Config defines;
-  if (k_cache.type() != q.type()) defines.set("KV_TYPE", k_cache.type());
-  if (options.positions.type == dtype::i64) defines.set("INDEX", dtype::i64);
-  kernel_with(rotary_appends, q.type(), std::move(defines))(
+  kernel_with(rotary_appends, q.type(), rotary_defines(q.type(), k_cache, options))(
       stream, q, k, v, options.positions, options.cos_sin, options.slots, k_cache, v_cache, q_out,
       options.interleaved, options.k_scale, options.v_scale);
 }
@@ -84,10 +86,27 @@ void gemv(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& y,
   static constinit std::array<std::array<std::array<InstanceSlot, 2>, activation_names.size()>, 2> slots{};
   const auto index = static_cast<std::size_t>(options.activation);
   require(index < activation_names.size(), "gemv", "there is no such activation");
-  slots.at(type_index("gemv", x.type(), 2)).at(index).at(options.gated ? 1 : 0).get("gemv", [&] {
-    return Config{
-        {"TYPE", x.type()}, {"ACTIVATION", activation_names.at(index)}, {"GATED", options.gated ? 1 : 0}};
-  })(stream, x, weight, y, options.norm, options.bias, or_null(options.addend), options.epsilon);
+  slots.at(type_index("gemv", x.type(), 2))
+      .at(index)
+      .at(options.gated ? 1 : 0)
+      .get("gemv",
+           [&] {
+             return Config{{"TYPE", x.type()},
+                           {"ACTIVATION", activation_names.at(index)},
+                           {"GATED", options.gated ? 1 : 0}};
+           })(stream, x, weight, y, options.norm, options.bias, or_null(options.addend), options.epsilon,
+              options.constant_weights);
+}
+
+void gemv_rotary_append(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& k_cache,
+                        const Tensor& v_cache, const Tensor& q_out, const RotaryOptions& rotary,
+                        const GemvOptions& options) {
+  require(options.activation == Activation::none && !options.gated && !options.addend, "gemv_rotary_append",
+          "it takes no activation, gate or addend");
+  kernel_with(gemv_rotary_appends, x.type(), rotary_defines(x.type(), k_cache, rotary))(
+      stream, x, weight, rotary.positions, rotary.cos_sin, rotary.slots, k_cache, v_cache, q_out,
+      options.norm, options.bias, options.epsilon, options.constant_weights, rotary.interleaved,
+      rotary.k_scale, rotary.v_scale);
 }
 
 void add_rms_norm(Stream stream, const Tensor& x, const Tensor& residual, const Memory& weight,

@@ -19,6 +19,7 @@ from ._errors import (
     TuningError,
     TuningWarning,
 )
+from ._experts import Int4Weights, gemm_grouped, gemm_grouped_fp8, gemm_int4, moe, quantize_fp8, reorder_int4
 from ._installation import device_info, prefix
 from ._kernel import Kernel
 from ._options import Config, Implementation, Reference, Search, Stage, TensorSpec, Tolerance
@@ -40,7 +41,15 @@ from ._records import (
     Signature,
     TableEntry,
 )
-from ._serving import add_rms_norm, attention_varlen, gated_activation, gemv, rotary_append, sample
+from ._serving import (
+    add_rms_norm,
+    attention_varlen,
+    gated_activation,
+    gemv,
+    gemv_rotary_append,
+    rotary_append,
+    sample,
+)
 from ._shipped import (
     attention,
     cross_entropy,
@@ -107,7 +116,15 @@ __all__ = [
     "gated_activation",
     "gemm",
     "gemm_fp8",
+    "gemm_grouped",
+    "gemm_grouped_fp8",
+    "gemm_int4",
     "gemv",
+    "moe",
+    "quantize_fp8",
+    "reorder_int4",
+    "Int4Weights",
+    "gemv_rotary_append",
     "layer_norm",
     "prefix",
     "rms_norm",

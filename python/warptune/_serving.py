@@ -29,6 +29,7 @@ def attention_varlen(
     data: Any = None,
     k_scale: float = 1.0,
     v_scale: float = 1.0,
+    constant_indices: bool = False,
     out: Any = None,
     lse: Any = None,
 ) -> Any:
@@ -38,6 +39,7 @@ def attention_varlen(
     table, each sequence has the page of its own number, or `kv_starts` divides one page among them.
     `q_starts` divides the tokens; left out, each sequence has as many. `lse` gets the log-sum-exp.
     `score` is a CUDA C++ expression that replaces a score. It sees x, sequence, head, query, key and data.
+    `constant_indices` promises that the kernel just before writes no length, start or page number.
     """
     if data is not None and not score:
         raise ArgumentError("attention_varlen: data is for a score to read, but there is none")
@@ -55,6 +57,7 @@ def attention_varlen(
         ("cap", float(cap), 0),
         ("k_scale", float(k_scale), 1),
         ("v_scale", float(v_scale), 1),
+        ("constant_indices", bool(constant_indices), False),
     ):
         if value != usual:
             hints.append(Hint(name, value))
@@ -73,14 +76,16 @@ def gemv(
     activation: Activation = "none",
     gated: bool = False,
     addend: Any = None,
+    constant_weights: bool = False,
     out: Any = None,
 ) -> Any:
     """activation(x @ weight.T + bias) + addend, for a few rows of x. `out` may be `addend`.
 
     With `norm`, x is first replaced by `rms_norm(x, norm)`. `gated` is as for `gemm`.
+    `constant_weights` promises that the kernel just before writes neither `weight` nor `norm`.
     """
     key = f"gemv:{activation}:{'GATED=1' * gated}" if gated or activation != "none" else "gemv"
-    return call(key, x, weight, out, norm, bias, addend, float(eps))
+    return call(key, x, weight, out, norm, bias, addend, float(eps), bool(constant_weights))
 
 
 def rotary_append(
@@ -104,6 +109,30 @@ def rotary_append(
     """
     tensors = q, k, v, positions, cos_sin, slots, k_cache, v_cache, out
     return call("rotary_append", *tensors, bool(interleaved), float(k_scale), float(v_scale))
+
+
+def gemv_rotary_append(
+    x: Any,
+    weight: Any,
+    positions: Any,
+    cos_sin: Any,
+    slots: Any,
+    k_cache: Any,
+    v_cache: Any,
+    *,
+    norm: Any = None,
+    eps: float = 1e-5,
+    bias: Any = None,
+    constant_weights: bool = False,
+    interleaved: bool = False,
+    k_scale: float = 1.0,
+    v_scale: float = 1.0,
+    out: Any = None,
+) -> Any:
+    """`gemv` and then `rotary_append`, in one launch. `weight` has the rows of q, k and v, in that order."""
+    tensors = x, weight, positions, cos_sin, slots, k_cache, v_cache, out, norm, bias
+    options = float(eps), bool(constant_weights), bool(interleaved), float(k_scale), float(v_scale)
+    return call("gemv_rotary_append", *tensors, *options)
 
 
 def add_rms_norm(x: Any, residual: Any, weight: Any = None, *, eps: float = 1e-5, out: Any = None) -> Any:

@@ -22,7 +22,8 @@ class _Kernels(dict[str, Kernel]):
         name, activation, more, expression = (*key.split(":", 3), "", "", "")[:4]
         defines: dict[str, Any] = {"ACTIVATION": activation} if activation else {}
         for define, _, value in (each.partition("=") for each in more.split()):
-            defines[define] = int(value) if value.isdigit() else value
+            is_type = define.endswith("TYPE")
+            defines[define] = _core.type_name(value) if is_type else int(value) if value.isdigit() else value
         if activation and activation not in get_args(Activation):
             raise ArgumentError(f"{name}: activation is one of {', '.join(get_args(Activation))}")
         if "//" in expression:
@@ -89,6 +90,7 @@ def gemm(
     gated: bool = False,
     fp32_out: bool = False,
     tf32: bool = False,
+    constant_b: bool = False,
 ) -> Any:
     """activation(alpha * a @ b + beta * addend + bias). a and b may be transposed views, or batches.
 
@@ -96,6 +98,7 @@ def gemm(
     `beta` is 1 if only `addend` is given, and `addend` is `out` if only `beta` is.
     `gated` gives half the columns: the activation of the first half, times the second.
     `epilogue` is a CUDA C++ expression for what is stored. It sees x, batch, row, column, M, N and data.
+    `constant_b` promises that the kernel just before does not write b.
     """
     if data is not None and not epilogue:
         raise ArgumentError("gemm: data is for an epilogue to read, but there is none")
@@ -105,8 +108,11 @@ def gemm(
             raise ArgumentError("gemm: a gate needs an even number of columns")
         more = "GATED=1 " * gated + "OUT_TYPE=float " * (fp32_out and not tf32) + "TYPE=float" * tf32
         key = f"gemm:{activation}:{more}:{epilogue}"
+    promise = (Hint("constant_b", True),) if constant_b else ()
     if alpha == 1 and not beta and addend is None:
-        return call(key, a, b, out, bias, data)
+        return (
+            call(key, a, b, out, bias, data, None, *promise) if promise else call(key, a, b, out, bias, data)
+        )
     if beta and addend is None:
         if out is None:
             raise ArgumentError("gemm: beta needs an addend, or else out")
@@ -115,15 +121,31 @@ def gemm(
         raise ArgumentError("gemm: a gate and an addend cannot be combined")
     # By name, since the folded spec has the batch's numbers before them.
     factors = Hint("alpha", float(alpha)), Hint("beta", 1.0 if beta is None else float(beta))
-    return call(key, a, b, out, bias, data, addend, *factors)
+    return call(key, a, b, out, bias, data, addend, *factors, *promise)
+
+
+def _sharing(define: str, scales: Any, of_blocks: tuple[int, int], of_rows: tuple[int, int]) -> str:
+    """Nothing for blocks, or for a shape that the kernel is to refuse."""
+    shape = tuple(scales.shape)
+    if shape == of_blocks:
+        return ""
+    return f"{define}=tensor " if shape == (1, 1) else f"{define}=row " if shape == of_rows else ""
 
 
 def gemm_fp8(a: Any, a_scales: Any, b: Any, b_scales: Any, *, out: Any = None) -> Any:
     """a @ b in bf16, from e4m3 with a float scale for each 1 x 128 block of a and 128 x 128 block of b.
 
     `b` and `b_scales` are transposed views, as `weight.T` is. `a_scales` may be one too.
+    Scales of M x 1 or 1 x N are for whole rows of a or columns of b, and 1 x 1 for the whole matrix.
     """
-    return call("gemm_fp8", a, a_scales, b, b_scales, out)
+    key = "gemm_fp8"
+    if a.ndim == b.ndim == 2:
+        (m, k), n = a.shape, b.shape[1]
+        steps = -(-k // 128)
+        of_a = _sharing("A_SCALES", a_scales, (m, steps), (m, 1))
+        if more := of_a + _sharing("B_SCALES", b_scales, (steps, -(-n // 128)), (1, n)):
+            key += "::" + more
+    return call(key, a, a_scales, b, b_scales, out)
 
 
 def softmax(x: Any, *, out: Any = None) -> Any:

@@ -45,6 +45,14 @@ TEST(ShippedCode, UsesTheTensorCoresOfOtherGpus) {
               HasSubstr("mma.sync.aligned.m16n8k8"));
 }
 
+TEST(ShippedCode, HidesTheAddressOfAStreamingCopyFromTheAssembler) {
+  const wt::Config decoding{{"K_PANELS", 1}, {"V_PANELS", 1}, {"LATENT", 0},
+                            {"KV_BYTES", 2}, {"CAPPED", 0},   {"BIASED", 0}};
+  const std::string ptx = wt::shipped("attention_varlen").kernel().compile("sm_90a", decoding).front().ptx;
+  EXPECT_THAT(ptx, HasSubstr("L2::cache_hint [to]"));
+  EXPECT_THAT(ptx, testing::Not(HasSubstr("L2::cache_hint [%")));
+}
+
 TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
   for (const auto& [name, type] : {std::pair("gemm", wt::dtype::f64), {"attention", wt::dtype::f32}}) {
     EXPECT_ERROR(CompileError, wt::shipped(name).define({{"TYPE", type}}).kernel().compile("sm_80"),
@@ -53,10 +61,12 @@ TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {
 }
 
 TEST(ShippedCode, CompilesUnderNvrtc) {
-  ASSERT_THAT(wt::shipped_names(),
-              testing::ElementsAre("add_rms_norm", "attention", "attention_varlen", "cross_entropy",
-                                   "gated_activation", "gemm", "gemm_fp8", "gemv", "layer_norm", "rms_norm",
-                                   "rotary_append", "sample", "softmax"));
+  ASSERT_THAT(
+      wt::shipped_names(),
+      testing::ElementsAre("add_rms_norm", "attention", "attention_varlen", "cross_entropy",
+                           "gated_activation", "gemm", "gemm_fp8", "gemm_grouped", "gemm_grouped_fp8",
+                           "gemm_int4", "gemv", "gemv_rotary_append", "layer_norm", "moe", "quantize_fp8",
+                           "reorder_int4", "rms_norm", "rotary_append", "sample", "softmax"));
   for (const std::string& name : wt::shipped_names())
     EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));
   EXPECT_THAT(compiled("gemm", "sm_80", {}, "nvrtc").ptx, HasSubstr("mma.sync"));

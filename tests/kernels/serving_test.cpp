@@ -94,6 +94,26 @@ TEST_P(Serving, GemvNormsGatesAndAdds) {
   EXPECT_TRUE(y.holds({100, 205}, 0));
 }
 
+TEST_P(Serving, GemvRotaryAppendTurnsQueriesAndKeys) {
+  const Array x(device(), bf16, Numbers(8, 1)), q(device(), bf16, Numbers(8, 0));
+  const Array keys(device(), bf16, Numbers(16, 0)), values(device(), bf16, Numbers(16, 0));
+  const Array weight(device(), bf16, support::tabulate(24, 8, [](int row, int) { return row / 8.0; }));
+  const wt::Buffer<int> position(device(), std::vector{0}), slot(device(), std::vector{1});
+  const wt::Buffer<float> quarter_turn(device(), std::vector<float>{0, 0, 0, 0, 1, 1, 1, 1});
+  const auto call = [&](const wt::GemvOptions& options) {
+    wt::gemv_rotary_append(stream(), wt::Tensor(x.memory(), {1, 8}), wt::Tensor(weight.memory(), {24, 8}),
+                           wt::Tensor(keys.memory(), {1, 2, 1, 8}), wt::Tensor(values.memory(), {1, 2, 1, 8}),
+                           wt::Tensor(q.memory(), {1, 1, 8}),
+                           {.positions = position, .slots = slot, .cos_sin = {quarter_turn, {1, 8}}},
+                           options);
+  };
+  call({.constant_weights = true});
+  EXPECT_TRUE(q.holds({-4, -5, -6, -7, 0, 1, 2, 3}, 0));
+  EXPECT_TRUE(keys.holds({0, 0, 0, 0, 0, 0, 0, 0, -12, -13, -14, -15, 8, 9, 10, 11}, 0));
+  EXPECT_TRUE(values.holds({0, 0, 0, 0, 0, 0, 0, 0, 16, 17, 18, 19, 20, 21, 22, 23}, 0));
+  EXPECT_ERROR(ArgumentError, call({.gated = true}), "no activation, gate or addend");
+}
+
 ON_EACH_DEVICE(Serving);
 
 }  // namespace

@@ -79,8 +79,10 @@ class Untimed : public support::GpuTest {
 
 TEST_F(Untimed, Gemm) {
   launch_all("gemm", {}, {{"M", 130}, {"N", 136}, {"K", 2104}}, "c", 0.5);
-  launch_all("gemm", {}, {{"M", 70}, {"N", 72}, {"K", 264}, {"batch", 140}}, "c", 0.25);
-  launch_all("gemm", {{"TRANSPOSE_B", 1}}, {{"M", 130}, {"N", 131}, {"K", 72}}, "c", 0.125);
+  launch_all("gemm", {}, {{"M", 13}, {"N", 136}, {"K", 2104}, {"constant_b", 1}}, "c", 0.5);
+  launch_all("gemm", {}, {{"M", 70}, {"N", 72}, {"K", 264}, {"batch", 140}, {"constant_b", 1}}, "c", 0.25);
+  launch_all("gemm", {{"TRANSPOSE_B", 1}}, {{"M", 130}, {"N", 131}, {"K", 72}, {"constant_b", 1}}, "c",
+             0.125);
 }
 
 TEST_F(Untimed, GemmFp8) {
@@ -143,9 +145,13 @@ class UntimedPages : public Untimed {
 };
 
 TEST_F(UntimedPages, Plain) {
-  launch_paged(
-      16,
-      {{"tokens", 3}, {"heads", 8}, {"kv_heads", 2}, {"head_size", 120}, {"v_size", 120}, {"window", 500}});
+  launch_paged(16, {{"tokens", 3},
+                    {"heads", 8},
+                    {"kv_heads", 2},
+                    {"head_size", 120},
+                    {"v_size", 120},
+                    {"window", 500},
+                    {"constant_indices", 1}});
   launch_paged(1, {{"tokens", 390}, {"heads", 4}, {"kv_heads", 2}, {"head_size", 192}, {"v_size", 128}});
   launch_paged(16, {{"tokens", 3900}, {"heads", 16}, {"kv_heads", 2}, {"head_size", 120}, {"v_size", 120}});
 }
@@ -159,6 +165,13 @@ TEST_F(UntimedPages, Latent) {
 
 TEST_F(Untimed, Steps) {
   launch_all("gemv", {}, {{"rows", 1}, {"N", 70}, {"K", 4104}}, "y", 0.5);
+  launch_all("gemv", {}, {{"rows", 2}, {"N", 70}, {"K", 4096}, {"constant_weights", 1}}, "y", 0.5);
+  for (const int depth : {520, 4096}) {
+    launch_all("gemv_rotary_append", {},
+               wt::Config(wt::shipped("gemv_rotary_append").shapes.front())
+                   .update({{"rows", 7}, {"K", depth}, {"rotary_size", 24}, {"constant_weights", 1}}),
+               "q_out", 0.5);
+  }
   const wt::Buffer<wt::bfloat16> norm(device(), std::vector(520, wt::bfloat16(0.125F)));
   launch_all(
       "gemv", {{"GATED", 1}}, {{"rows", 7}, {"N", 70}, {"K", 520}}, "y", 0.125,
@@ -172,6 +185,36 @@ TEST_F(Untimed, Steps) {
       "rotary_append", {},
       wt::Config(wt::shipped("rotary_append").shapes.front()).update({{"tokens", 19}, {"rotary_size", 24}}),
       "q_out", 0);
+}
+
+/// Between them, these take every configuration that the GPU can have.
+const std::array<wt::Config, 3> grouped_shapes{wt::Config{{"a_rows", 50}, {"groups", 3}},
+                                               {{"a_rows", 300}, {"groups", 3}},
+                                               {{"a_rows", 700}, {"groups", 2}}};
+
+TEST_F(Untimed, Grouped) {
+  for (wt::Config shape : grouped_shapes)
+    launch_all("gemm_grouped", {}, shape.update({{"N", 200}, {"K", 1032}}), "c", 0.5);
+}
+
+TEST_F(Untimed, GroupedFp8) {
+  for (wt::Config shape : grouped_shapes)
+    launch_all("gemm_grouped_fp8", {}, shape.update({{"N", 200}, {"K", 1040}}), "c", 1);
+}
+
+TEST_F(Untimed, Int4) {
+  for (wt::Config shape : grouped_shapes)
+    launch_all("gemm_int4", {}, shape.update({{"N", 320}, {"K", 1024}, {"scale_rows", 8}}), "c", 2);
+}
+
+TEST_F(Untimed, Experts) {
+  for (const int tokens : {1, 300}) {
+    launch_all("moe", {}, {{"tokens", tokens}, {"experts", 5}, {"top_k", 2}, {"width", 136}, {"inner", 72}},
+               "y", 0.5);
+  }
+  launch_all("quantize_fp8", {}, {{"rows", 70}, {"width", 300}}, "values", 0);
+  launch_all("quantize_fp8", {{"WHOLE_ROWS", 1}}, {{"rows", 7}, {"width", 9000}}, "values", 0);
+  launch_all("reorder_int4", {}, wt::shipped("reorder_int4").shapes.front(), "values", 0);
 }
 
 TEST_F(Untimed, Sample) {

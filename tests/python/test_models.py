@@ -1,5 +1,6 @@
 """Whole models: examples/llama, and transformers with our attention."""
 
+import json
 import os
 import subprocess
 
@@ -12,6 +13,8 @@ import warptune as wt
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 pytestmark = pytest.mark.filterwarnings("ignore:.*is held back")
+
+from int4_checkpoints import int4_checkpoint  # noqa: E402
 
 from warptune.transformers import use_attention  # noqa: E402
 
@@ -86,6 +89,27 @@ def test_the_example_runs_a_sharded_llama_3_from_its_bundle(seeded, llama, tmp_p
             [bundled, tmp_path / "model", "--device", seeded, *flags], capture_output=True, text=True
         )
         assert done.returncode == 1 and problem in done.stderr
+
+
+@pytest.mark.parametrize("method", ["gptq", "awq"])
+def test_the_example_takes_4_bit_weights(seeded, llama, tmp_path, method):
+    from safetensors.torch import save_file
+
+    model, tensors = random_model(transformers.LlamaConfig(**SIZES)), {}
+    for name, values in model.state_dict().items():
+        if "_proj" not in name:
+            tensors[name] = values.half()
+            continue
+        given, weights = int4_checkpoint(method, [], *values.shape, 64, True, largest_scale=1 / 32)
+        values.copy_(weights)
+        for part, each in zip(("qweight", "scales", "qzeros"), given, strict=True):
+            tensors[name.removesuffix("weight") + part] = each
+    save_file(tensors, tmp_path / "model.safetensors")
+    quantization = {"quant_method": method, "bits": 4, "group_size": 64}
+    config = model.config.to_dict() | {"quantization_config": quantization}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    tokens, logits = generate(llama, tmp_path, seeded, [5, 17, 3], "--new", "1")
+    assert_within_bf16s_error(logits, model, torch.tensor([tokens]))
 
 
 @pytest.mark.skipif(

@@ -71,7 +71,9 @@ def test_a_gated_activation_halves_its_rows(seeded, name, half):
         wt.gated_activation(x[:, 1:], name)
 
 
-@pytest.mark.parametrize(("rows", "columns", "depth"), [(1, 70, 2056), (3, 6, 8), (7, 34, 576)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "depth"), [(1, 70, 2056), (3, 6, 8), (7, 34, 576), (2, 10, 4096)]
+)
 def test_gemv_norms_projects_activates_and_adds(seeded, rows, columns, depth):
     x, weight = (torch.randn(count, depth + 8, dtype=torch.float16)[:, 8:] for count in (rows, columns))
     norm, bias, addend = (torch.randn(*shape).half() for shape in ([depth], [columns], [rows, columns // 2]))
@@ -91,6 +93,48 @@ def test_gemv_norms_projects_activates_and_adds(seeded, rows, columns, depth):
     assert {(entry.checked, len(entry.rejected)) for entry in entries if entry.kernel == "gemv"} == {
         ("reference", 0)
     }
+
+
+@pytest.mark.parametrize(
+    ("tokens", "interleaved", "rotated", "cache_type"),
+    [(1, False, 40, torch.bfloat16), (5, True, 16, torch.bfloat16), (5, False, 24, torch.float8_e4m3fn)],
+)
+def test_gemv_rotary_append_is_the_two_in_turn(seeded, tokens, interleaved, rotated, cache_type):
+    x, weight = torch.randn(tokens, 2048).bfloat16(), (torch.randn(7 * 40, 2048) / 45).bfloat16()
+    given = {"norm": torch.randn(2048).bfloat16(), "bias": torch.randn(7 * 40).bfloat16()}
+    positions, slots = torch.tensor([[8, 0, 3, 9, -1], [5, -1, 11, 0, 12]])[:, :tokens]
+    indices = positions, torch.rand(9, rotated), slots
+    options = {"interleaved": interleaved, "k_scale": 2.0, "v_scale": 0.5}
+    ours, wanted = torch.full((2, 2, 3, 2, 4, 40), 7.0).to(cache_type).transpose(3, 4)
+    q = wt.gemv_rotary_append(x, weight, *indices, *ours, **given, **options, constant_weights=True)
+    qkv = wt.gemv(x, weight, **given).view(tokens, 7, 40).split([3, 2, 2], 1)
+    torch.testing.assert_close(q, wt.rotary_append(*qkv, *indices, *wanted, **options), rtol=0.02, atol=0.03)
+    step = 2 * torch.finfo(cache_type).eps
+    torch.testing.assert_close(ours.float(), wanted.float(), rtol=step, atol=0.03)
+    entries = [entry for kernel in wt.shipped_in_use() for entry in kernel.table().entries()]
+    assert {
+        (each.checked, len(each.rejected)) for each in entries if each.kernel == "gemv_rotary_append"
+    } == {("reference", 0)}
+    with pytest.raises(wt.Error, match="rotary_size"):
+        wt.gemv_rotary_append(x, weight, positions, torch.rand(9, 20), slots, *ours)
+    with pytest.raises(wt.Error, match="q_out"):
+        wt.gemv_rotary_append(x, weight[:80], *indices, *ours)
+
+
+def test_promises_of_constant_inputs_change_no_result(seeded):
+    weight, cache = (torch.randn(512, 512) / 23).bfloat16(), torch.randn(2, 2, 200, 2, 64).bfloat16()
+    start, lengths = torch.randn(2, 512).bfloat16(), torch.tensor([200, 3], dtype=torch.int32)
+
+    def chain(promise):
+        x = start
+        for _ in range(3):
+            x = wt.gemm(wt.gemv(x, weight, constant_weights=promise), weight.T, constant_b=promise)
+            for _ in range(2):
+                x = wt.attention_varlen(x.view(2, 8, 64), *cache, lengths=lengths, constant_indices=promise)
+            x = x.flatten(1)
+        return x
+
+    assert chain(False).equal(chain(True))
 
 
 def test_gemv_refuses_what_it_cannot_read(seeded):

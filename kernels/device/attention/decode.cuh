@@ -7,8 +7,8 @@
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, BLOCKS)
     attention_decode(ATTENTION_PARAMETERS, Partial* partials, Split* splits) {
-  tl::follow_last_kernel();
   const Problem problem = ATTENTION_PROBLEM;
+  if (!problem.constant_indices) tl::follow_last_kernel();
   Share share(problem);
   share.for_each_piece(problem, splits, threadIdx.x == 0,
                        [&](const TileRows& rows, int first_key, int steps, int partial) {
@@ -21,4 +21,6 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, BLOCKS)
                            partials[partial].store_masses(tile.masses, rows.count);
                          }
                        });
+  // Even with no work, since later kernels count on it.
+  tl::follow_last_kernel();
 }

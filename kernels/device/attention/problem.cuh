@@ -65,6 +65,8 @@ struct Problem {
   const float* sinks = nullptr;
   float* lse = nullptr;
   const DATA_TYPE* data = nullptr;
+  /// The last kernel writes no length, start or page number.
+  bool constant_indices = true;
 
   /// The query heads that share a head of k and v.
   [[nodiscard]] __device__ int group() const { return heads / kv_heads; }

@@ -46,6 +46,8 @@ class QueryTile {
     auto& memory = tl::shared_memory<tl::detail::Choose<is_fp8, MemoryForFp8, Memory>>();
     const int own_key = first_key + tl::copied_row<BN>();
     int page = problem_.page_of(rows_.sequence, own_key);
+    // Only indices have been read so far.
+    tl::follow_last_kernel();
     // An earlier tile's queries may still be in use.
     __syncthreads();
     tl::copy_rows_async(memory.q, rows_.q_row(problem_, tl::copied_row<BM>()), problem_.head_size);

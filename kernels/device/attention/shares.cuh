@@ -67,7 +67,7 @@ class Share {
     }
     const int64_t total = tl::total_sum(all);
     most = tl::total_max(tl::full<Lanes::Of<int>>(most));
-    size_ = max(tl::cdiv(total, count()), int64_t{least_steps});
+    size_ = max(tl::cdiv(total, count()), int64_t{1});
     // Sequences of one length are left whole, if that leaves few multiprocessors out.
     const int64_t whole = int64_t{tl::cdiv(problem.batch, count())} * most;
     if (total == int64_t{problem.batch} * most && whole <= size_ + (size_ / 16)) size_ = whole;
@@ -100,7 +100,13 @@ class Share {
                                                  Take take) {
     const int block = static_cast<int>(blockIdx.x % blocks_);
     notes_splits &= block == 0;
-    if (notes_splits && problem.batch > count()) splits[number()] = {};
+    const auto note = [&](int place, const Split& split) {
+      if (!notes_splits) return;
+      // The last kernel may be a merge, which reads them.
+      tl::follow_last_kernel();
+      splits[place] = split;
+    };
+    bool has_noted = false;
 #pragma unroll 1
     for (; steps_ > 0; ++sequence_, skipped_ = 0) {
       const Sequence sequence = problem.sequence(sequence_);
@@ -108,22 +114,21 @@ class Share {
       const int steps = static_cast<int>(min(all_steps - skipped_, steps_));
       const bool starts_here = skipped_ == 0;
       steps_ -= steps;
-      if (notes_splits && starts_here) {
-        splits[problem.batch > count() ? number() : sequence.index] = {
-            number(), 1 + static_cast<int>(tl::cdiv(all_steps - steps, size_)), sequence.index,
-            sequence.first_query, sequence.queries};
-      }
       const auto rows = TileRows::of(problem, sequence, block / tiles_, block % tiles_);
-      if (rows.count <= 0) continue;
-      take(rows, first_key_of(problem, sequence) + (static_cast<int>(skipped_) * BN), steps,
-           steps == all_steps ? -1 : (((2 * number()) + (starts_here ? 1 : 0)) * blocks_) + block);
+      if (rows.count > 0) {
+        take(rows, first_key_of(problem, sequence) + (static_cast<int>(skipped_) * BN), steps,
+             steps == all_steps ? -1 : (((2 * number()) + (starts_here ? 1 : 0)) * blocks_) + block);
+      }
+      if (!starts_here) continue;
+      note(problem.batch > count() ? number() : sequence.index,
+           {number(), 1 + static_cast<int>(tl::cdiv(all_steps - steps, size_)), sequence.index,
+            sequence.first_query, sequence.queries});
+      has_noted = true;
     }
+    if (!has_noted && problem.batch > count()) note(number(), {});
   }
 
  private:
-  /// Merging takes longer than a step, so a short sequence is better left whole.
-  static constexpr int least_steps = 2;
-
   [[nodiscard]] __device__ int number() const { return static_cast<int>(blockIdx.x / blocks_); }
   [[nodiscard]] __device__ int count() const { return static_cast<int>(gridDim.x / blocks_); }
 

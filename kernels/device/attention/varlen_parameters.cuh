@@ -15,7 +15,7 @@
       int64_t k_stride, int64_t k_head_stride, int64_t v_page_stride, int64_t v_stride,                      \
       int64_t v_head_stride, int64_t out_stride, int64_t out_head_stride, int64_t bias_batch_stride,         \
       int64_t bias_head_stride, int64_t bias_stride, bool causal, float scale, int window, float cap,        \
-      float k_scale, float v_scale, int max_q_length
+      float k_scale, float v_scale, int max_q_length, bool constant_indices
 
 #define ATTENTION_PROBLEM                                                                                 \
   Problem {                                                                                               \
@@ -29,5 +29,6 @@
     .bias = bias,                                                                                         \
     .of_bias = {bias_batch == 1 ? 0 : bias_batch_stride, bias_rows == 1 ? 0 : bias_stride,                \
                 bias_heads == 1 ? 0 : bias_head_stride},                                                  \
-    .bias_rows = bias_rows, .bias_columns = bias_columns, .sinks = sinks, .lse = lse, .data = data        \
+    .bias_rows = bias_rows, .bias_columns = bias_columns, .sinks = sinks, .lse = lse, .data = data,       \
+    .constant_indices = constant_indices                                                                  \
   }

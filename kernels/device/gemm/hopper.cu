@@ -72,23 +72,36 @@ __device__ __forceinline__ Destination destination(const Plan& plan, unsigned ti
   return to;
 }
 
+/// A constant B fills the ring before the last kernel has ended.
 __device__ __forceinline__ void produce(Ring& ring, const Plan& plan, const Source& a, const Source& b,
-                                        int rows, int columns) {
-  Ring::Writer writer(ring);
+                                        int rows, int columns, bool constant_b) {
+  const auto begin = [&](const Ring::Slot& slot, const Place& at, int step) {
+    slot.full.arrive_expecting(sizeof slot.stage.b +
+                               (sizeof slot.stage.a / BM * (TRANSPOSE_A ? BM : plan.a_rows())));
+#pragma unroll
+    for (int part = 0; part < b_parts; ++part) {
+      load<CLUSTER_M, TRANSPOSE_B>(reinterpret_cast<const PartOfB*>(&slot.stage.b)[part], b, at.batch,
+                                   (part * columns) + at.column, step * depth, slot.full);
+    }
+  };
   Schedule schedule(plan);
-  for (Piece piece = schedule.next(); piece.steps != 0; piece = schedule.next()) {
-    const Place at = destination(plan, piece.tile, rows, columns);
+  Piece piece = schedule.next();
+  Place at = destination(plan, piece.tile, rows, columns);
+  int begun = constant_b ? min(piece.steps, stages_beside(slots)) : 0;
+  Ring::Writer early_writer(ring);
+#pragma unroll 1
+  for (int step = 0; step < begun; ++step) begin(early_writer.next(), at, piece.first_step + step);
+  tl::follow_last_kernel();
+  for (Ring::Writer writer(ring); piece.steps != 0;) {
 #pragma unroll 1
     for (int step = piece.first_step; step < piece.first_step + piece.steps; ++step) {
-      const auto [stage, full] = writer.next();
-      full.arrive_expecting(sizeof stage.b + (sizeof stage.a / BM * (TRANSPOSE_A ? BM : plan.a_rows())));
-      load<CLUSTER_N, TRANSPOSE_A>(stage.a, a, at.batch, at.row, step * depth, full);
-#pragma unroll
-      for (int part = 0; part < b_parts; ++part) {
-        load<CLUSTER_M, TRANSPOSE_B>(reinterpret_cast<const PartOfB*>(&stage.b)[part], b, at.batch,
-                                     (part * columns) + at.column, step * depth, full);
-      }
+      const Ring::Slot slot = writer.next();
+      if (step >= piece.first_step + begun) begin(slot, at, step);
+      load<CLUSTER_N, TRANSPOSE_A>(slot.stage.a, a, at.batch, at.row, step * depth, slot.full);
     }
+    begun = 0;
+    piece = schedule.next();
+    at = destination(plan, piece.tile, rows, columns);
   }
 }
 
@@ -176,7 +189,11 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
 #endif
                 OUT_TYPE* c, int M, int N, int K, int batch, int64_t ldc, int64_t a_batch_stride,
                 int64_t b_batch_stride, int64_t c_batch_stride, const TYPE* bias, const DATA_TYPE* data,
-                const OUT_TYPE* addend, float alpha, float beta, void* partial_sums) {
+                const OUT_TYPE* addend, float alpha, float beta, bool constant_b, void* partial_sums) {
+#ifdef PACKS_OPERANDS
+  // The copy of B comes from the kernel just before.
+  constant_b = false;
+#endif
   auto& memory = tl::shared_memory<Memory>();
   const Plan plan(M, N, tl::cdiv(K, depth), batch);
   const Epilogue epilogue{bias, data, addend, alpha, beta, M, N / b_parts, ldc, c_batch_stride};
@@ -187,16 +204,16 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
   start(memory.ring, 1, a_map, b_map);
   const Output output(nullptr, c, epilogue);
 #endif
-  tl::follow_last_kernel();
   tl::run_roles(
       [&] {
         if (tl::warp_index() != consumer_warps || !tl::is_elected()) return;
         produce(memory.ring, plan,
                 {a_map, a_batch_stride != 0, Plan::a_share(), Plan::a_sharers(), plan.a_access()},
                 {b_map, b_batch_stride != 0, Plan::b_share(), Plan::b_sharers(), plan.b_access()}, M,
-                N / b_parts);
+                N / b_parts, constant_b);
       },
       [&](unsigned group) {
+        tl::follow_last_kernel();
         consume(memory, plan, static_cast<int>(group) * own_rows, output, partial_sums);
       });
 }

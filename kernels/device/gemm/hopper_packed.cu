@@ -1,6 +1,7 @@
 // For operands whose rows TMA cannot load: a first stage copies them to rows that start at multiples of 128
 // bytes.
 
+#define PACKS_OPERANDS
 #include "hopper.cu"
 
 /// A matrix as it is stored, or a batch of them.

@@ -5,6 +5,7 @@
 #include <warptune/hopper.cuh>
 
 #include "../gemm/hopper_plan.cuh"
+#include "scales.cuh"
 
 constexpr int depth = 128;
 /// A tile's columns have the same scale in runs of this many.
@@ -65,13 +66,12 @@ __device__ __forceinline__ void load_scales(Memory& memory, const Plan& plan, co
                                             const float* b_scales, int rows, int columns, int all_steps) {
   Ring::Writer writer(memory.ring);
   const int lane = static_cast<int>(tl::lane_index());
-  const int64_t row_stride = TRANSPOSE_A_SCALES ? 1 : all_steps;
-  const int64_t step_stride = TRANSPOSE_A_SCALES ? rows : 1;
+  const auto [row_stride, step_stride] = strides_of_a(rows, all_steps);
+  const ScaleStrides of_b = strides_of_b(all_steps);
   for (const unsigned tile : plan.tiles()) {
     const Place at = plan.place(tile);
     const float* a_own = a_scales + ((at.row + lane) * row_stride);
-    const float* b_own =
-        b_scales + (int64_t{min(at.column + (lane * granule), columns - 1) / 128} * all_steps);
+    const float* b_own = b_scales + (min(at.column + (lane * granule), columns - 1) / 128 * of_b.row);
 #pragma unroll 1
     for (int step = 0; step < plan.steps(); ++step) {
       const int index = plan.first_step() + step;
@@ -82,7 +82,7 @@ __device__ __forceinline__ void load_scales(Memory& memory, const Plan& plan, co
         if (at.row + lane + first < rows)
           tl::copy_async(scales.a[first + lane], a_own + (index * step_stride) + (first * row_stride));
       }
-      if (lane < BN / granule) tl::copy_async(scales.b[lane], b_own + index);
+      if (lane < BN / granule) tl::copy_async(scales.b[lane], b_own + (index * of_b.step));
       full.arrive_after_copies();
     }
   }
@@ -104,7 +104,8 @@ __device__ __forceinline__ Step take_step(Ring::Reader& reader, Memory& memory, 
   for (int down = 0; down < Sums::own_rows; ++down) {
 #pragma unroll
     for (int run = 0; run < BN / granule; ++run)
-      step.factors[down][run] = scales.a[first_row + Sums::row(down)] * scales.b[run];
+      step.factors[down][run] =
+          scales.a[first_row + Sums::row(down)] * (b_sharing == Sharing::row ? 1 : scales.b[run]);
   }
   return step;
 }
@@ -137,7 +138,7 @@ __device__ __forceinline__ void add_step(Sums& sums, const Step step, Ring::Read
 }
 
 __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int first_row,
-                                        const CUtensorMap& c_map, int rows) {
+                                        const CUtensorMap& c_map, int rows, tl::View<const float> b_scales) {
   Ring::Reader reader(memory.ring);
   Outbox& outbox = memory.outboxes[tl::warp_index()];
   for (const unsigned tile : plan.tiles()) {
@@ -153,6 +154,7 @@ __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int fi
       });
     }
     if (!gather_split(sums, memory.ring, rows - at.row - first_row)) break;
+    if constexpr (b_sharing == Sharing::row) sums *= tl::load<Sums::Row>(b_scales.from(0, at.column));
     outbox.send(c_map, {at.row + first_row, at.column}, sums);
   }
   tl::wait_for_stores();
@@ -175,5 +177,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
         if (warp == 0 && tl::is_elected()) load_operands(memory.ring, plan, a_map, b_map);
         if (warp == 1) load_scales(memory, plan, a_scales, b_scales, M, N, tl::cdiv(K, depth));
       },
-      [&](unsigned group) { consume(memory, plan, static_cast<int>(group) * own_rows, c_map, M); });
+      [&](unsigned group) {
+        consume(memory, plan, static_cast<int>(group) * own_rows, c_map, M, {b_scales, N});
+      });
 }

@@ -3,6 +3,8 @@
 #include <cuda_fp8.h>
 #include <warptune/tile.cuh>
 
+#include "scales.cuh"
+
 namespace tl = warptune::tile;
 
 constexpr int depth = 128;
@@ -24,6 +26,8 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
   const int64_t steps = tl::cdiv(K, depth);
 
   using Sums = tl::Accumulator<BM, BN>;
+  const ScaleStrides of_a = strides_of_a(M, steps);
+  const ScaleStrides of_b = strides_of_b(steps);
   Sums sums{};
 #pragma unroll 1
   for (int64_t step = -1; step < steps; ++step) {
@@ -34,13 +38,13 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
       tl::commit_copies();
     }
     if (step < 0) continue;
-    const auto scales =
-        TRANSPOSE_A_SCALES ? tl::View(a_scales + (step * M), M, 1) : tl::View(a_scales + step, M, 1, steps);
     const auto factors =
-        tl::load<Sums::Column>(scales.from(row, 0)) * b_scales[(column / 128 * steps) + step];
+        tl::load<Sums::Column>(tl::View(a_scales + (step * of_a.step), M, 1, of_a.row).from(row, 0)) *
+        (b_sharing == Sharing::row ? 1 : b_scales[(column / 128 * of_b.row) + (step * of_b.step)]);
     Sums partial{};
     tl::dot(partial, ring[step % 2].a, tl::transpose(ring[step % 2].b));
     sums += partial * factors;
   }
+  if constexpr (b_sharing == Sharing::row) sums *= tl::load<Sums::Row>(tl::View(b_scales, N).from(0, column));
   tl::store(tl::View(c, M, N).from(row, column), sums);
 }

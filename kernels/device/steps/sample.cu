@@ -14,6 +14,25 @@ class Row {
  public:
   __device__ Row(const TYPE* logits, int width) : view_(logits, width) {}
 
+  /// As `entry_of` gives it. A greedy draw needs no more, so it is worth a loop that only compares.
+  [[nodiscard]] __device__ __forceinline__ Count likeliest() const {
+    float best = -INFINITY;
+    int token = 0;
+#pragma unroll 1
+    for (int first = 0; first < view_.columns; first += Chunk::columns) {
+      const Chunk chunk = tl::load<Chunk>(view_.from(0, first), -INFINITY);
+      int place = -1;
+      Chunk::for_each_own([&](int down, int across) {
+        if (const float logit = chunk.own(down, across); logit > best) {
+          best = logit;
+          place = Chunk::column(across) - Chunk::column(0);
+        }
+      });
+      if (place >= 0) token = first + Chunk::column(0) + place;
+    }
+    return tl::total_max(tl::full<Threads>(entry_of(best, token)));
+  }
+
   // Over `term(logit, token)`, for the tokens of `least_rank` or more.
   template <class Term>
   __device__ __forceinline__ Count sum(unsigned least_rank, Term term) const {
@@ -52,7 +71,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS) sample(SAMPLE_PARAMETERS) {
   const TYPE* const own = logits + (blockIdx.x * stride);
   const Row row(own, width);
   Draw draw = SAMPLE_DRAW;
-  Count winner = row.largest(0, [](float logit, int token) { return entry_of(logit, token); });
+  Count winner = row.likeliest();
   draw.largest = value_of(winner >> 32);
   if (!draw.is_greedy()) {
     unsigned least = 0;

@@ -47,6 +47,8 @@ struct GemmOptions {
   bool gated = false;
   /// Lets A and B be fp32, of whose fractions only 10 bits are multiplied.
   bool tf32 = false;
+  /// Promises that the kernel just before does not write B, so that loading it need not wait.
+  bool constant_b = false;
 };
 
 /// C = A * transpose(B), with A m x k, B n x k and C m x n. A and B are both bf16 or fp16, and C is
@@ -71,12 +73,18 @@ struct ScaledMatrix {
   Memory scales{};
 };
 
+/// What shares a scale: a block, a whole row as it is stored, or the whole matrix.
+enum class Scaling : std::uint8_t { block, row, tensor };
+
 struct GemmFp8Options {
   /// A's scales are stored cdiv(k, 128) x m, as cuBLASLt takes them.
   bool transposed_a_scales = false;
+  Scaling a_scaling = Scaling::block;
+  Scaling b_scaling = Scaling::block;
 };
 
-/// C = A * transpose(B) in bf16. A's scales are m x cdiv(k, 128), and B's are cdiv(n, 128) x cdiv(k, 128).
+/// C = A * transpose(B) in bf16. For blocks, A's scales are m x cdiv(k, 128), and B's are cdiv(n, 128) x
+/// cdiv(k, 128).
 WARPTUNE_API void gemm_fp8(Stream stream, const ScaledMatrix& a, const ScaledMatrix& b, const Memory& c,
                            const GemmShape& shape, const GemmFp8Options& options = {});
 WARPTUNE_API Result tune_gemm_fp8(Stream stream, const ScaledMatrix& a, const ScaledMatrix& b,

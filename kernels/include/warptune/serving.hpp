@@ -46,6 +46,8 @@ struct VarlenOptions {
   float v_scale = 1;
   /// Tokens x heads floats, for the log-sum-exp.
   std::optional<Tensor> lse{};
+  /// Promises that the kernel just before writes no length, start or page number.
+  bool constant_indices = false;
 };
 
 /// q and out are tokens x heads x size, in bf16 or fp16. k and v are pages x page size x heads x size, in the
@@ -81,11 +83,19 @@ struct GemvOptions {
   bool gated = false;
   /// It may be `y`.
   std::optional<Tensor> addend{};
+  /// Promises that the kernel just before writes neither `weight` nor `norm`.
+  bool constant_weights = false;
 };
 
 /// y = activation(x * transpose(weight) + bias) + addend, for a few rows of x. `weight` is N x K.
 WARPTUNE_API void gemv(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& y,
                        const GemvOptions& options = {});
+
+/// `gemv` and then `rotary_append`, in one launch. `weight` has the rows of q, k and v, in that order. It
+/// takes no activation, gate or addend.
+WARPTUNE_API void gemv_rotary_append(Stream stream, const Tensor& x, const Tensor& weight,
+                                     const Tensor& k_cache, const Tensor& v_cache, const Tensor& q_out,
+                                     const RotaryOptions& rotary, const GemvOptions& options = {});
 
 /// residual += x, and y = rms_norm(residual) * weight. `y` may be `x`, and `weight` null.
 WARPTUNE_API void add_rms_norm(Stream stream, const Tensor& x, const Tensor& residual, const Memory& weight,

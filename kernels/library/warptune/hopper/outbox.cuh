@@ -42,22 +42,10 @@ class Outbox {
   /// rows, as far as there are any.
   template <int Boxes, AnyTile Sums>
   __device__ __forceinline__ static const Slot& fill_transposed(Outbox* four, int box, const Sums& sums) {
-    using Group = typename Sums::layout::team;
-    static_assert(Sums::layout::is_fragments && Group::warps == 4 && Sums::rows == 64 && Columns == 64 &&
-                      Sums::columns % 16 == 0 && Sums::columns <= 64,
-                  "transposed, an Outbox of 64 columns takes a warp group's Accumulator of 64 rows, and 16, "
-                  "32, 48 or 64 columns");
-    const unsigned lane = lane_index();
-    const unsigned warp = warp_index() % 4;
     wait_for_slot<Boxes>(box);
-    Group::sync();
-#pragma unroll
-    for (int owner = 0; owner < Sums::columns / 16; ++owner) {
-      put<true>(four[owner].slots_[box % Slots].at((lane % 8) + (lane / 16 * 8), (16 * warp) + (lane & 8)),
-                sums, 0, 16 * owner);
-    }
-    sync<Group>();
-    return four[warp].slots_[box % Slots];
+    put_transposed(four, box % Slots, sums);
+    sync<typename Sums::layout::team>();
+    return four[warp_index() % 4].slots_[box % Slots];
   }
 
   /// Sends one box by TMA. `at` is where the tile starts, which may be whole boxes above the tensor, and
@@ -88,29 +76,68 @@ class Outbox {
   template <AnyTile Sums>
   __device__ __forceinline__ void send_rows(Element* own_row, int columns, const Sums& sums) {
     static_assert(Sums::own_rows == 2 && Columns % 64 == 0, "send_rows takes 16 rows of whole boxes");
-    const int left = static_cast<int>(lane_index() % 8) * 8;
-    Element* rows[4];
-#pragma unroll
-    for (int turn = 0; turn < 4; ++turn) {
-      rows[turn] = reinterpret_cast<Element*>(
-          __shfl_sync(~0U, reinterpret_cast<unsigned long long>(own_row), (4 * turn) + (lane_index() / 8)));
-    }
+    const Rows rows(own_row);
 #pragma unroll
     for (int column = 0; column < Columns; column += 64) {
-      const Slot& slot = slots_[0];
       __syncwarp();
-      put_box(slot, sums, 0, column);
+      put_box(slots_[0], sums, 0, column);
       __syncwarp();
-#pragma unroll
-      for (int turn = 0; turn < 4; ++turn) {
-        const uint4 word = reinterpret_cast<const uint4&>(slot.at((4 * turn) + (lane_index() / 8), left));
-        if (rows[turn] != nullptr && column + left < columns)
-          __stwb(reinterpret_cast<uint4*>(rows[turn] + column + left), word);
-      }
+      rows.copy(slots_[0], column, columns);
     }
   }
 
+  /// The same for the transpose of a warp group's sums, of which each warp sends 16 rows.
+  template <AnyTile Sums>
+  __device__ __forceinline__ static void send_transposed_rows(Outbox* four, Element* own_row, int columns,
+                                                              const Sums& sums) {
+    const Rows rows(own_row);
+    const unsigned warp = threadIdx.x / 32 % 4;
+    put_transposed(four, 0, sums);
+    Sums::layout::team::sync();
+    if (16 * warp < Sums::columns) rows.copy(four[warp].slots_[0], 0, columns);
+  }
+
  private:
+  /// Those of a box's rows that this lane writes to.
+  struct Rows {
+    Element* starts[4];
+
+    __device__ __forceinline__ explicit Rows(Element* own_row) {
+#pragma unroll
+      for (int turn = 0; turn < 4; ++turn) {
+        starts[turn] = reinterpret_cast<Element*>(
+            __shfl_sync(~0U, reinterpret_cast<unsigned long long>(own_row), (4 * turn) + (lane_index() / 8)));
+      }
+    }
+
+    __device__ __forceinline__ void copy(const Slot& slot, int column, int columns) const {
+      const int left = static_cast<int>(lane_index() % 8) * 8;
+#pragma unroll
+      for (int turn = 0; turn < 4; ++turn) {
+        const uint4 word = reinterpret_cast<const uint4&>(slot.at((4 * turn) + (lane_index() / 8), left));
+        if (starts[turn] != nullptr && column + left < columns)
+          __stwb(reinterpret_cast<uint4*>(starts[turn] + column + left), word);
+      }
+    }
+  };
+
+  template <class Sums>
+  __device__ __forceinline__ static void put_transposed(Outbox* four, int slot, const Sums& sums) {
+    using Group = typename Sums::layout::team;
+    static_assert(Sums::layout::is_fragments && Group::warps == 4 && Sums::rows == 64 && Columns == 64 &&
+                      Sums::columns % 16 == 0 && Sums::columns <= 64,
+                  "transposed, an Outbox of 64 columns takes a warp group's Accumulator of 64 rows, and 16, "
+                  "32, 48 or 64 columns");
+    const unsigned lane = lane_index();
+    const unsigned warp = warp_index() % 4;
+    Group::sync();
+#pragma unroll
+    for (int owner = 0; owner < Sums::columns / 16; ++owner) {
+      put<true>(four[owner].slots_[slot].at((lane % 8) + (lane / 16 * 8), (16 * warp) + (lane & 8)), sums, 0,
+                16 * owner);
+    }
+  }
+
   template <class Sums>
   __device__ __forceinline__ static void put_box(const Slot& slot, const Sums& sums, int down, int column) {
     const unsigned lane = lane_index();

@@ -11,13 +11,4 @@ __device__ __forceinline__ void follow_last_kernel() {
 #endif
 }
 
-/// Starts to bring memory to L2, on Hopper and later. It may come before `follow_last_kernel`, since L2 also
-/// gets what that kernel writes. The address and the size are multiples of 16.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const void* first,
-                                         [[maybe_unused]] unsigned bytes) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes) : "memory");
-#endif
-}
-
 }  // namespace warptune::tile
