@@ -45,6 +45,17 @@ TEST(ShippedCode, UsesTheTensorCoresOfOtherGpus) {
               HasSubstr("mma.sync.aligned.m16n8k8"));
 }
 
+TEST(ShippedCode, ProjectionsOfFewRowsDoNotSpill) {
+  for (const int rows : {1, 4}) {
+    for (const int normed : {0, 1}) {
+      const wt::Config form{{"ROWS", rows}, {"NORMED", normed}, {"RUNS", 1 + normed}};
+      EXPECT_EQ(compiled("gemv", "sm_90a", wt::Config(form).set("BN", 4 << normed)).resources.stack_bytes, 0);
+      EXPECT_EQ(compiled("gemv_rotary_append", "sm_90a", wt::Config(form).set("BN", 8)).resources.stack_bytes,
+                0);
+    }
+  }
+}
+
 TEST(ShippedCode, HidesTheAddressOfAStreamingCopyFromTheAssembler) {
   const wt::Config decoding{{"K_PANELS", 1}, {"V_PANELS", 1}, {"LATENT", 0},
                             {"KV_BYTES", 2}, {"CAPPED", 0},   {"BIASED", 0}};

@@ -198,8 +198,10 @@ def test_torch_compile_traces_experts(seeded):
     x, gate_up, down = (torch.randn(*shape).bfloat16() for shape in ([4, 64], [4, 64, 64], [4, 64, 32]))
     weights = wt.reorder_int4("awq", *int4_checkpoint("awq", [], 64, 64, 64, True)[0], dtype=x.dtype)
 
+    sizes = integers([1, 0, 3, 0])
+
     def step(x):
-        x = wt.gemm_grouped(wt.gemm_int4(x, weights), gate_up.mT, integers([1, 0, 3, 0]))
+        x = wt.gemm_grouped(wt.gemm_int4(x, weights), gate_up.mT, sizes)
         return wt.moe(x, x[:, :4].contiguous(), gate_up, down, 2)
 
     assert torch.compile(step, fullgraph=True, backend="aot_eager")(x).equal(step(x))

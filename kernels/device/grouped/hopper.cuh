@@ -10,7 +10,8 @@ __device__ __forceinline__ void multiply_groups(const Problem& problem, const ty
   static_assert(Form::teams <= 4, "a producer warp loads for each team");
   auto& memory = tl::shared_memory<Memory<Form>>();
   if (tl::warp_index() == 0 && tl::is_elected()) {
-    memory.stages.init(4 * Form::teams, 128 + Form::teams + (Form::maps_rows ? 1 : 0));
+    memory.stages.init((Memory<Form>::is_read_by_threads ? 128 : 4) * Form::teams,
+                       128 + Form::teams + (Form::maps_rows ? 1 : 0));
     memory.tiles.init(32 * NUM_WARPS);
   }
   __syncthreads();

@@ -61,7 +61,7 @@ class Consumer {
       Form::Weights::multiply(sums, stage, first_slab_);
       // A stage is then released one step late, so that the next product is always queued.
       if (is_late) tl::wait_for_dots<Form::slabs>();
-      if (!is_late || step > 0) stages_.release();
+      if (!is_late || step > 0) Memory<Form>::release(stages_);
     }
     float biases[Form::slabs][2];
     load_biases<Form, Sums>(biases, problem_, tile, first_slab_);
@@ -73,7 +73,7 @@ class Consumer {
     }
 #pragma unroll
     for (Sums& each : sums) tl::wait_for_dots(each);
-    if (is_late) stages_.release();
+    if (is_late) Memory<Form>::release(stages_);
     if constexpr (Form::split > 1) {
       store_slice<Form>(sums, biases, problem_, tile, first_slab_);
     } else {

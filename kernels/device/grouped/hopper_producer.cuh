@@ -17,6 +17,13 @@ struct Memory {
   /// The tiles lie in the padding after its barriers.
   [[no_unique_address]] Stages stages;
   Tiles tiles;
+
+  /// Where threads read a stage themselves, each releases it, which compute-sanitizer can follow.
+  static constexpr bool is_read_by_threads = Form::Weights::pending == 0;
+
+  __device__ __forceinline__ static void release(typename Stages::Reader& reader) {
+    is_read_by_threads ? reader.release_by_thread() : reader.release();
+  }
 };
 
 /// Every lane has the same, and after a shuffle the assembler knows it.

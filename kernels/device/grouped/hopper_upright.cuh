@@ -50,7 +50,7 @@ __device__ __forceinline__ void make_upright(const Problem& problem, const Tile&
       // The time between a group's products has to be short.
       if (is_last && left > 1) next = Step::of(stages.next(), top);
       tl::wait_for_dots(partial);
-      if (is_last) stages.release();
+      if (is_last) Memory<Form>::release(stages);
       Step::Partial::for_each_own([&](int down, int across) {
         const int slab = first + (across / Sums::own_columns);
         sums[slab].values[down][across % Sums::own_columns] +=

@@ -136,5 +136,9 @@ class Projection {
   uint4 gains_[RUNS];
 };
 
+#if __CUDA_ARCH__ == 900 && ROWS == 1
 /// Left to itself, the assembler either spills or takes so many that fewer blocks fit.
-constexpr int projection_registers = (4 * RUNS * (BN + ROWS + NORMED)) + ((ROWS + 2) * BN) + 24;
+constexpr int projection_registers = (4 * RUNS * (BN + 1 + NORMED)) + (3 * BN) + 24;
+#else
+constexpr int projection_registers = 255;
+#endif
