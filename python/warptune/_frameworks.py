@@ -270,7 +270,8 @@ def _find_framework(kind: type) -> Framework | None:
     for module, name, framework in _KINDS:
         if issubclass(kind, getattr(sys.modules.get(module), name, ())):
             return framework()
-    if hasattr(kind, "__dlpack__"):
+    # NumPy 2.6's scalars have the method too, but are numbers.
+    if hasattr(kind, "__dlpack__") and not issubclass(kind, getattr(sys.modules.get("numpy"), "generic", ())):
         return Framework()
     return PlainBuffer() if issubclass(kind, (array.array, bytearray, memoryview)) else None
 

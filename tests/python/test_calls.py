@@ -81,6 +81,16 @@ def test_arguments_by_name_and_foreign_numbers(arrays):
     assert (arrays.host(y) == 2.5).all()
 
 
+def test_a_numpy_scalar_is_a_number_even_if_it_offers_dlpack():
+    class Exporting(np.float32):
+        def __dlpack__(self, **options):
+            return np.array(self).__dlpack__(**options)
+
+    y = np.zeros(4, np.float32)
+    axpy()(np.ones(4, np.float32), y, Exporting(2), 4)
+    assert (y == 2).all()
+
+
 X = np.ones(4, np.float32)
 READ_ONLY = np.frombuffer(bytes(16), np.float32)
 
