@@ -10,6 +10,8 @@
 #include "hopper_plain.cuh"
 #endif
 
+// NVRTC would otherwise compile it for the smaller stages too.
+#if NUM_WARPS > 4
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
     attention_varlen_hopper(const __grid_constant__ CUtensorMap k_boxes,
 #if !LATENT
@@ -37,3 +39,4 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
 #endif
   });
 }
+#endif
