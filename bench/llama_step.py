@@ -70,7 +70,8 @@ class Step:
         residual, rotary = self.input.clone(), (self.positions, self.cos_sin, self.slots)
         x = warptune.rms_norm(residual, self.norm)
         for (qkv, out, gate_up, down), cache in zip(self.weights, self.caches, strict=True):
-            x = self.attend(warptune.rotary_append(*self.split(gemm(x, qkv.T)), *rotary, *cache), *cache)
+            q, k, v = self.split(gemm(x, qkv.T))
+            x = self.attend(warptune.rotary_append(q, k, v, *rotary, *cache), *cache)
             x = warptune.add_rms_norm(gemm(x, out.T), residual, self.norm)
             x = gemm(x, gate_up.T, activation="silu", gated=True)
             x = warptune.add_rms_norm(gemm(x, down.T), residual, self.norm)

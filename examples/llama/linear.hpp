@@ -1,6 +1,7 @@
 // A projection's weights: in bf16, or in 4 bits from a GPTQ or AWQ checkpoint.
 #pragma once
 
+#include <variant>
 #include <warptune/experts.hpp>
 
 #include "checkpoint.hpp"
@@ -17,7 +18,7 @@ class Linear {
       return all;
     };
     if (!checkpoint.config.contains("quantization_config")) {
-      values_ = checkpoint.load<wt::bfloat16>(named(".weight"), lines, depth);
+      weights_ = checkpoint.load<wt::bfloat16>(named(".weight"), lines, depth);
       return;
     }
     const nlohmann::json& config = checkpoint.config.at("quantization_config");
@@ -34,7 +35,7 @@ class Linear {
     const auto scales = checkpoint.load<wt::bfloat16>(named(".scales"), scale_rows_, lines, true);
     const auto zeros = checkpoint.load<int>(named(".qzeros"), scale_rows_, lines / 8, true);
     const wt::Device device = stream.device();
-    quantized_ = {{device, packed.size()}, {device, scales.size()}, {device, scales.size()}};
+    weights_ = Quantized{{device, packed.size()}, {device, scales.size()}, {device, scales.size()}};
     const wt::Int4Layout of_gptq = format == "gptq" ? wt::Int4Layout::gptq : wt::Int4Layout::gptq_v2;
     wt::reorder_int4(stream,
                      {.layout = is_awq ? wt::Int4Layout::awq : of_gptq,
@@ -45,10 +46,10 @@ class Linear {
     stream.synchronize();
   }
 
-  [[nodiscard]] bool is_quantized() const { return quantized_.has_value(); }
+  [[nodiscard]] bool is_quantized() const { return std::holds_alternative<Quantized>(weights_); }
 
   /// Only for bf16.
-  [[nodiscard]] wt::Tensor weight() const { return {values_.value(), {lines_, depth_}}; }
+  [[nodiscard]] wt::Tensor weight() const { return {std::get<Values>(weights_), {lines_, depth_}}; }
 
   /// `gated` is SwiGLU.
   void multiply(wt::Stream stream, const Values& in, const Values& out, std::int64_t rows,
@@ -71,7 +72,7 @@ class Linear {
   };
 
   [[nodiscard]] wt::Int4Weights int4_weights() const {
-    const auto& [values, scales, zeros] = quantized_.value();
+    const auto& [values, scales, zeros] = std::get<Quantized>(weights_);
     return {{values, {lines_ / 64, 8 * depth_}},
             {scales, {scale_rows_, lines_}},
             wt::Tensor(zeros, {scale_rows_, lines_})};
@@ -80,6 +81,5 @@ class Linear {
   std::int64_t lines_;
   std::int64_t depth_;
   std::int64_t scale_rows_ = 0;
-  std::optional<Values> values_;
-  std::optional<Quantized> quantized_;
+  std::variant<std::monostate, Values, Quantized> weights_;
 };
