@@ -80,12 +80,18 @@ TEST(ShippedCode, CompilesUnderNvrtc) {
                            "reorder_int4", "rms_norm", "rotary_append", "sample", "softmax"));
   for (const std::string& name : wt::shipped_names())
     EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));
-  EXPECT_THAT(
-      compiled("attention_varlen", "sm_90a",
-               {{"TMA", 1}, {"BLOCKS", 1}, {"K_PANELS", 2}, {"V_PANELS", 2}, {"LATENT", 0}, {"KV_BYTES", 2}},
-               "nvrtc")
-          .ptx,
-      HasSubstr("wgmma"));
+  EXPECT_THAT(compiled("attention_varlen", "sm_90a",
+                       {{"TMA", 1},
+                        {"BLOCKS", 1},
+                        {"BM", 64},
+                        {"num_warps", 8},
+                        {"K_PANELS", 2},
+                        {"V_PANELS", 2},
+                        {"LATENT", 0},
+                        {"KV_BYTES", 2}},
+                       "nvrtc")
+                  .ptx,
+              HasSubstr("wgmma"));
   EXPECT_THAT(compiled("gemm", "sm_80", {}, "nvrtc").ptx, HasSubstr("mma.sync"));
 }
 
