@@ -78,8 +78,12 @@ TEST(ShippedCode, CompilesUnderNvrtc) {
                            "gated_activation", "gemm", "gemm_fp8", "gemm_grouped", "gemm_grouped_fp8",
                            "gemm_int4", "gemv", "gemv_rotary_append", "layer_norm", "moe", "quantize_fp8",
                            "reorder_int4", "rms_norm", "rotary_append", "sample", "softmax"));
-  for (const std::string& name : wt::shipped_names())
-    EXPECT_THAT(compiled(name, "sm_90a", {}, "nvrtc").compiler, testing::StartsWith("NVRTC"));
+  for (const std::string& name : wt::shipped_names()) {
+    // A product of groups has code for each height up to its tile's, which takes long to compile.
+    const bool has_groups = name.starts_with("gemm_grouped") || name == "gemm_int4" || name == "moe";
+    const wt::Config config = has_groups ? wt::Config{{"BM", 32}, {"TEAMS", 2}} : wt::Config();
+    EXPECT_THAT(compiled(name, "sm_90a", config, "nvrtc").compiler, testing::StartsWith("NVRTC"));
+  }
   EXPECT_THAT(compiled("attention_varlen", "sm_90a",
                        {{"TMA", 1},
                         {"BLOCKS", 1},

@@ -99,6 +99,8 @@ def test_a_kernel_may_be_collected_by_its_own_background_tuning():
         import gc, threading
         import numpy as np
         from support import axpy
+        # This thread might otherwise collect the kernel first, and so end its tuning.
+        gc.disable()
         dropped, collected = threading.Event(), threading.Event()
         def collect(progress):
             dropped.wait()
