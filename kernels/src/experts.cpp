@@ -5,22 +5,6 @@
 namespace warptune {
 namespace {
 
-/// The instances of a kernel that has a type of 16 bits, an activation, and `Forms` forms beside.
-template <std::size_t Forms>
-struct Activated {
-  const char* name;
-  std::array<std::array<std::array<InstanceSlot, Forms>, activation_names.size()>, 2> slots{};
-
-  const Kernel& get(dtype type, Activation activation, std::size_t form,
-                    FunctionRef<Config()> other_defines) {
-    const auto index = static_cast<std::size_t>(activation);
-    require(index < activation_names.size(), name, "there is no such activation");
-    return slots.at(type_index(name, type, 2)).at(index).at(form).get(name, [&] {
-      return Config{{"TYPE", type}, {"ACTIVATION", activation_names.at(index)}}.update(other_defines());
-    });
-  }
-};
-
 const Kernel& grouped_kernel(Activated<4>& kernels, const Tensor& c, const GroupedOptions& options,
                              bool is_mxfp4 = false) {
   return kernels.get(c.type(), options.activation, (options.gated ? 1 : 0) + (is_mxfp4 ? 2 : 0), [&] {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <warptune/function_ref.hpp>
+#include <warptune/gemm.hpp>
 #include <warptune/kernel.hpp>
 #include <warptune/tensor.hpp>
 
@@ -73,6 +74,22 @@ struct Typed {
 
   const Kernel& operator[](dtype type) {
     return slots[type_index(name, type, Count)].get(name, [type] { return Config{{"TYPE", type}}; });
+  }
+};
+
+/// The instances of a kernel that has a type of 16 bits, an activation, and `Forms` forms beside.
+template <std::size_t Forms>
+struct Activated {
+  const char* name;
+  std::array<std::array<std::array<InstanceSlot, Forms>, activation_names.size()>, 2> slots{};
+
+  const Kernel& get(dtype type, Activation activation, std::size_t form,
+                    FunctionRef<Config()> other_defines) {
+    const auto index = static_cast<std::size_t>(activation);
+    require(index < activation_names.size(), name, "there is no such activation");
+    return slots.at(type_index(name, type, 2)).at(index).at(form).get(name, [&] {
+      return Config{{"TYPE", type}, {"ACTIVATION", activation_names.at(index)}}.update(other_defines());
+    });
   }
 };
 

@@ -83,19 +83,11 @@ void rotary_append(Stream stream, const Tensor& q, const Tensor& k, const Tensor
 }
 
 void gemv(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& y, const GemvOptions& options) {
-  static constinit std::array<std::array<std::array<InstanceSlot, 2>, activation_names.size()>, 2> slots{};
-  const auto index = static_cast<std::size_t>(options.activation);
-  require(index < activation_names.size(), "gemv", "there is no such activation");
-  slots.at(type_index("gemv", x.type(), 2))
-      .at(index)
-      .at(options.gated ? 1 : 0)
-      .get("gemv",
-           [&] {
-             return Config{{"TYPE", x.type()},
-                           {"ACTIVATION", activation_names.at(index)},
-                           {"GATED", options.gated ? 1 : 0}};
-           })(stream, x, weight, y, options.norm, options.bias, or_null(options.addend), options.epsilon,
-              options.constant_weights);
+  static constinit Activated<2> kernels{"gemv"};
+  const int gated = options.gated ? 1 : 0;
+  kernels.get(x.type(), options.activation, gated, [&] { return Config{{"GATED", gated}}; })(
+      stream, x, weight, y, options.norm, options.bias, or_null(options.addend), options.epsilon,
+      options.constant_weights);
 }
 
 void gemv_rotary_append(Stream stream, const Tensor& x, const Tensor& weight, const Tensor& k_cache,

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from . import _core
 from ._arguments import Hint
 from ._errors import ArgumentError
-from ._shipped import Activation, call
+from ._shipped import Activation, activated, call
 
 Int4Layout = Literal["gptq", "gptq_v2", "awq", "mxfp4"]
 
@@ -20,7 +20,7 @@ class Int4Weights(NamedTuple):
 
 def _grouped(name: str, activation: Activation, gated: bool, *tensors: Any) -> Any:
     """The tensors start with a, and end with gather, scatter and bias."""
-    key = f"{name}:{activation}:{'GATED=1' * gated}" if gated or activation != "none" else name
+    key = activated(name, activation, gated)
     if tensors[-3] is None and tensors[0].ndim > 0:
         return call(key, *tensors, Hint("M", tensors[0].shape[0]))
     return call(key, *tensors)

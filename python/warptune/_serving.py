@@ -5,7 +5,7 @@ from typing import Any
 
 from ._arguments import Hint
 from ._errors import ArgumentError
-from ._shipped import Activation, call
+from ._shipped import Activation, activated, call
 
 
 def attention_varlen(
@@ -84,7 +84,7 @@ def gemv(
     With `norm`, x is first replaced by `rms_norm(x, norm)`. `gated` is as for `gemm`.
     `constant_weights` promises that the kernel just before writes neither `weight` nor `norm`.
     """
-    key = f"gemv:{activation}:{'GATED=1' * gated}" if gated or activation != "none" else "gemv"
+    key = activated("gemv", activation, gated)
     return call(key, x, weight, out, norm, bias, addend, float(eps), bool(constant_weights))
 
 

@@ -64,6 +64,11 @@ def call(key: str, *arguments: Any) -> Any:
     return _torch_calls.call(key, arguments, {})
 
 
+def activated(name: str, activation: Activation, gated: bool) -> str:
+    """The key of a kernel with these two defines."""
+    return f"{name}:{activation}:{'GATED=1' * gated}" if gated or activation != "none" else name
+
+
 def use_for_shipped(bundle: _core.Bundle) -> None:
     """From now on, functions such as `gemm` run this bundle's kernels."""
     _core.use_for_shipped(bundle)
