@@ -7,7 +7,7 @@ cmake_dependent_option(WARPTUNE_BUILD_TESTS "Build the tests and the examples" $
                        "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 cmake_dependent_option(WARPTUNE_BUILD_BENCH "Build warptune-bench" ${PROJECT_IS_TOP_LEVEL} "NOT WARPTUNE_RUNTIME_ONLY" OFF)
 option(WARPTUNE_PRECOMPILE "Compile the shipped kernels' pretuned winners, if there is a toolkit" ON)
-option(WARPTUNE_UNITY "Compile the sources of each folder as one" ON)
+set(WARPTUNE_UNITY folder CACHE STRING "Which sources are compiled as one: those of a folder, of a target, or OFF")
 option(WARPTUNE_CARRY_HEADERS "Package the C and C++ headers of a compiler that has a sysroot, for hosts with none" OFF)
 option(WARPTUNE_WERROR "Treat warnings as errors" OFF)
 set(WARPTUNE_COMPILER_FROM "" CACHE PATH "Another build tree, whose compiler helper this one uses")

@@ -25,5 +25,5 @@ else()
   message(STATUS "No headers of cuDNN or its front end, so warptune-bench is built without the attention family")
 endif()
 
-warptune_compile_by_folder(warptune-bench)
+warptune_compile_together(warptune-bench)
 install(TARGETS warptune-bench RUNTIME DESTINATION bin COMPONENT tuning)

@@ -3,7 +3,7 @@ find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/mpi/module.cpp$")
 add_executable(warptune_cli ${sources})
-warptune_compile_by_folder(warptune_cli)
+warptune_compile_together(warptune_cli)
 target_include_directories(warptune_cli PRIVATE .)
 target_include_directories(warptune_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(warptune_cli PRIVATE warptune fmt::fmt-header-only nlohmann_json::nlohmann_json benchmark::benchmark

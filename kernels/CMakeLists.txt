@@ -1,7 +1,7 @@
 # These see only the public headers.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(warptune_kernels OBJECT ${sources})
-warptune_compile_by_folder(warptune_kernels)
+warptune_compile_together(warptune_kernels)
 target_include_directories(warptune_kernels PRIVATE ${public_include_dirs})
 target_link_libraries(warptune_kernels PRIVATE Boost::headers)
 

@@ -12,8 +12,8 @@ add_library(warptune_runtime OBJECT ${sources})
 target_include_directories(warptune_runtime PRIVATE src)
 target_include_directories(warptune_runtime SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(warptune_runtime PUBLIC warptune_base warptune_cuda_headers PRIVATE Boost::context ${CMAKE_DL_LIBS})
-warptune_compile_by_folder(warptune_base)
-warptune_compile_by_folder(warptune_runtime)
+warptune_compile_together(warptune_base)
+warptune_compile_together(warptune_runtime)
 
 # These switch stacks, which the sanitizers cannot follow.
 set_source_files_properties(src/cpu/block_runner.cpp src/cpu/fibers.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

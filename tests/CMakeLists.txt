@@ -4,23 +4,27 @@ find_path(RAPIDCHECK_INCLUDE_DIR rapidcheck.h REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|(policy|driver)/.*)$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz/target.cpp|support/fixtures.cpp|(policy|driver)/.*)$")
 # The sanitizers' scripts build only these files of tests.
 if(WARPTUNE_TEST_FILES)
   list(FILTER sources EXCLUDE REGEX "_test.cpp$")
   list(APPEND sources ${WARPTUNE_TEST_FILES})
 endif()
+add_library(test_fixtures OBJECT support/fixtures.cpp)
+target_include_directories(test_fixtures PUBLIC . ${public_include_dirs})
+target_link_libraries(test_fixtures PUBLIC GTest::gmock Boost::headers)
+# The time goes into the library and the kernels, so optimising the tests would only slow the build.
+target_compile_options(test_fixtures PUBLIC -O0)
+
 add_executable(warptune-tests ${sources})
-warptune_compile_by_folder(warptune-tests)
+warptune_compile_together(warptune-tests BY_FOLDER)
 target_include_directories(warptune-tests SYSTEM PRIVATE ${RAPIDCHECK_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 # For the header-only parts that react to what no test can cause, such as a throttled GPU.
 target_include_directories(warptune-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
 target_include_directories(warptune-tests SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(warptune-tests PRIVATE warptune warptune-c raw_driver GTest::gmock ${RAPIDCHECK_LIBRARY}
+target_link_libraries(warptune-tests PRIVATE warptune warptune-c raw_driver test_fixtures ${RAPIDCHECK_LIBRARY}
                                              nlohmann_json::nlohmann_json benchmark::benchmark)
-# The time goes into the library and the kernels, so optimising the tests would only slow the build.
-target_compile_options(warptune-tests PRIVATE -O0)
-# But for these, whose references are sums of a billion terms.
+# Their references are sums of a billion terms.
 set_source_files_properties(kernels/array.cpp kernels/attention_test.cpp kernels/gemm_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 include(${PROJECT_SOURCE_DIR}/cmake/Fragments.cmake)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
@@ -33,12 +37,11 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/share/warptune/test-data ${PROJECT_BINAR
 
 # These reach into the library, to script its runners and to ask its policy, so they link its objects.
 file(GLOB policy_sources CONFIGURE_DEPENDS policy/*.cpp)
-add_executable(warptune-policy-tests ${policy_sources} support/fixtures.cpp)
-warptune_compile_by_folder(warptune-policy-tests)
-target_include_directories(warptune-policy-tests PRIVATE . ${public_include_dirs} ${PROJECT_SOURCE_DIR}/autotune/src)
-target_link_libraries(warptune-policy-tests PRIVATE warptune_base warptune_runtime warptune_autotune GTest::gmock
+add_executable(warptune-policy-tests ${policy_sources})
+warptune_compile_together(warptune-policy-tests)
+target_include_directories(warptune-policy-tests PRIVATE ${PROJECT_SOURCE_DIR}/autotune/src)
+target_link_libraries(warptune-policy-tests PRIVATE warptune_base warptune_runtime warptune_autotune test_fixtures
                                                     nlohmann_json::nlohmann_json)
-target_compile_options(warptune-policy-tests PRIVATE -O0)
 add_dependencies(warptune-policy-tests warptune)
 install(TARGETS warptune-policy-tests RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
@@ -46,10 +49,8 @@ install(TARGETS warptune-policy-tests RUNTIME DESTINATION bin COMPONENT tests EX
 add_library(stand-in-driver SHARED driver/stand_in.cpp)
 target_link_libraries(stand-in-driver PUBLIC warptune_cuda_headers PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
-add_executable(warptune-driver-tests driver/gpus_test.cpp support/fixtures.cpp)
-target_include_directories(warptune-driver-tests PRIVATE .)
-target_link_libraries(warptune-driver-tests PRIVATE warptune stand-in-driver GTest::gmock)
-target_compile_options(warptune-driver-tests PRIVATE -O0)
+add_executable(warptune-driver-tests driver/gpus_test.cpp)
+target_link_libraries(warptune-driver-tests PRIVATE warptune stand-in-driver test_fixtures)
 
 # scripts/fuzz builds this, with Clang.
 add_executable(warptune-fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/target.cpp)

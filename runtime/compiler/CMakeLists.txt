@@ -42,7 +42,7 @@ find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/compiler/host/")
 add_executable(warptune-compiler ${sources})
-warptune_compile_by_folder(warptune-compiler)
+warptune_compile_together(warptune-compiler BY_FOLDER)
 target_include_directories(warptune-compiler SYSTEM PRIVATE ${llvm_include_dir} ${NVRTC_INCLUDE_DIR})
 # The work is done inside LLVM, so optimising this glue further would only slow the build.
 target_compile_options(warptune-compiler PRIVATE -O1 -fno-rtti -Wno-nonnull)

@@ -191,9 +191,9 @@ json write_kernel(const KernelRecord& kernel, ContainerWriter& writer) {
   return out;
 }
 
-class Reader {
+class CaptureReader {
  public:
-  explicit Reader(const Container& container) : container_(container) {}
+  explicit CaptureReader(const Container& container) : container_(container) {}
 
   KernelRecord kernel(const json& in) {
     KernelRecord kernel{.name = in.at("name"), .identity = in.at("identity"), .problem = in.at("problem")};
@@ -324,7 +324,7 @@ std::vector<KernelRecord> decode_capture(std::string bytes, const std::string& o
   const Container container(std::make_shared<const std::string>(std::move(bytes)), capture_format, origin);
   std::vector<KernelRecord> kernels;
   container.unpack(0, [&](const json& root) {
-    Reader reader(container);
+    CaptureReader reader(container);
     for (const json& each : root.at("kernels")) kernels.push_back(reader.kernel(each));
   });
   return kernels;

@@ -16,7 +16,7 @@
 namespace warptune {
 namespace {
 
-constexpr std::size_t most_listed = 65'536;
+constexpr std::size_t most_recorded = 65'536;
 
 /// A constraint that is a function sees only the configuration, so the list of those that pass it can replace
 /// it.
@@ -27,8 +27,8 @@ Space without_functions(const ImplementationDefinition& implementation, const st
     return given;
   const ValidSpace valid(implementation, {.kernel = kernel}, nullptr, {});
   std::vector<Config> configs;
-  for (const Point& point : valid.list(most_listed + 1)) configs.push_back(valid.config(point));
-  if (configs.size() > most_listed)
+  for (const Point& point : valid.list(most_recorded + 1)) configs.push_back(valid.config(point));
+  if (configs.size() > most_recorded)
     throw OptionError(
         "a constraint is a function, and the space is too large to list; write it as an expression");
   Space space(configs);

@@ -16,7 +16,7 @@ constexpr std::size_t steps_for_a_point = 128;
 /// A constraint that is a function needs a whole `Config`, and may be Python's.
 constexpr std::size_t steps_of_a_function = 64;
 constexpr std::size_t steps_between_interrupts = std::size_t{1} << 18;
-constexpr std::size_t most_samples = 65'536;
+constexpr std::size_t most_drawn = 65'536;
 
 }  // namespace
 
@@ -100,7 +100,7 @@ ValidSpace::Walk::Dimensions ValidSpace::Walk::extend(std::size_t dimension) {
 void ValidSpace::Walk::add_samples() {
   std::set<Point> seen(found.begin(), found.end());
   std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): every host must draw the same
-  for (steps_ = 0; steps_ < most_steps && found.size() < most_samples;) {
+  for (steps_ = 0; steps_ < most_steps && found.size() < most_drawn;) {
     std::size_t dimension = 0;
     for (; dimension < dimensions_.size(); ++dimension) {
       assign(dimension, static_cast<std::uint32_t>(random() % dimensions_[dimension].values));

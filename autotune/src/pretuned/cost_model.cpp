@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t most_terms = 10;
 /// A first call waits for the fit, and more would not improve so few terms.
-constexpr std::size_t most_samples = 128;
+constexpr std::size_t most_fitted = 128;
 constexpr std::size_t samples_for_each_term = 3;
 constexpr std::size_t terms_for_each_size = 4;
 constexpr double least_time_us = 1e-3;
@@ -33,7 +33,7 @@ std::vector<double> CostModel::sizes_of(std::span<const Scalar> shape, double fl
 
 CostModel::CostModel(std::span<const Sample> samples) {
   if (samples.empty()) return;
-  const std::size_t count = std::min(samples.size(), most_samples);
+  const std::size_t count = std::min(samples.size(), most_fitted);
   std::vector<std::vector<double>> columns(terms_for_each_size * samples.front().sizes.size(),
                                            std::vector<double>(count));
   for (std::size_t row = 0; row < count; ++row) {

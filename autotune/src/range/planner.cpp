@@ -9,7 +9,6 @@
 namespace warptune {
 namespace {
 
-using Place = Chart::Place;
 using Prospect = Chart::Prospect;
 
 /// In octaves. Further from any search, a configuration that none has favoured may win.
@@ -41,7 +40,7 @@ class Planner {
   Planner(Chart& chart, Survey& survey) : chart_(chart), survey_(survey), places_(chart.places()) {}
 
   std::optional<NextProbe> plan(const Demand& demand) {
-    for (const Place& place : places_) consider_search(place);
+    for (const Chart::Place& place : places_) consider_search(place);
     if (best_) return best_;
     const std::vector<double> weights = weigh(demand);
     for (std::size_t index = 0; index < places_.size(); ++index) {
@@ -68,7 +67,7 @@ class Planner {
     return nearest;
   }
 
-  void consider_search(const Place& place) {
+  void consider_search(const Chart::Place& place) {
     if (place.probe != nullptr) return;
     // The largest shape comes first, since the smaller ones can then borrow its data.
     if (place.prospects.empty() || place.prospects.front().is_suspect) {
@@ -83,7 +82,7 @@ class Planner {
 
   /// Whether a constraint lets in configurations here that it kept out of every search, each of which tried
   /// all.
-  bool has_untried(const Place& place) {
+  bool has_untried(const Chart::Place& place) {
     const std::vector<Point>& valid = survey_.visit(place.spot).valid;
     if (!tried_) {
       tried_.emplace();
@@ -99,7 +98,7 @@ class Planner {
            !std::ranges::all_of(valid, [&](const Point& each) { return tried_->contains(each); });
   }
 
-  void consider_doubt(const Place& place, double weight) {
+  void consider_doubt(const Chart::Place& place, double weight) {
     if (place.probe != nullptr) return;
     double regret =
         distance_to_probe(place.spot, false) > reach_of_a_probe ? least_regret / weight_of_unused : 0;
@@ -109,9 +108,9 @@ class Planner {
   }
 
   /// Bisects a change of winner that the rounds do not explain, such as one from a branch in the kernel.
-  void consider_step(const Place& left, const Place& right, double weight) {
+  void consider_step(const Chart::Place& left, const Chart::Place& right, double weight) {
     if (left.probe == nullptr || right.probe == nullptr) return;
-    const auto find = [](const Place& place, const Place& winning) {
+    const auto find = [](const Chart::Place& place, const Chart::Place& winning) {
       const auto found =
           std::ranges::find(place.prospects, winning.prospects.front().config, &Prospect::config);
       return found != place.prospects.end() ? &*found : nullptr;
@@ -172,7 +171,7 @@ class Planner {
 
   Chart& chart_;
   Survey& survey_;
-  const std::vector<Place>& places_;
+  const std::vector<Chart::Place>& places_;
   std::optional<NextProbe> best_;
   std::optional<std::set<Point>> tried_;
   bool searches_try_all_ = true;

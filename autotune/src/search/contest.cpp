@@ -116,14 +116,14 @@ Config Contest::choose_winner() {
 
 /// Measures the best few again, back and forth, which cancels a steady drift. False if one was lost.
 bool Contest::measure_finalists(std::vector<Ledger::Contender>& finalists) {
-  constexpr std::size_t most_samples = 16;
+  constexpr std::size_t most_in_batch = 16;
   const auto cost = [&](const Ledger::Contender& each) { return ledger_.cost(each); };
   std::ranges::stable_sort(finalists, {}, cost);
   const double limit = cost_margin * cost(finalists.front());
   std::erase_if(finalists, [&](const Ledger::Contender& each) { return cost(each) > limit; });
   if (finalists.size() > most_finalists_by_cost)
     finalists.erase(finalists.begin() + most_finalists_by_cost, finalists.end());
-  const std::size_t count = batch_size(finalists.front().samples.estimate() / 10, most_samples);
+  const std::size_t count = batch_size(finalists.front().samples.estimate() / 10, most_in_batch);
   for (Ledger::Contender& each : finalists) each.samples = each.power = {};
   for (int round = 0; round < 2; ++round) {
     for (Ledger::Contender& each : finalists) {

@@ -9,7 +9,7 @@ namespace warptune {
 namespace {
 
 /// A larger space is divided without being listed.
-constexpr std::size_t most_listed = 65'536;
+constexpr std::size_t most_divided = 65'536;
 /// Devices of one kind differ by some percent, so each part sends those near its own best.
 constexpr double part_margin = 1.2;
 constexpr std::size_t finalists_of_a_part = 4;
@@ -17,10 +17,10 @@ constexpr std::size_t finalists_of_a_part = 4;
 }  // namespace
 
 bool keep_part(SearchProblem& problem, std::size_t part, std::size_t parts) {
-  const std::vector<Point> all = problem.list(most_listed + 1);
+  const std::vector<Point> all = problem.list(most_divided + 1);
   auto own = std::make_shared<std::set<Point>>();
   for (std::size_t index = part; index < all.size(); index += parts) own->insert(all[index]);
-  const bool is_listed = all.size() <= most_listed;
+  const bool is_listed = all.size() <= most_divided;
   const auto is_own = [=](const Point& point) {
     return is_listed ? own->contains(point)
                      : std::accumulate(point.begin(), point.end(), std::size_t{0}) % parts == part;

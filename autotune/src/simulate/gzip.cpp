@@ -1,6 +1,5 @@
 #include "simulate/gzip.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>

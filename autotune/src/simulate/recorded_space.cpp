@@ -15,11 +15,11 @@
 namespace warptune {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 constexpr std::size_t largest_file = std::size_t{512} << 20;
-constexpr std::size_t most_values = std::size_t{1} << 25;
-constexpr std::size_t most_parameters = 256;
+constexpr std::size_t most_recorded_values = std::size_t{1} << 25;
+constexpr std::size_t most_recorded_axes = 256;
 
 constexpr double microseconds_per_millisecond = 1000;
 /// Older versions of Kernel Tuner give this time to a failure.
@@ -27,53 +27,54 @@ constexpr double failure_time = 1e20;
 
 /// Kernel Tuner closes the cache and the document only when it finishes; until then each entry ends in a
 /// comma.
-Json parse_open_ended(std::string& text) {
-  check_json_limits(text, JsonFormat::text, most_values);
+SortedJson parse_open_ended(std::string& text) {
+  check_json_limits(text, JsonFormat::text, most_recorded_values);
   std::string cause;
   try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
+    return SortedJson::parse(text);
+  } catch (const SortedJson::exception& error) {
     cause = error.what();
   }
   text.erase(text.find_last_not_of(", \t\r\n") + 1);
   for (int braces = 1; braces <= 2; ++braces) {
     text += '}';
-    if (Json::accept(text)) return Json::parse(text);
+    if (SortedJson::accept(text)) return SortedJson::parse(text);
   }
   constexpr std::size_t longest_cause = 200;
   throw FileError("it is not JSON: " + cause.substr(cause.find(' ') + 1, longest_cause));
 }
 
-const Json& member(const Json& object, std::string_view name, Json::value_t type,
-                   const char* owner = "a Kernel Tuner cache file") {
+const SortedJson& member(const SortedJson& object, std::string_view name, SortedJson::value_t type,
+                         const char* owner = "a Kernel Tuner cache file") {
   const auto found = object.find(name);
   if (found != object.end() && found->type() == type) return *found;
-  throw FileError(fmt::format("it lacks the {} \"{}\" that {} has", Json(type).type_name(), name, owner));
+  throw FileError(
+      fmt::format("it lacks the {} \"{}\" that {} has", SortedJson(type).type_name(), name, owner));
 }
 
-std::string optional_text(const Json& object, const char* name) {
+std::string optional_text(const SortedJson& object, const char* name) {
   const auto found = object.find(name);
   return found != object.end() && found->is_string() ? found->get<std::string>() : std::string();
 }
 
-Value to_value(const Json& value, const std::string& parameter) {
+Value to_value(const SortedJson& value, const std::string& parameter) {
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number_integer()) return value.get<std::int64_t>();
   if (value.is_number()) return value.get<double>();
   if (value.is_string()) return value.get<std::string>();
-  if (std::ranges::any_of(value, &Json::is_structured))
+  if (std::ranges::any_of(value, &SortedJson::is_structured))
     throw FileError(
         fmt::format("a value of '{}' is nested; expected a number, text or a flat list", parameter));
   return value.dump();
 }
 
 void check_parameter_count(std::size_t count) {
-  if (count > most_parameters)
-    throw FileError(fmt::format("it has more than {} parameters", most_parameters));
+  if (count > most_recorded_axes)
+    throw FileError(fmt::format("it has more than {} parameters", most_recorded_axes));
 }
 
 /// A cache that was reused with other parameter lists has values that its header lacks, so those are added.
-Point read_point(const std::string& key, const Json& entry, std::vector<IndexedAxis>& axes) {
+Point read_point(const std::string& key, const SortedJson& entry, std::vector<IndexedAxis>& axes) {
   Point point;
   for (IndexedAxis& axis : axes) {
     const auto found = entry.find(axis.name());
@@ -83,7 +84,7 @@ Point read_point(const std::string& key, const Json& entry, std::vector<IndexedA
   return point;
 }
 
-std::optional<double> to_time_us(const std::string& key, const Json& time, double unit_us) {
+std::optional<double> to_time_us(const std::string& key, const SortedJson& time, double unit_us) {
   if (time.is_string() || time.is_null()) return std::nullopt;
   if (!time.is_number() || !(time.get<double>() * unit_us > 0)) {
     throw FileError(
@@ -95,25 +96,25 @@ std::optional<double> to_time_us(const std::string& key, const Json& time, doubl
 
 // Kernel Tuner's cache
 
-std::vector<IndexedAxis> read_cache_axes(const Json& document) {
-  const Json& values = member(document, "tune_params", Json::value_t::object);
-  const Json& names = member(document, "tune_params_keys", Json::value_t::array);
+std::vector<IndexedAxis> read_cache_axes(const SortedJson& document) {
+  const SortedJson& values = member(document, "tune_params", SortedJson::value_t::object);
+  const SortedJson& names = member(document, "tune_params_keys", SortedJson::value_t::array);
   check_parameter_count(names.size());
   std::vector<IndexedAxis> axes;
-  for (const Json& name : names) {
+  for (const SortedJson& name : names) {
     if (!name.is_string() || std::ranges::count(axes, name.get<std::string>(), &IndexedAxis::name) != 0)
       throw FileError("\"tune_params_keys\" must hold the parameters' names, each once");
     IndexedAxis& axis = axes.emplace_back(name.get<std::string>());
-    for (const Json& value : member(values, axis.name(), Json::value_t::array))
+    for (const SortedJson& value : member(values, axis.name(), SortedJson::value_t::array))
       axis.index_of(to_value(value, axis.name()));
   }
   return axes;
 }
 
-RecordedSpace read_cache(const Json& document) {
+RecordedSpace read_cache(const SortedJson& document) {
   if (!document.contains("cache"))
     throw FileError(R"(it has neither the "cache" of a Kernel Tuner cache file nor the "results" of T4)");
-  const Json& entries = member(document, "cache", Json::value_t::object);
+  const SortedJson& entries = member(document, "cache", SortedJson::value_t::object);
   RecordedSpace space{.kernel = optional_text(document, "kernel_name"),
                       .device = optional_text(document, "device_name")};
   std::vector<IndexedAxis> axes = read_cache_axes(document);
@@ -151,27 +152,28 @@ double microseconds_in(const std::string& unit, double if_empty) {
                   " is unknown; give seconds, milliseconds, microseconds or nanoseconds");
 }
 
-const Json& configuration_of(const Json& result) {
-  return member(result, "configuration", Json::value_t::object, "each T4 result");
+const SortedJson& configuration_of(const SortedJson& result) {
+  return member(result, "configuration", SortedJson::value_t::object, "each T4 result");
 }
 
 /// A result that breaks a constraint is no part of the space.
-bool is_in_space(const Json& result) { return optional_text(result, "invalidity") != "constraints"; }
+bool is_in_space(const SortedJson& result) { return optional_text(result, "invalidity") != "constraints"; }
 
 /// T4 lists no axes, so they come from the results. Numbers are sorted, so that the order in which a search
 /// happened to measure them gives nothing away.
-std::vector<IndexedAxis> read_t4_axes(const Json& results, std::string_view json) {
+std::vector<IndexedAxis> read_t4_axes(const SortedJson& results, std::string_view bytes) {
   std::vector<IndexedAxis> axes;
   if (results.empty()) return axes;
-  const Json& first = configuration_of(results.front());
+  const SortedJson& first = configuration_of(results.front());
   check_parameter_count(first.size());
   for (const auto& item : first.items()) axes.emplace_back(item.key());
   // The parser sorts an object's names, so their order comes from the text.
-  const std::string_view written = json.substr(std::min(json.find("\"configuration\""), json.size()), 16'384);
+  const std::string_view written =
+      bytes.substr(std::min(bytes.find("\"configuration\""), bytes.size()), 16'384);
   std::ranges::stable_sort(axes, {},
                            [&](const IndexedAxis& axis) { return written.find('"' + axis.name() + "\":"); });
   for (std::size_t index = 0; index < results.size(); ++index) {
-    const Json& configuration = configuration_of(results[index]);
+    const SortedJson& configuration = configuration_of(results[index]);
     if (configuration.size() > axes.size())
       throw FileError(fmt::format("the entry \"results[{}]\" has more parameters than the first", index));
     if (is_in_space(results[index])) read_point(fmt::format("results[{}]", index), configuration, axes);
@@ -180,16 +182,16 @@ std::vector<IndexedAxis> read_t4_axes(const Json& results, std::string_view json
   return axes;
 }
 
-std::optional<double> read_t4_time_us(const std::string& key, const Json& result, double unit_us) {
+std::optional<double> read_t4_time_us(const std::string& key, const SortedJson& result, double unit_us) {
   const std::string invalidity = optional_text(result, "invalidity");
   const auto correctness = result.find("correctness");
   const bool is_wrong = correctness != result.end() && (*correctness == 0 || *correctness == false);
   if (is_wrong || (!invalidity.empty() && invalidity != "correct")) return std::nullopt;
 
-  const Json* times = nullptr;
+  const SortedJson* times = nullptr;
   if (result.contains("times") && result["times"].contains("runtimes")) times = &result["times"]["runtimes"];
   if (result.contains("measurements")) {
-    for (const Json& measurement : result["measurements"]) {
+    for (const SortedJson& measurement : result["measurements"]) {
       if (text::lower(optional_text(measurement, "name")) != "time" || !measurement.contains("value"))
         continue;
       times = &measurement["value"];
@@ -201,7 +203,7 @@ std::optional<double> read_t4_time_us(const std::string& key, const Json& result
     throw FileError(fmt::format("the entry \"{}\" has no measurement named 'time', and no runtimes", key));
   // A lone number iterates as a list of one.
   double sum = 0;
-  for (const Json& time : *times) {
+  for (const SortedJson& time : *times) {
     const std::optional<double> time_us = to_time_us(key, time, unit_us);
     if (!time_us) return std::nullopt;
     sum += *time_us;
@@ -209,12 +211,12 @@ std::optional<double> read_t4_time_us(const std::string& key, const Json& result
   return sum / static_cast<double>(times->size());
 }
 
-RecordedSpace read_t4(const Json& document, std::string_view json) {
-  const Json& results = member(document, "results", Json::value_t::array, "a T4 file");
+RecordedSpace read_t4(const SortedJson& document, std::string_view bytes) {
+  const SortedJson& results = member(document, "results", SortedJson::value_t::array, "a T4 file");
   const std::string unit =
       document.contains("metadata") ? optional_text(document["metadata"], "timeunit") : "";
   const double unit_us = microseconds_in(unit, microseconds_per_millisecond);
-  std::vector<IndexedAxis> axes = read_t4_axes(results, json);
+  std::vector<IndexedAxis> axes = read_t4_axes(results, bytes);
   RecordedSpace space;
   for (std::size_t index = 0; index < results.size(); ++index) {
     if (!is_in_space(results[index])) continue;
@@ -235,7 +237,7 @@ RecordedSpace RecordedSpace::load(const std::filesystem::path& path) {
   try {
     if (is_gzip(bytes)) bytes = gunzip(bytes, largest_file);
     bytes = decode_text(std::move(bytes));
-    const Json document = parse_open_ended(bytes);
+    const SortedJson document = parse_open_ended(bytes);
     const bool is_t4 = document.contains("results") && !document.contains("cache");
     RecordedSpace space = is_t4 ? read_t4(document, bytes) : read_cache(document);
     if (std::ranges::none_of(space.times_us, [](const auto& each) { return each.second.has_value(); }))

@@ -15,7 +15,7 @@
 namespace warptune {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t largest_npy = std::size_t{16} << 30;
 /// As in NumPy.
 constexpr std::size_t most_axes = 64;
@@ -74,8 +74,9 @@ void to_row_major(HostArray& array, std::size_t element) {
 HostArray decode(std::string_view file) {
   if (file.starts_with("PK")) throw FileError("it is a .npz archive; save the one array with numpy.save");
   constexpr std::size_t length_offset = 8;
-  if (!file.starts_with(magic) || file.size() < length_offset + 4) throw FileError("it is not a .npy file");
-  const int version = static_cast<unsigned char>(file[magic.size()]);
+  if (!file.starts_with(npy_magic) || file.size() < length_offset + 4)
+    throw FileError("it is not a .npy file");
+  const int version = static_cast<unsigned char>(file[npy_magic.size()]);
   if (version < 1 || version > 3)
     throw FileError(fmt::format("it has .npy version {}, but 1 to 3 are read", version));
   const std::size_t length_bytes = version == 1 ? 2 : 4;
@@ -158,7 +159,7 @@ void save_npy(const std::filesystem::path& path, const HostArray& array) {
   // The data starts at a multiple of 64 bytes.
   constexpr std::size_t preamble = 10;
   header.append(63 - ((preamble + header.size()) % 64), ' ').push_back('\n');
-  std::string file(magic);
+  std::string file(npy_magic);
   file += {'\1', '\0', static_cast<char>(header.size() & 0xFF), static_cast<char>(header.size() >> 8)};
   file += header;
   file.append(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());

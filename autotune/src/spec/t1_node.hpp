@@ -35,7 +35,7 @@ class T1Node {
   void warn(const std::string& problem) const;
 
  private:
-  [[nodiscard]] T1Node child(const nlohmann::json* json, const std::string& step) const;
+  [[nodiscard]] T1Node child(const nlohmann::json* element, const std::string& step) const;
 
   /// Keeps the whole document alive.
   std::shared_ptr<const nlohmann::json> json_;

@@ -14,7 +14,7 @@ namespace {
 using List = std::vector<Value>;
 
 constexpr int deepest = 16;
-constexpr std::size_t longest_list = 65'536;
+constexpr std::size_t most_in_list = 65'536;
 constexpr std::size_t longest_item = 1024;
 /// In characters evaluated or copied.
 constexpr std::size_t most_effort = 8'000'000;
@@ -91,7 +91,7 @@ class ListParser {
   }
 
   void append(List& values, Value value) {
-    if (values.size() == longest_list) fail(fmt::format("a list has more than {} values", longest_list));
+    if (values.size() == most_in_list) fail(fmt::format("a list has more than {} values", most_in_list));
     spend(value.text().size());
     values.push_back(std::move(value));
   }

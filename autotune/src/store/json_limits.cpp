@@ -50,16 +50,16 @@ class LimitCheck final : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-void check_json_limits(std::string_view json, JsonFormat format, std::size_t most_values) {
+void check_json_limits(std::string_view bytes, JsonFormat format, std::size_t most_values) {
   LimitCheck check(most_values);
   if (format == JsonFormat::msgpack) {
-    nlohmann::json::sax_parse(json, &check, nlohmann::json::input_format_t::msgpack);
+    nlohmann::json::sax_parse(bytes, &check, nlohmann::json::input_format_t::msgpack);
     return;
   }
   // Text is only skimmed, since parsing it twice would slow large tables.
   bool in_string = false;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char letter = json[at];
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const char letter = bytes[at];
     if (letter == '"') {
       in_string = !in_string;
     } else if (in_string) {

@@ -12,6 +12,6 @@ enum class JsonFormat : std::uint8_t { text, msgpack };
 
 /// Throws a FileError for a document that is too deep or too large. The JSON library recurses as it reads,
 /// copies and compares, and has no limit of its own. Other faults are left to its parser.
-void check_json_limits(std::string_view json, JsonFormat format, std::size_t most_values = SIZE_MAX);
+void check_json_limits(std::string_view bytes, JsonFormat format, std::size_t most_values = SIZE_MAX);
 
 }  // namespace warptune

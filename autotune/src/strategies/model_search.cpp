@@ -16,7 +16,7 @@ namespace {
 /// large as leaves the budget this many rounds.
 constexpr std::size_t least_rounds = 16;
 constexpr std::size_t smallest_batch = 2;
-constexpr std::size_t largest_batch = 8;
+constexpr std::size_t most_proposed = 8;
 constexpr std::size_t opening_size = 8;
 /// Starts can all mislead in the same way, so the rest of the opening is random.
 constexpr std::size_t most_opening_starts = 5;
@@ -40,7 +40,7 @@ class ModelSearch final : public Strategy {
       : problem_(&problem),
         sampler_(problem),
         transfer_(problem),
-        batch_size_(std::clamp(problem.budget / least_rounds, smallest_batch, largest_batch)),
+        batch_size_(std::clamp(problem.budget / least_rounds, smallest_batch, most_proposed)),
         starts_(problem.starts),
         model_(transfer_.features(), transfer_.trends()) {
     starts_.resize(std::min(starts_.size(), most_opening_starts));
@@ -145,7 +145,7 @@ class ModelSearch final : public Strategy {
         samples_.size() + left_out_ == results_.size() &&
         std::ranges::all_of(samples_, [&](const Point& each) { return results_.contains(each); });
     if (!relearn && up_to_date && !sampler_.whole_space().empty() &&
-        samples_.size() + largest_batch <= most_samples)
+        samples_.size() + most_proposed <= most_samples)
       return;
 
     if (sampler_.whole_space().empty() || candidates_.empty()) {

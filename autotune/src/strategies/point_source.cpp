@@ -5,7 +5,7 @@
 namespace warptune {
 namespace {
 
-constexpr std::size_t most_listed = 32768;
+constexpr std::size_t most_enumerated = 32768;
 /// Guesses that estimate how many points are valid. They stop once enough have hit.
 constexpr std::size_t survey_guesses = 65536;
 constexpr std::size_t survey_hits = 64;
@@ -30,17 +30,17 @@ PointSource::PointSource(const SearchProblem& problem)
     if (problem.dimensions[index].values.size() > 1) free_dimensions_.push_back(index);
   }
   // Listing may visit every combination, so it is not tried on a space that is plainly too large.
-  if (combinations(problem) > most_listed) {
+  if (combinations(problem) > most_enumerated) {
     std::size_t guesses = 0;
     for (; guesses < survey_guesses && walkers_.size() < survey_hits; ++guesses) {
       if (std::optional<Point> point = guess()) walkers_.push_back(std::move(*point));
     }
     const double valid_share = static_cast<double>(walkers_.size()) / static_cast<double>(guesses);
-    if (walkers_.size() >= hits_to_trust && valid_share * combinations(problem) > 2 * most_listed) return;
+    if (walkers_.size() >= hits_to_trust && valid_share * combinations(problem) > 2 * most_enumerated) return;
   }
-  std::vector<Point> listed = problem.list(most_listed + 1);
+  std::vector<Point> listed = problem.list(most_enumerated + 1);
   for (std::size_t left = listed.size(); left > 1; --left) std::swap(listed[left - 1], listed[below(left)]);
-  if (listed.size() <= most_listed) {
+  if (listed.size() <= most_enumerated) {
     whole_space_ = std::move(listed);
     return;
   }

@@ -12,7 +12,7 @@ namespace {
 /// Far longer than a batch takes to enqueue.
 constexpr std::uint64_t patience_ns = 20'000'000;
 /// The driver's queue is finite, and a launch that does not fit would wait for the closed gate.
-constexpr std::size_t largest_batch = 16;
+constexpr std::size_t most_launches = 16;
 constexpr int attempts = 3;
 
 }  // namespace
@@ -71,8 +71,8 @@ bool BatchTimer::run_batch(std::size_t first, std::span<double> times, Timer::Wo
 std::vector<double> BatchTimer::time(std::size_t samples, Timer::Work prepare, Timer::Work work,
                                      FunctionRef<void()> after_batch) {
   std::vector<double> times(samples);
-  for (std::size_t first = 0; first < samples; first += largest_batch) {
-    const std::span batch = std::span(times).subspan(first, std::min(samples - first, largest_batch));
+  for (std::size_t first = 0; first < samples; first += most_launches) {
+    const std::span batch = std::span(times).subspan(first, std::min(samples - first, most_launches));
     bool has_held = false;
     for (int attempt = 0; attempt < attempts && !has_held; ++attempt) {
       has_held = run_batch(first, batch, prepare, work);

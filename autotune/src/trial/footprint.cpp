@@ -29,9 +29,9 @@ struct Reach {
   [[nodiscard]] bool overlaps(const Reach& other) const { return begin < other.end && other.begin < end; }
 };
 
-class Survey {
+class BufferSurvey {
  public:
-  Survey(const Signature& interface, const Extents& extents, const Call& call)
+  BufferSurvey(const Signature& interface, const Extents& extents, const Call& call)
       : kernel_(interface.name), extents_(extents), call_(call) {
     for (std::size_t position = 0; position < interface.parameters.size(); ++position) {
       add_argument(interface.parameters[position], call.arguments[position]);
@@ -225,7 +225,7 @@ const std::byte* Footprint::content_at(std::uintptr_t address) const {
 
 Footprint find_footprint(const Signature& interface, const Extents& extents, const Call& call,
                          const char* elsewhere) {
-  return Survey(interface, extents, call).finish(elsewhere);
+  return BufferSurvey(interface, extents, call).finish(elsewhere);
 }
 
 }  // namespace warptune
