@@ -15,7 +15,7 @@ constexpr int slabs = V_DEPTH > 384 ? 2 : 1;
 using Sums = tl::Accumulator<64, V_DEPTH / 2 / slabs, tl::WarpGroup>;
 
 struct Memory {
-  tl::Ring<Keys, STAGES> k;
+  tl::Ring<Keys, STAGES, sharers> k;
   tl::Ring<tl::SharedTile<TYPE, 64, DEPTH>, 1> q;
   /// A step's weights. There is room for the other members only in the padding after its barriers.
   [[no_unique_address]] tl::Ring<tl::SharedTile<TYPE, 64, BN>, 1> handover;
@@ -106,13 +106,14 @@ __device__ __forceinline__ void run_warp_groups(const Problem& problem, Memory& 
   const unsigned group = tl::warp_index() / 4;
   Pieces pieces(problem, memory.pieces, partials, 0);
   if (group == 3) {
-    tl::shrink_registers<56>();
+    tl::shrink_registers<72>();
     WARPTUNE_INLINED produce();
   } else if (group == 2) {
     tl::shrink_registers<120>();
     weigh_keys(memory, pieces);
   } else {
-    tl::grow_registers<168>();
+    tl::grow_registers<160>();
     sum_values(memory, pieces, static_cast<int>(group) * V_DEPTH / 2);
+    if constexpr (sharers > 1) tl::outlive_cluster();
   }
 }

@@ -8,6 +8,14 @@
 #include "shares.cuh"
 #include "tile_queue.cuh"
 
+/// The blocks of a cluster. Two take the same pieces for different heads, and each loads half of the keys for
+/// both.
+#if LATENT && TWINS && BLOCKS
+constexpr int sharers = 2;
+#else
+constexpr int sharers = 1;
+#endif
+
 /// A tile and some blocks of its keys, which are taken from the last to the first.
 struct Piece {
   TileRows rows;
@@ -93,6 +101,21 @@ struct Cache {
   int size;
 };
 
+template <class Rows>
+__device__ __forceinline__ void load_boxes(const Rows& rows, const CUtensorMap& map, const int (&at)[4],
+                                           tl::Barrier& full, tl::Access how) {
+  if constexpr (sharers == 1) {
+    tl::tma_load(rows, map, at, full, how);
+  } else {
+#pragma unroll
+    for (int first = 0; first < Rows::columns; first += 64 * sharers) {
+      if (const int left = first + (64 * static_cast<int>(blockIdx.x % sharers)); left < Rows::columns)
+        tl::tma_broadcast(tl::part<Rows::rows, 64>(rows, 0, left), map, {at[0], at[1], at[2], left}, full,
+                          0b11);
+    }
+  }
+}
+
 /// TMA takes a block in boxes that stay within pages. Values that no query may see can be anything, and NaN
 /// would show even under a weight of zero. So a block with such values is gathered, as are small pages.
 template <bool HasValues, class Ring>
@@ -136,7 +159,7 @@ __device__ __forceinline__ void load_blocks(const Problem& problem, PieceRing& p
           const int at[4] = {__shfl_sync(~0U, page, lane), piece.rows.kv_head, __shfl_sync(~0U, place, lane),
                              0};
           const auto rows = tl::part<least_box, columns>(slot.stage, lane * box, 0);
-          if (tl::is_elected()) tl::tma_load(rows, cache.map, at, slot.full, piece.how);
+          if (tl::is_elected()) load_boxes(rows, cache.map, at, slot.full, piece.how);
         }
       }
       page = next_page;

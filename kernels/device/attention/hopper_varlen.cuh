@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
 #endif
     memory.init();
   }
-  __syncthreads();
+  tl::sync_after_init<sharers>();
   tl::follow_last_kernel();
   const Problem problem = ATTENTION_PROBLEM;
   run_warp_groups(problem, memory, partials, [&] {

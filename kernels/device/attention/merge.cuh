@@ -20,29 +20,17 @@ struct alignas(16) Quad {
   }
 };
 
-/// A block makes one head of one query of one split. A warp takes 128 columns, and those with the same
-/// columns divide the shares.
-__global__ void __launch_bounds__(128)
-    attention_merge(ATTENTION_PARAMETERS, const Partial* partials, const Split* splits) {
+/// A warp takes 128 columns, and those with the same columns divide the shares.
+__device__ __forceinline__ void merge_head(const Problem& problem, const Partial* partials,
+                                           const Split& split, int query, int head) {
   constexpr int ways = V_DEPTH <= 128 ? 4 : (V_DEPTH <= 256 ? 2 : 1);
   constexpr int threads_across = 128 / ways;
   constexpr int at_once = 5;
-  const Problem problem = ATTENTION_PROBLEM;
-  const int head = static_cast<int>(blockIdx.x);
-  const int query = static_cast<int>(blockIdx.y);
   const int way = static_cast<int>(threadIdx.x / threads_across);
   const int column = static_cast<int>(threadIdx.x % threads_across) * 4;
   const int tiles = tiles_for_a_head(problem);
   const int row = (query * problem.group()) + (head % problem.group());
   const int block = (head / problem.group() * tiles) + (row / BM);
-  // Nobody notes a sequence that has no queries. Decoding has waited for whatever wrote the starts.
-  const int index = static_cast<int>(blockIdx.z);
-  const bool is_noted = gridDim.z != batch || problem.first_token(index + 1) > problem.first_token(index);
-  tl::follow_last_kernel();
-  if (!is_noted) return;
-  const Split split = splits[blockIdx.z];
-  if (split.shares <= 1 || query >= split.queries) return;
-
   Quad whole;
 #pragma unroll 1
   for (int first = way; first < split.shares && column < problem.v_size; first += at_once * ways) {
@@ -52,8 +40,9 @@ __global__ void __launch_bounds__(128)
       const int share = first + (own * ways);
       if (share >= split.shares) continue;
       const Partial& partial =
-          partials[(((2 * (split.first_share + share)) + (share == 0 ? 1 : 0)) * tiles * kv_heads) + block];
-      parts[own] = {reinterpret_cast<const float4&>(partial.sums[row % BM][column]),
+          partials[(((2 * (split.first_share + share)) + (share == 0 ? 1 : 0)) * tiles * problem.kv_heads) +
+                   block];
+      parts[own] = {*reinterpret_cast<const float4*>(&partial.sums[row % BM][column]),
                     partial.masses[row % BM]};
     }
 #pragma unroll
@@ -61,6 +50,7 @@ __global__ void __launch_bounds__(128)
   }
   if constexpr (ways > 1) {
     auto& of_threads = tl::shared_memory<Quad[128]>();
+    __syncthreads();
     of_threads[threadIdx.x] = whole;
     __syncthreads();
     if (way != 0) return;
@@ -75,4 +65,22 @@ __global__ void __launch_bounds__(128)
       tl::detail::round_pair<TYPE>(factor * whole.sums.x, factor * whole.sums.y),
       tl::detail::round_pair<TYPE>(factor * whole.sums.z, factor * whole.sums.w)};
   if (problem.lse != nullptr && column == 0) problem.lse_of(sequence, query, head) = with_sink.log();
+}
+
+/// A block makes some heads of one query of one split. Often none was cut, so a block for each head would
+/// only cost their launches.
+__global__ void __launch_bounds__(128)
+    attention_merge(ATTENTION_PARAMETERS, const Partial* partials, const Split* splits) {
+  const Problem problem = ATTENTION_PROBLEM;
+  const int query = static_cast<int>(blockIdx.y);
+  // Nobody notes a sequence that has no queries. Decoding has waited for whatever wrote the starts.
+  const int index = static_cast<int>(blockIdx.z);
+  const bool is_noted = gridDim.z != batch || problem.first_token(index + 1) > problem.first_token(index);
+  tl::follow_last_kernel();
+  if (!is_noted) return;
+  const Split split = splits[blockIdx.z];
+  if (split.shares <= 1 || query >= split.queries) return;
+#pragma unroll 1
+  for (auto head = static_cast<int>(blockIdx.x); head < heads; head += static_cast<int>(gridDim.x))
+    merge_head(problem, partials, split, query, head);
 }

@@ -53,15 +53,17 @@ class Share {
  public:
   __device__ explicit Share(const Problem& problem)
       : tiles_(tiles_for_a_head(problem)), blocks_(tiles_ * problem.kv_heads) {
-    const auto steps_from = [&](int first) {
-      const int index = first + static_cast<int>(tl::lane_index());
+    const auto lane = static_cast<int>(tl::lane_index());
+    const auto steps_at = [&](int index) {
       return tl::full<Lanes>(index < problem.batch ? steps_of(problem, problem.sequence(index)) : 0);
     };
     Lanes all{};
     int most = 1;
+    // A lane has neighbouring sequences here, so that only the first turn waits for memory.
+    const int turns = tl::cdiv(problem.batch, 32);
 #pragma unroll 1
-    for (int first = 0; first < problem.batch; first += 32) {
-      const Lanes own = steps_from(first);
+    for (int turn = 0; turn < turns; ++turn) {
+      const Lanes own = steps_at((lane * turns) + turn);
       all += own;
       most = max(most, static_cast<int>(own.own(0, 0)));
     }
@@ -75,7 +77,7 @@ class Share {
     if (steps_ <= 0) return;
     skipped_ = number() * size_;
     for (;; sequence_ += 32) {
-      const Lanes own = steps_from(sequence_);
+      const Lanes own = steps_at(sequence_ + lane);
       const auto is_before = tl::row_cumsum(own) <= skipped_;
       skipped_ -= tl::total_sum(tl::where(is_before, own, int64_t{0}));
       if (const int before = __popc(__ballot_sync(~0U, is_before.own(0, 0))); before < 32) {

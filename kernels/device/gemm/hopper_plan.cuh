@@ -121,9 +121,7 @@ __device__ __forceinline__ void start(Ring& ring, unsigned arrivals, const Maps&
   const unsigned warp = tl::warp_index();
   if (warp == 1 && tl::is_elected()) (tl::prefetch(maps), ...);
   if (warp == 0 && tl::is_elected()) ring.init(consumer_warps, arrivals);
-  if constexpr (sharers > 1) tl::cluster_arrive_relaxed();
-  __syncthreads();
-  if constexpr (sharers > 1) tl::cluster_wait();
+  tl::sync_after_init<sharers>();
 }
 
 /// Adds up the blocks' parts of a split sum, through stages that are no longer needed. The warps at one place
@@ -160,9 +158,5 @@ __device__ __forceinline__ bool gather_split(Sums& sums, Ring& ring, int rows) {
 
 /// A block's shared memory must outlive what the others do to it.
 __device__ __forceinline__ void finish() {
-  if constexpr (cluster > 1) {
-    __syncwarp();
-    tl::cluster_arrive_relaxed();
-    tl::cluster_wait();
-  }
+  if constexpr (cluster > 1) tl::outlive_cluster();
 }

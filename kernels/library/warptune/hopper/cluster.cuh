@@ -21,6 +21,21 @@ __device__ __forceinline__ void cluster_sync() {
   cluster_wait();
 }
 
+/// After it, all `Blocks` of a cluster may use the barriers that any has initialised and published.
+template <int Blocks>
+__device__ __forceinline__ void sync_after_init() {
+  if constexpr (Blocks > 1) cluster_arrive_relaxed();
+  __syncthreads();
+  if constexpr (Blocks > 1) cluster_wait();
+}
+
+/// For a warp's end. It keeps the block's shared memory until no other block can touch it.
+__device__ __forceinline__ void outlive_cluster() {
+  __syncwarp();
+  cluster_arrive_relaxed();
+  cluster_wait();
+}
+
 /// The same variable of shared memory in another block of the cluster.
 template <class Variable>
 __device__ __forceinline__ Variable& in_block(unsigned rank, Variable& variable) {

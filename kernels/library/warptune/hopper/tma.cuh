@@ -107,6 +107,14 @@ __device__ __forceinline__ void tma_load(const Target& tile, const Map& map, con
   detail::copy_boxes<detail::Copy::load>(tile.whole(), map, at, how, barrier.address(), 0);
 }
 
+/// One block fills the same tile in all whose ranks in the cluster are the bits of `mask`. The barrier of
+/// each counts the bytes.
+template <InShared Target, int Rank, class Map>
+__device__ __forceinline__ void tma_broadcast(const Target& tile, const Map& map, const int (&at)[Rank],
+                                              Barrier& barrier, uint16_t mask) {
+  detail::copy_boxes<detail::Copy::multicast>(tile.whole(), map, at, plain_access, barrier.address(), mask);
+}
+
 /// Fills the same tile in `Blocks` blocks of the cluster, whose ranks are the bits of `mask`. Each calls it
 /// with its own `share`, from 0, and loads that part of the rows for all. The map's box has a share's rows.
 template <int Blocks, class Element, int Rows, int Columns, int Rank, class Map>
