@@ -112,7 +112,7 @@ def gemm_int4() -> Iterator[Case]:
         theirs = torch._convert_weight_to_int4pack(nibbles[:, ::2] << 4 | nibbles[:, 1::2], 8)
         their_scales = torch.stack([scales, 0 * scales], -1)
         wide = (nibbles.bfloat16() - 8) * scales.T.repeat_interleave(128, 1)
-        for m in 1, 16, 64, 128, 512:
+        for m in 1, 16, 32, 64, 128, 200, 256, 512:
             a = normal(m, k)
             peers = {
                 "pytorch": functools.partial(torch._weight_int4pack_mm, a, theirs, 128, their_scales),

@@ -156,6 +156,19 @@ def test_4_bit_weights_may_be_in_groups(seeded, layout, scale_depth):
     close(out, gate.relu() * up, 0.03)
 
 
+@pytest.mark.parametrize(("rows", "scale_depth"), [(16, 192), (7, 32)])
+def test_few_rows_take_the_options_of_groups(seeded, rows, scale_depth):
+    given, weights = int4_checkpoint("awq", [1], 384, 576, scale_depth, True)
+    a, bias, out = torch.randn(3, 576).half(), torch.randn(1, 384).half(), torch.full((rows, 192), 7.0).half()
+    gather, scatter, used = torch.randint(3, [rows]).int(), torch.randperm(rows).int(), rows - 2
+    options = {"gather": gather, "scatter": scatter, "bias": bias, "activation": "relu", "gated": True}
+    wt.gemm_int4(a, wt.reorder_int4("awq", *given), integers([used]), **options, out=out)
+    gate, up = (a[gather].double() @ weights[0].double().T + bias).chunk(2, -1)
+    close(out[scatter[:used]], (gate.relu() * up)[:used], 0.02)
+    assert (out[scatter[used:]] == 7).all()
+    assert_all_passed_the_reference("gemm_int4")
+
+
 def test_what_does_not_fit_is_refused(seeded):
     given, _ = int4_checkpoint("awq", [2], 64, 128, 64, True)
     weights, a = wt.reorder_int4("awq", *given), torch.ones(4, 128).half()

@@ -3,17 +3,15 @@
 // Weights of 4 bits, as reorder_int4 leaves them: for each 64 lines and 64 of the depth, 16 bytes for each of
 // 128 threads. A thread's 32 values are those that it gives the tensor cores, so it widens them in registers.
 
+#include "int4_values.cuh"
 #include "stage.cuh"
 
-/// With scales of one byte, it is MXFP4: floats of 4 bits, and powers of two. Else a value is (integer -
-/// zero) * scale, and without zeros those are 8. Scales and zeros are stored groups x scale rows x N.
+/// Scales and zeros are stored groups x scale rows x N.
 template <int Depth, int ScaleDepth, class Scale, bool HasZeros, tl::Access How>
 struct Int4Weights {
   using Input = TYPE;
   static constexpr int depth = Depth;
   static constexpr int pending = 0;
-  static constexpr bool is_mxfp4 = sizeof(Scale) == 1;
-  static constexpr bool is_half = tl::detail::is_same<TYPE, __half>;
   static constexpr int scale_rows = tl::cdiv(Depth, ScaleDepth);
 
   const int* values;
@@ -106,11 +104,13 @@ struct Int4Weights {
         const int down = index % 2;
         if (const int k = left + (8 * (index / 2)); k % ScaleDepth == 0) {
           const int place = Sums::row(down);
-          lines[slab][down] =
-              line_of(stage.scales.factors[k / ScaleDepth][first_slab + slab][place],
-                      HasZeros ? stage.scales.zeros[k / ScaleDepth][first_slab + slab][place] : 8);
+          lines[slab][down] = {
+              Values::factors_of(stage.scales.factors[k / ScaleDepth][first_slab + slab][place]),
+              Values::zeros_of(HasZeros ? stage.scales.zeros[k / ScaleDepth][first_slab + slab][place] : 8)};
         }
-        wide.values[down][index / 2] = widen((&words.x)[index / 4] >> (index % 4 * 4), lines[slab][down]);
+        const Line& line = lines[slab][down];
+        wide.values[down][index / 2] = tl::detail::from_bits<uint32_t>(
+            Values::widen((&words.x)[index / 4] >> (index % 4 * 4), line.zeros) * line.factors);
       }
       tl::dot_async(sums[slab], wide, stage.template operand<Sums::columns>(0, left));
       // So that only two pieces take registers.
@@ -120,46 +120,10 @@ struct Int4Weights {
   }
 
  private:
-  using Pair = tl::detail::Choose<is_half, __half2, __nv_bfloat162>;
-
-  /// Two equal floats whose last bit counts 1.
-  static constexpr uint32_t base = is_half ? 0x64006400 : 0x43004300;
+  using Values = Nibbles<Scale>;
 
   struct Line {
-    Pair scale;
-    Pair zero;
+    typename Values::Pair factors;
+    typename Values::Pair zeros;
   };
-
-  __device__ __forceinline__ static Pair pair_of(uint32_t bits) { return tl::detail::from_bits<Pair>(bits); }
-
-  __device__ __forceinline__ static Line line_of(Scale scale, uint32_t zero) {
-    if constexpr (is_mxfp4) {
-      const float power = __uint_as_float(uint32_t{scale} << 23);
-      return {pair_of(tl::detail::round_pair<TYPE>(power, power)), {}};
-    } else {
-      return {Pair(scale, scale), pair_of(base + (zero * 0x10001))};
-    }
-  }
-
-  /// The pair that is in the lowest 4 bits of each half of `word`.
-  __device__ __forceinline__ static uint32_t widen(uint32_t word, const Line& line) {
-    if constexpr (is_mxfp4) {
-      // In their places, the bits are a number that is too small by the difference of the exponents' biases.
-      const Pair tiny = pair_of(((word << 12) & 0x80008000) |
-                                ((word << (is_half ? 9 : 6)) & (is_half ? 0x0E000E00 : 0x01C001C0)));
-      return tl::detail::from_bits<uint32_t>(tiny * pair_of(is_half ? 0x74007400 : 0x7E807E80) * line.scale);
-    } else {
-      return tl::detail::from_bits<uint32_t>((pair_of(with_base(word)) - line.zero) * line.scale);
-    }
-  }
-
-  __device__ __forceinline__ static uint32_t with_base(uint32_t word) {
-#ifdef WARPTUNE_CPU
-    return (word & 0x000F000F) | base;
-#else
-    // With two constants, the assembler would make two instructions of it.
-    asm("lop3.b32 %0, %0, 0x000F000F, %1, 0xEA;" : "+r"(word) : "r"(base));
-    return word;
-#endif
-  }
 };
