@@ -13,6 +13,14 @@ wt::Binary compiled(const std::string& name, const std::string& arch, const wt::
   return wt::shipped(name).define({{"compiler", compiler}}).kernel().compile(arch, config).front();
 }
 
+/// The stage that multiplies.
+wt::Binary with_wgmma(const std::string& name, const wt::Config& config) {
+  for (wt::Binary& stage : wt::shipped(name).kernel().compile("sm_90a", config)) {
+    if (stage.ptx.find("wgmma.mma_async") != std::string::npos) return std::move(stage);
+  }
+  throw std::runtime_error(name + " has no wgmma");
+}
+
 TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
   const auto varlen = [](int rows, int keys, int blocks, int warps) {
     return wt::Config{{"BM", rows},         {"BN", keys},    {"STAGES", 2},   {"BLOCKS", blocks},
@@ -28,9 +36,12 @@ TEST(ShippedCode, KeepsItsSumsInRegistersAndItsProductsAsynchronous) {
       {"attention_varlen", varlen(128, 128, 0, 12), "m64n128k16.f32.bf16"},
       {"attention_varlen", varlen(64, 64, 0, 16).update({{"LATENT", 1}, {"K_PANELS", 9}, {"V_PANELS", 8}}),
        "m64n64k16.f32.bf16"},
+      {"attention_varlen",
+       varlen(64, 64, 1, 16).update({{"LATENT", 1}, {"TWINS", 1}, {"K_PANELS", 9}, {"V_PANELS", 8}}),
+       "m64n64k16.f32.bf16"},
       {"attention", {{"BM", 192}, {"WIDE", 0}}, "m64n64k16.f32.bf16"}};
   for (const auto& [name, config, instruction] : cases) {
-    const wt::Binary binary = wt::shipped(name).kernel().compile("sm_90a", config).back();
+    const wt::Binary binary = with_wgmma(name, config);
     EXPECT_THAT(binary.ptx, HasSubstr(std::string("wgmma.mma_async.sync.aligned.") + instruction));
     EXPECT_EQ(binary.resources.stack_bytes, 0) << name;
     EXPECT_FALSE(binary.resources.serialized_wgmma) << name;
@@ -62,6 +73,12 @@ TEST(ShippedCode, HidesTheAddressOfAStreamingCopyFromTheAssembler) {
   const std::string ptx = wt::shipped("attention_varlen").kernel().compile("sm_90a", decoding).front().ptx;
   EXPECT_THAT(ptx, HasSubstr("L2::cache_hint [to]"));
   EXPECT_THAT(ptx, testing::Not(HasSubstr("L2::cache_hint [%")));
+}
+
+TEST(ShippedCode, ScatteredRowsLeaveSharedMemoryInWideWords) {
+  const wt::Config config{{"BM", 32},   {"TEAMS", 2},  {"SLABS", 1},
+                          {"SPLIT", 1}, {"HOPPER", 1}, {"GATHERS", 0}};
+  EXPECT_THAT(with_wgmma("gemm_grouped", config).ptx, testing::Not(HasSubstr("ld.shared.b16")));
 }
 
 TEST(ShippedCode, RefusesATypeThatItsSharedMemoryIsNotSizedFor) {

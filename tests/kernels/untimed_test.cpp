@@ -158,9 +158,10 @@ TEST_F(UntimedPages, Plain) {
 
 TEST_F(UntimedPages, Latent) {
   if (device().info().arch == "sm_75") GTEST_SKIP() << "latent keys do not fit its shared memory";
-  for (const int tokens : {3, 30})
-    launch_paged(
-        32, {{"tokens", tokens}, {"heads", 80}, {"kv_heads", 1}, {"head_size", 576}, {"v_size", 512}}, true);
+  for (const auto& [tokens, heads] : {std::pair(3, 80), {3, 128}, {30, 80}})
+    launch_paged(32,
+                 {{"tokens", tokens}, {"heads", heads}, {"kv_heads", 1}, {"head_size", 576}, {"v_size", 512}},
+                 true);
 }
 
 TEST_F(Untimed, Steps) {
@@ -205,6 +206,13 @@ TEST_F(Untimed, GroupedFp8) {
 TEST_F(Untimed, Int4) {
   for (wt::Config shape : grouped_shapes)
     launch_all("gemm_int4", {}, shape.update({{"N", 320}, {"K", 1024}, {"scale_rows", 8}}), "c", 2);
+}
+
+TEST_F(Untimed, Int4ForFewRows) {
+  const wt::Config shape{{"groups", 1}, {"N", 384}, {"K", 1152}};
+  launch_all("gemm_int4", {}, wt::Config(shape).update({{"a_rows", 13}, {"scale_rows", 9}}), "c", 2);
+  launch_all("gemm_int4", {{"GATED", 1}}, wt::Config(shape).update({{"a_rows", 3}, {"scale_rows", 36}}), "c",
+             64);
 }
 
 TEST_F(Untimed, Experts) {

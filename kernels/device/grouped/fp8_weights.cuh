@@ -10,6 +10,8 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
 
   const float* a_scales;
   const float* b_scales;
+  /// a's scales as `grouped_transpose_scales` leaves them, for tall tiles on Hopper.
+  const float* transposed;
 
   template <class Form>
   struct alignas(16) Scales {
@@ -20,27 +22,30 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
   template <class Form>
   class ScaleLoader {
     static constexpr int turns = tl::cdiv(Form::height, 128);
+    static constexpr bool is_transposed = HOPPER && Form::height >= 128;
 
    public:
     __device__ __forceinline__ ScaleLoader(const Problem& problem, const Fp8Weights& weights,
                                            const Tile& tile)
-        : weights_(weights) {
+        : weights_(weights), rows_(problem.M) {
       const int steps = tl::cdiv(problem.K, depth);
       const int line = min(Form::line_of(problem, tile, place_in_group()), problem.N - 1);
       of_slab_ = ((tile.group * tl::cdiv(problem.N, 128)) + (line / 128)) * steps;
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
         const int row = (128 * turn) + place_in_group();
-        of_rows_[turn] = (row < tile.rows ? problem.source_of(tile.first_row + row) : -1) * steps;
+        const int own = tile.first_row + row;
+        of_rows_[turn] = row >= tile.rows ? -1 : (is_transposed ? own : problem.source_of(own) * steps);
       }
     }
 
     __device__ __forceinline__ void copy(Scales<Form>& scales, int step) const {
+      const float* const first =
+          is_transposed ? weights_.transposed + (step * rows_) : weights_.a_scales + step;
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
         if (const int row = (128 * turn) + place_in_group(); row < Form::height)
-          tl::detail::copy_piece<4>(&scales.rows[row], weights_.a_scales + (of_rows_[turn] + step),
-                                    of_rows_[turn] >= 0 ? 4 : 0);
+          tl::detail::copy_piece<4>(&scales.rows[row], first + of_rows_[turn], of_rows_[turn] >= 0 ? 4 : 0);
       }
       if (place_in_group() < Form::teams * Form::slabs)
         tl::detail::copy_piece<4>(&scales.slabs[place_in_group()], weights_.b_scales + (of_slab_ + step), 4);
@@ -48,6 +53,7 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
 
    private:
     const Fp8Weights& weights_;
+    int rows_;
     int of_slab_;
     int of_rows_[turns];
   };

@@ -3,12 +3,7 @@
 
 using Weights = PlainWeights;
 
-#if HOPPER
-#define WEIGHTS_PARAMETERS const __grid_constant__ Weights::Source b_map
-#define WEIGHTS_VALUES {b_map}
-#else
-#define WEIGHTS_PARAMETERS const Weights::Input *b, int64_t b_group_stride, int64_t b_stride
-#define WEIGHTS_VALUES {b, b_group_stride, b_stride}
-#endif
+#define WEIGHTS_PARAMETERS MATRIX_PARAMETERS
+#define WEIGHTS_VALUES MATRIX_VALUES
 
 #include "kernels.cuh"

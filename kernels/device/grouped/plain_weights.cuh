@@ -31,6 +31,15 @@ struct MatrixWeights {
 #endif
 };
 
+// The parameters of a kernel that make them, and the values that they give.
+#if HOPPER
+#define MATRIX_PARAMETERS const __grid_constant__ Weights::Source b_map
+#define MATRIX_VALUES {b_map}
+#else
+#define MATRIX_PARAMETERS const Weights::Input *b, int64_t b_group_stride, int64_t b_stride
+#define MATRIX_VALUES {b, b_group_stride, b_stride}
+#endif
+
 struct PlainWeights : MatrixWeights<TYPE> {
   /// `multiply` only starts its products.
   static constexpr int pending = 1;

@@ -2,6 +2,7 @@
 // time.
 
 #include "../activations.cuh"
+#include "../warp_sum.cuh"
 
 constexpr int most_inner = 256;
 
@@ -10,8 +11,7 @@ __device__ float dot(const Element* values, const TYPE* weights, int count) {
   float sum = 0;
   for (int k = static_cast<int>(threadIdx.x % 32); k < count; k += 32)
     sum += float(values[k]) * float(weights[k]);
-  for (int distance = 1; distance < 32; distance *= 2) sum += __shfl_xor_sync(~0U, sum, distance);
-  return sum;
+  return warp_sum(sum);
 }
 
 __global__ void moe_reference(const TYPE* x, const LOGIT_TYPE* logits, const TYPE* gate_up, const TYPE* down,

@@ -4,7 +4,7 @@
 
 #include <warptune/tile.cuh>
 
-#include "../steps/draw.cuh"
+#include "../ranks.cuh"
 
 namespace tl = warptune::tile;
 

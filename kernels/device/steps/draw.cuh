@@ -4,6 +4,8 @@
 // noise added, is the largest. Noise depends on the token alone, and probabilities are summed as integers, so
 // the result does not depend on the order of the work.
 
+#include "../ranks.cuh"
+
 #define SAMPLE_PARAMETERS                                                                               \
   const TYPE *logits, int *tokens, const float *temperatures, const int *top_ks, const float *top_ps,   \
       const int *counters, [[maybe_unused]] int64_t rows, int width, int64_t stride, float temperature, \
@@ -25,16 +27,6 @@ __device__ inline Count mixed(Count bits) {
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
   bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL;
   return bits ^ (bits >> 31);
-}
-
-/// Integers in the order of the floats. NaN counts as minus infinity, and both zeros as one.
-__device__ inline unsigned rank_of(float value) {
-  const unsigned bits = __float_as_uint(__fadd_rn(fmaxf(value, -INFINITY), 0));
-  return bits >> 31 != 0 ? ~bits : bits | (1U << 31);
-}
-
-__device__ inline float value_of(unsigned rank) {
-  return __uint_as_float(rank >> 31 != 0 ? rank ^ (1U << 31) : ~rank);
 }
 
 /// The largest of these has the highest score, and of equal ones the lowest token.

@@ -11,9 +11,7 @@
 namespace tl = warptune::tile;
 
 __device__ __forceinline__ float value_in(const uint4& run, int index) {
-  const unsigned pair = (&run.x)[index / 2];
-  if constexpr (tl::detail::is_same<TYPE, __half>) return __ushort_as_half(pair >> (index % 2 * 16));
-  return __uint_as_float(index % 2 == 0 ? pair << 16 : pair & 0xFFFF0000U);
+  return tl::detail::half_of<TYPE>((&run.x)[index / 2], index % 2 != 0);
 }
 
 /// Lane i gets the warp's sum of value i % Count. Lanes swap half of what they have left in each round, which

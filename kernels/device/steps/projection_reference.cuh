@@ -1,11 +1,7 @@
 #pragma once
 
+#include "../warp_sum.cuh"
 #include "projection_operands.cuh"
-
-__device__ inline float warp_sum(float value) {
-  for (int distance = 1; distance < 32; distance *= 2) value += __shfl_xor_sync(~0U, value, distance);
-  return value;
-}
 
 /// A warp works it out together.
 __device__ inline float projected(const Operands& in, int64_t row, int64_t line) {

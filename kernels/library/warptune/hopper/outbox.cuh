@@ -112,11 +112,14 @@ class Outbox {
 
     __device__ __forceinline__ void copy(const Slot& slot, int column, int columns) const {
       const int left = static_cast<int>(lane_index() % 8) * 8;
+      uint4 words[4];
+#pragma unroll
+      for (int turn = 0; turn < 4; ++turn)
+        words[turn] = *reinterpret_cast<const uint4*>(&slot.at((4 * turn) + (lane_index() / 8), left));
 #pragma unroll
       for (int turn = 0; turn < 4; ++turn) {
-        const uint4 word = reinterpret_cast<const uint4&>(slot.at((4 * turn) + (lane_index() / 8), left));
         if (starts[turn] != nullptr && column + left < columns)
-          __stwb(reinterpret_cast<uint4*>(starts[turn] + column + left), word);
+          __stwb(reinterpret_cast<uint4*>(starts[turn] + column + left), words[turn]);
       }
     }
   };

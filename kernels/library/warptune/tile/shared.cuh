@@ -145,7 +145,7 @@ __device__ __forceinline__ void for_each_word(Held& tile, const Part& shared, Vi
     for (int across = 0; across < Held::own_columns; across += length) {
       if (!Held::has_row(down) || !Held::has_column(across)) continue;
       visit(reinterpret_cast<char*>(tile.values[down]) + (across * size),
-            reinterpret_cast<Word<length * size>&>(shared.at(Held::row(down), Held::column(across))));
+            *reinterpret_cast<Word<length * size>*>(&shared.at(Held::row(down), Held::column(across))));
     }
   }
 }
