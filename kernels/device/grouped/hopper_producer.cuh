@@ -33,6 +33,23 @@ __device__ __forceinline__ Tile uniform(const Tile& tile) {
           uniform(tile.slice), uniform(tile.first_step), uniform(tile.steps)};
 }
 
+/// Only the boxes that the tile has rows in. Past the end of a, TMA would take longer to fill them with zeros
+/// than to load them.
+template <class Form>
+__device__ __forceinline__ void load_rows(Stage<Form>& stage, const Problem& problem, const Tile& tile,
+                                          int step, tl::Barrier& full) {
+  using Box = typename Stage<Form>::Box;
+  constexpr int depth = Form::Weights::depth;
+  full.arrive_expecting(tl::cdiv(tile.rows, box_rows) * sizeof(Box));
+#pragma unroll
+  for (int top = 0; top < Form::height; top += box_rows) {
+    if (top < tile.rows)
+      tl::tma_load(tl::part<box_rows, depth>(stage.rows, top, 0),
+                   *static_cast<const CUtensorMap*>(problem.a_map), {tile.first_row + top, step * depth},
+                   full);
+  }
+}
+
 /// With a `queue`, which starts at zero, a block takes the next tile that is free. That evens out heights.
 template <class Form>
 __device__ __forceinline__ void produce(Memory<Form>& memory, const Problem& problem,
@@ -68,10 +85,8 @@ __device__ __forceinline__ void produce(Memory<Form>& memory, const Problem& pro
           weights.load(stage.slabs[slab], problem, tile, Form::line_of(problem, tile, slab), step, full);
         }
       }
-      if (Form::maps_rows && warp == 3 && tl::is_elected()) {
-        full.arrive_expecting(sizeof stage.rows);
-        tl::tma_load(stage.rows, *static_cast<const CUtensorMap*>(problem.a_map),
-                     {tile.first_row, step * Form::Weights::depth}, full);
+      if constexpr (Form::maps_rows) {
+        if (warp == 3 && tl::is_elected()) load_rows(stage, problem, tile, step, full);
       }
       __syncwarp();
       rows.copy(stage, step);

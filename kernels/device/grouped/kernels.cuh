@@ -25,7 +25,7 @@ __global__ void grouped_reset(unsigned* queue) {
 
 __global__ void __launch_bounds__(32 * NUM_WARPS, 1) grouped_multiply(
 #if MAPS_ROWS
-    const __grid_constant__ tl::TensorMap<decltype(Stage<OwnForm>::rows)> a_map,
+    const __grid_constant__ tl::TensorMap<Stage<OwnForm>::Box> a_map,
 #endif
     WEIGHTS_PARAMETERS, GROUPED_PARAMETERS, unsigned* queue) {
   Problem problem = GROUPED_PROBLEM;  // NOLINT(misc-const-correctness): only without a map

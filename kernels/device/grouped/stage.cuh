@@ -12,11 +12,16 @@
 /// A thread's place among the 128 that copy, or in its warp group.
 __device__ __forceinline__ int place_in_group() { return static_cast<int>(threadIdx.x % 128); }
 
+/// TMA loads this many rows at a time.
+constexpr int box_rows = 32;
+
 template <class Form>
 struct Stage {
   using Weights = typename Form::Weights;
   using Input = typename Weights::Input;
   static constexpr int panel = 128 / sizeof(Input);
+
+  using Box = tl::SharedTile<Input, box_rows, Weights::depth>;
 
   tl::SharedTile<Input, Form::height, Weights::depth> rows;
   typename Weights::Slab slabs[Form::teams * Form::slabs];
