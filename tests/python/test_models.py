@@ -34,11 +34,12 @@ def random_model(config):
     return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
 
 
-def assert_within_bf16s_error(logits, model, tokens):
+def assert_within_bf16s_error(logits, model, tokens, unrounded=None):
     """Ours may be twice as far from the logits in float32 as those of transformers in bf16 are."""
     with torch.no_grad():
         theirs = model(tokens).logits[0, -1].float()
-        exact = model.float()(tokens).logits[0, -1]
+        model.float().load_state_dict(unrounded or {}, strict=False)
+        exact = model(tokens).logits[0, -1]
     # A shift of all logits changes no probability, and is most of either's error on real weights.
     logits, theirs, exact = (each - each.mean() for each in (logits, theirs, exact))
     assert (logits - exact).norm() <= 2 * (theirs - exact).norm() < 0.2 * exact.norm()
@@ -95,13 +96,14 @@ def test_the_example_runs_a_sharded_llama_3_from_its_bundle(seeded, llama, tmp_p
 def test_the_example_takes_4_bit_weights(seeded, llama, tmp_path, method):
     from safetensors.torch import save_file
 
-    model, tensors = random_model(transformers.LlamaConfig(**SIZES)), {}
+    model, tensors, unrounded = random_model(transformers.LlamaConfig(**SIZES)), {}, {}
     for name, values in model.state_dict().items():
         if "_proj" not in name:
             tensors[name] = values.half()
             continue
         given, weights = int4_checkpoint(method, [], *values.shape, 64, True, largest_scale=1 / 32)
         values.copy_(weights)
+        unrounded[name] = weights
         for part, each in zip(("qweight", "scales", "qzeros"), given, strict=True):
             tensors[name.removesuffix("weight") + part] = each
     save_file(tensors, tmp_path / "model.safetensors")
@@ -109,7 +111,7 @@ def test_the_example_takes_4_bit_weights(seeded, llama, tmp_path, method):
     config = model.config.to_dict() | {"quantization_config": quantization}
     (tmp_path / "config.json").write_text(json.dumps(config))
     tokens, logits = generate(llama, tmp_path, seeded, [5, 17, 3], "--new", "1")
-    assert_within_bf16s_error(logits, model, torch.tensor([tokens]))
+    assert_within_bf16s_error(logits, model, torch.tensor([tokens]), unrounded)
 
 
 @pytest.mark.skipif(
