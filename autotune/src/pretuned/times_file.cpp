@@ -14,7 +14,7 @@
 namespace warptune {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* times_format = "warptune-pretuned";
 constexpr int times_version = 1;
@@ -23,7 +23,7 @@ constexpr std::size_t largest_times_file = std::size_t{16} << 20;
 constexpr std::size_t most_shape_names = 16;
 
 std::string as_json(const std::string& text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return OrderedJson(text).dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 std::string object_of(const Config& config) {
@@ -34,9 +34,9 @@ std::string object_of(const Config& config) {
   return fmt::format("{{{}}}", fmt::join(fields, ", "));
 }
 
-Config config_in(const Json& object) {
+Config config_in(const OrderedJson& object) {
   Config config;
-  for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+  for (const auto& [name, value] : object.get_ref<const OrderedJson::object_t&>()) {
     if (value.is_string()) {
       config.set(name, value.get<std::string>());
     } else if (value.is_boolean()) {
@@ -49,10 +49,10 @@ Config config_in(const Json& object) {
   return config;
 }
 
-PretunedTimes times_in(const Json& object) {
+PretunedTimes times_in(const OrderedJson& object) {
   PretunedTimes times;
-  for (const Json& each : object.at("configs")) times.configs.push_back(config_in(each));
-  for (const Json& each : object.at("rows")) {
+  for (const OrderedJson& each : object.at("configs")) times.configs.push_back(config_in(each));
+  for (const OrderedJson& each : object.at("rows")) {
     const PretunedTimes::Row& row =
         times.rows.emplace_back(PretunedTimes::Row{.shape = config_in(each.at("shape")),
                                                    .specialised = config_in(each.at("specialised")),
@@ -100,11 +100,11 @@ TimesFile TimesFile::load(const std::filesystem::path& path) {
   const std::string text = read_file(path, largest_times_file);
   try {
     check_json_limits(text, JsonFormat::text);
-    const Json document = Json::parse(text);
+    const OrderedJson document = OrderedJson::parse(text);
     if (document.at("format") != times_format) throw FileError("it does not hold pretuned times");
     if (document.at("version") != times_version) throw FileError("it is from a newer release");
     TimesFile file{.device = document.at("device"), .sm_count = document.at("sm_count")};
-    for (const auto& [name, times] : document.at("implementations").get_ref<const Json::object_t&>())
+    for (const auto& [name, times] : document.at("implementations").get_ref<const OrderedJson::object_t&>())
       file.implementations[name] = times_in(times);
     return file;
   } catch (const std::exception& error) {
