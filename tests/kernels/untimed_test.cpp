@@ -42,8 +42,8 @@ class Untimed : public support::GpuTest {
     const auto& implementations = spec.options.implementations;
     const auto own =
         std::ranges::find(implementations, kernel.prepare(call).implementation, &wt::Implementation::name);
-    std::vector<wt::Config> configs =
-        configurations_of(own != implementations.end() ? own->space : spec.options.space);
+    const bool has_own_space = own != implementations.end() && !own->space.names().empty();
+    std::vector<wt::Config> configs = configurations_of(has_own_space ? own->space : spec.options.space);
 
     // Side by side, since each first has to be compiled.
     std::vector<std::future<void>> launches;

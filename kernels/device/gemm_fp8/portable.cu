@@ -15,7 +15,7 @@ struct Stage {
   tl::SharedTile<__nv_fp8_e4m3, BN, depth> b;
 };
 
-__global__ void __launch_bounds__(32 * NUM_WARPS)
+__global__ void __launch_bounds__(32 * NUM_WARPS, 1)
     gemm_fp8_portable(const __nv_fp8_e4m3* a, const float* a_scales, const __nv_fp8_e4m3* b,
                       const float* b_scales, __nv_bfloat16* c, int64_t M, int64_t N, int64_t K) {
   tl::follow_last_kernel();
