@@ -15,7 +15,7 @@
 namespace warptune {
 namespace {
 
-using SortedJson = nlohmann::json;
+using nlohmann::json;
 
 constexpr std::size_t largest_file = std::size_t{512} << 20;
 constexpr std::size_t most_recorded_values = std::size_t{1} << 25;
@@ -27,42 +27,41 @@ constexpr double failure_time = 1e20;
 
 /// Kernel Tuner closes the cache and the document only when it finishes; until then each entry ends in a
 /// comma.
-SortedJson parse_open_ended(std::string& text) {
+json parse_open_ended(std::string& text) {
   check_json_limits(text, JsonFormat::text, most_recorded_values);
   std::string cause;
   try {
-    return SortedJson::parse(text);
-  } catch (const SortedJson::exception& error) {
+    return json::parse(text);
+  } catch (const json::exception& error) {
     cause = error.what();
   }
   text.erase(text.find_last_not_of(", \t\r\n") + 1);
   for (int braces = 1; braces <= 2; ++braces) {
     text += '}';
-    if (SortedJson::accept(text)) return SortedJson::parse(text);
+    if (json::accept(text)) return json::parse(text);
   }
   constexpr std::size_t longest_cause = 200;
   throw FileError("it is not JSON: " + cause.substr(cause.find(' ') + 1, longest_cause));
 }
 
-const SortedJson& member(const SortedJson& object, std::string_view name, SortedJson::value_t type,
-                         const char* owner = "a Kernel Tuner cache file") {
+const json& member(const json& object, std::string_view name, json::value_t type,
+                   const char* owner = "a Kernel Tuner cache file") {
   const auto found = object.find(name);
   if (found != object.end() && found->type() == type) return *found;
-  throw FileError(
-      fmt::format("it lacks the {} \"{}\" that {} has", SortedJson(type).type_name(), name, owner));
+  throw FileError(fmt::format("it lacks the {} \"{}\" that {} has", json(type).type_name(), name, owner));
 }
 
-std::string optional_text(const SortedJson& object, const char* name) {
+std::string optional_text(const json& object, const char* name) {
   const auto found = object.find(name);
   return found != object.end() && found->is_string() ? found->get<std::string>() : std::string();
 }
 
-Value to_value(const SortedJson& value, const std::string& parameter) {
+Value to_value(const json& value, const std::string& parameter) {
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number_integer()) return value.get<std::int64_t>();
   if (value.is_number()) return value.get<double>();
   if (value.is_string()) return value.get<std::string>();
-  if (std::ranges::any_of(value, &SortedJson::is_structured))
+  if (std::ranges::any_of(value, &json::is_structured))
     throw FileError(
         fmt::format("a value of '{}' is nested; expected a number, text or a flat list", parameter));
   return value.dump();
@@ -74,7 +73,7 @@ void check_parameter_count(std::size_t count) {
 }
 
 /// A cache that was reused with other parameter lists has values that its header lacks, so those are added.
-Point read_point(const std::string& key, const SortedJson& entry, std::vector<IndexedAxis>& axes) {
+Point read_point(const std::string& key, const json& entry, std::vector<IndexedAxis>& axes) {
   Point point;
   for (IndexedAxis& axis : axes) {
     const auto found = entry.find(axis.name());
@@ -84,7 +83,7 @@ Point read_point(const std::string& key, const SortedJson& entry, std::vector<In
   return point;
 }
 
-std::optional<double> to_time_us(const std::string& key, const SortedJson& time, double unit_us) {
+std::optional<double> to_time_us(const std::string& key, const json& time, double unit_us) {
   if (time.is_string() || time.is_null()) return std::nullopt;
   if (!time.is_number() || !(time.get<double>() * unit_us > 0)) {
     throw FileError(
@@ -96,25 +95,25 @@ std::optional<double> to_time_us(const std::string& key, const SortedJson& time,
 
 // Kernel Tuner's cache
 
-std::vector<IndexedAxis> read_cache_axes(const SortedJson& document) {
-  const SortedJson& values = member(document, "tune_params", SortedJson::value_t::object);
-  const SortedJson& names = member(document, "tune_params_keys", SortedJson::value_t::array);
+std::vector<IndexedAxis> read_cache_axes(const json& document) {
+  const json& values = member(document, "tune_params", json::value_t::object);
+  const json& names = member(document, "tune_params_keys", json::value_t::array);
   check_parameter_count(names.size());
   std::vector<IndexedAxis> axes;
-  for (const SortedJson& name : names) {
+  for (const json& name : names) {
     if (!name.is_string() || std::ranges::count(axes, name.get<std::string>(), &IndexedAxis::name) != 0)
       throw FileError("\"tune_params_keys\" must hold the parameters' names, each once");
     IndexedAxis& axis = axes.emplace_back(name.get<std::string>());
-    for (const SortedJson& value : member(values, axis.name(), SortedJson::value_t::array))
+    for (const json& value : member(values, axis.name(), json::value_t::array))
       axis.index_of(to_value(value, axis.name()));
   }
   return axes;
 }
 
-RecordedSpace read_cache(const SortedJson& document) {
+RecordedSpace read_cache(const json& document) {
   if (!document.contains("cache"))
     throw FileError(R"(it has neither the "cache" of a Kernel Tuner cache file nor the "results" of T4)");
-  const SortedJson& entries = member(document, "cache", SortedJson::value_t::object);
+  const json& entries = member(document, "cache", json::value_t::object);
   RecordedSpace space{.kernel = optional_text(document, "kernel_name"),
                       .device = optional_text(document, "device_name")};
   std::vector<IndexedAxis> axes = read_cache_axes(document);
@@ -152,19 +151,19 @@ double microseconds_in(const std::string& unit, double if_empty) {
                   " is unknown; give seconds, milliseconds, microseconds or nanoseconds");
 }
 
-const SortedJson& configuration_of(const SortedJson& result) {
-  return member(result, "configuration", SortedJson::value_t::object, "each T4 result");
+const json& configuration_of(const json& result) {
+  return member(result, "configuration", json::value_t::object, "each T4 result");
 }
 
 /// A result that breaks a constraint is no part of the space.
-bool is_in_space(const SortedJson& result) { return optional_text(result, "invalidity") != "constraints"; }
+bool is_in_space(const json& result) { return optional_text(result, "invalidity") != "constraints"; }
 
 /// T4 lists no axes, so they come from the results. Numbers are sorted, so that the order in which a search
 /// happened to measure them gives nothing away.
-std::vector<IndexedAxis> read_t4_axes(const SortedJson& results, std::string_view bytes) {
+std::vector<IndexedAxis> read_t4_axes(const json& results, std::string_view bytes) {
   std::vector<IndexedAxis> axes;
   if (results.empty()) return axes;
-  const SortedJson& first = configuration_of(results.front());
+  const json& first = configuration_of(results.front());
   check_parameter_count(first.size());
   for (const auto& item : first.items()) axes.emplace_back(item.key());
   // The parser sorts an object's names, so their order comes from the text.
@@ -173,7 +172,7 @@ std::vector<IndexedAxis> read_t4_axes(const SortedJson& results, std::string_vie
   std::ranges::stable_sort(axes, {},
                            [&](const IndexedAxis& axis) { return written.find('"' + axis.name() + "\":"); });
   for (std::size_t index = 0; index < results.size(); ++index) {
-    const SortedJson& configuration = configuration_of(results[index]);
+    const json& configuration = configuration_of(results[index]);
     if (configuration.size() > axes.size())
       throw FileError(fmt::format("the entry \"results[{}]\" has more parameters than the first", index));
     if (is_in_space(results[index])) read_point(fmt::format("results[{}]", index), configuration, axes);
@@ -182,16 +181,16 @@ std::vector<IndexedAxis> read_t4_axes(const SortedJson& results, std::string_vie
   return axes;
 }
 
-std::optional<double> read_t4_time_us(const std::string& key, const SortedJson& result, double unit_us) {
+std::optional<double> read_t4_time_us(const std::string& key, const json& result, double unit_us) {
   const std::string invalidity = optional_text(result, "invalidity");
   const auto correctness = result.find("correctness");
   const bool is_wrong = correctness != result.end() && (*correctness == 0 || *correctness == false);
   if (is_wrong || (!invalidity.empty() && invalidity != "correct")) return std::nullopt;
 
-  const SortedJson* times = nullptr;
+  const json* times = nullptr;
   if (result.contains("times") && result["times"].contains("runtimes")) times = &result["times"]["runtimes"];
   if (result.contains("measurements")) {
-    for (const SortedJson& measurement : result["measurements"]) {
+    for (const json& measurement : result["measurements"]) {
       if (text::lower(optional_text(measurement, "name")) != "time" || !measurement.contains("value"))
         continue;
       times = &measurement["value"];
@@ -203,7 +202,7 @@ std::optional<double> read_t4_time_us(const std::string& key, const SortedJson& 
     throw FileError(fmt::format("the entry \"{}\" has no measurement named 'time', and no runtimes", key));
   // A lone number iterates as a list of one.
   double sum = 0;
-  for (const SortedJson& time : *times) {
+  for (const json& time : *times) {
     const std::optional<double> time_us = to_time_us(key, time, unit_us);
     if (!time_us) return std::nullopt;
     sum += *time_us;
@@ -211,8 +210,8 @@ std::optional<double> read_t4_time_us(const std::string& key, const SortedJson& 
   return sum / static_cast<double>(times->size());
 }
 
-RecordedSpace read_t4(const SortedJson& document, std::string_view bytes) {
-  const SortedJson& results = member(document, "results", SortedJson::value_t::array, "a T4 file");
+RecordedSpace read_t4(const json& document, std::string_view bytes) {
+  const json& results = member(document, "results", json::value_t::array, "a T4 file");
   const std::string unit =
       document.contains("metadata") ? optional_text(document["metadata"], "timeunit") : "";
   const double unit_us = microseconds_in(unit, microseconds_per_millisecond);
@@ -237,7 +236,7 @@ RecordedSpace RecordedSpace::load(const std::filesystem::path& path) {
   try {
     if (is_gzip(bytes)) bytes = gunzip(bytes, largest_file);
     bytes = decode_text(std::move(bytes));
-    const SortedJson document = parse_open_ended(bytes);
+    const json document = parse_open_ended(bytes);
     const bool is_t4 = document.contains("results") && !document.contains("cache");
     RecordedSpace space = is_t4 ? read_t4(document, bytes) : read_cache(document);
     if (std::ranges::none_of(space.times_us, [](const auto& each) { return each.second.has_value(); }))

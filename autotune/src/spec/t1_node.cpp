@@ -10,7 +10,7 @@
 namespace warptune {
 namespace {
 
-using SortedJson = nlohmann::json;
+using nlohmann::json;
 
 constexpr std::size_t largest_t1 = std::size_t{1} << 20;
 constexpr std::size_t most_t1_values = 65'536;
@@ -24,10 +24,10 @@ T1Node T1Node::load(const std::filesystem::path& path) {
   root.file_ = path.string();
   try {
     check_json_limits(content, JsonFormat::text, most_t1_values);
-    root.json_ = std::make_shared<const SortedJson>(SortedJson::parse(content));
+    root.json_ = std::make_shared<const json>(json::parse(content));
   } catch (const FileError& error) {
     root.fail(error.what());
-  } catch (const SortedJson::exception& error) {
+  } catch (const json::exception& error) {
     const std::string cause = error.what();
     root.fail("it is not JSON: " + cause.substr(cause.find(' ') + 1, 200));
   }
@@ -41,7 +41,7 @@ T1Node::operator bool() const { return json_ && !json_->is_null(); }
 
 bool T1Node::is_text() const { return json_ && json_->is_string(); }
 
-T1Node T1Node::child(const SortedJson* element, const std::string& step) const {
+T1Node T1Node::child(const json* element, const std::string& step) const {
   T1Node node = *this;
   node.json_ = {json_, element};
   node.path_ += step;
@@ -58,7 +58,7 @@ std::vector<T1Node> T1Node::elements() const {
   if (!*this) return {};
   if (!json_->is_array()) return {*this};
   std::vector<T1Node> nodes;
-  for (const SortedJson& element : *json_)
+  for (const json& element : *json_)
     nodes.push_back(child(&element, "[" + std::to_string(nodes.size()) + "]"));
   return nodes;
 }
