@@ -20,17 +20,15 @@ struct alignas(16) Quad {
   }
 };
 
-/// A warp takes 128 columns, and those with the same columns divide the shares.
-__device__ __forceinline__ void merge_head(const Problem& problem, const Partial* partials,
-                                           const Split& split, int query, int head) {
+/// A warp takes 128 columns, and those with the same columns divide the shares. `partials` starts at those of
+/// the head's tile.
+__device__ __forceinline__ void merge_head(const Problem& problem, const Partial* partials, int blocks,
+                                           const Split& split, int row, int query, int head) {
   constexpr int ways = V_DEPTH <= 128 ? 4 : (V_DEPTH <= 256 ? 2 : 1);
   constexpr int threads_across = 128 / ways;
   constexpr int at_once = 5;
   const int way = static_cast<int>(threadIdx.x / threads_across);
   const int column = static_cast<int>(threadIdx.x % threads_across) * 4;
-  const int tiles = tiles_for_a_head(problem);
-  const int row = (query * problem.group()) + (head % problem.group());
-  const int block = (head / problem.group() * tiles) + (row / BM);
   Quad whole;
 #pragma unroll 1
   for (int first = way; first < split.shares && column < problem.v_size; first += at_once * ways) {
@@ -39,18 +37,15 @@ __device__ __forceinline__ void merge_head(const Problem& problem, const Partial
     for (int own = 0; own < at_once; ++own) {
       const int share = first + (own * ways);
       if (share >= split.shares) continue;
-      const Partial& partial =
-          partials[(((2 * (split.first_share + share)) + (share == 0 ? 1 : 0)) * tiles * problem.kv_heads) +
-                   block];
-      parts[own] = {*reinterpret_cast<const float4*>(&partial.sums[row % BM][column]),
-                    partial.masses[row % BM]};
+      const Partial& partial = partials[((2 * (split.first_share + share)) + (share == 0 ? 1 : 0)) * blocks];
+      const auto* const quads = reinterpret_cast<const float4*>(partial.sums[row]);
+      parts[own] = {quads[column / 4], partial.masses[row]};
     }
 #pragma unroll
     for (const Quad& part : parts) whole.add(part);
   }
   if constexpr (ways > 1) {
     auto& of_threads = tl::shared_memory<Quad[128]>();
-    __syncthreads();
     of_threads[threadIdx.x] = whole;
     __syncthreads();
     if (way != 0) return;
@@ -68,19 +63,24 @@ __device__ __forceinline__ void merge_head(const Problem& problem, const Partial
 }
 
 /// A block makes some heads of one query of one split. Often none was cut, so a block for each head would
-/// only cost their launches.
-__global__ void __launch_bounds__(128)
+/// only cost their launches. Without the second bound, the assembler would wait for each load in turn.
+__global__ void __launch_bounds__(128, 8)
     attention_merge(ATTENTION_PARAMETERS, const Partial* partials, const Split* splits) {
   const Problem problem = ATTENTION_PROBLEM;
   const int query = static_cast<int>(blockIdx.y);
   // Nobody notes a sequence that has no queries. Decoding has waited for whatever wrote the starts.
   const int index = static_cast<int>(blockIdx.z);
   const bool is_noted = gridDim.z != batch || problem.first_token(index + 1) > problem.first_token(index);
-  tl::follow_last_kernel();
-  if (!is_noted) return;
-  const Split split = splits[blockIdx.z];
-  if (split.shares <= 1 || query >= split.queries) return;
+  const int tiles = tiles_for_a_head(problem);
 #pragma unroll 1
-  for (auto head = static_cast<int>(blockIdx.x); head < heads; head += static_cast<int>(gridDim.x))
-    merge_head(problem, partials, split, query, head);
+  for (auto head = static_cast<int>(blockIdx.x); head < heads; head += static_cast<int>(gridDim.x)) {
+    const int row = (query * problem.group()) + (head % problem.group());
+    const int block = (head / problem.group() * tiles) + (row / BM);
+    tl::follow_last_kernel();
+    if (!is_noted) return;
+    const Split split = splits[blockIdx.z];
+    if (split.shares <= 1 || query >= split.queries) return;
+    if (head != blockIdx.x) __syncthreads();
+    merge_head(problem, partials + block, tiles * kv_heads, split, row % BM, query, head);
+  }
 }
