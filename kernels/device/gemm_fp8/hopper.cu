@@ -1,10 +1,10 @@
-// The FP8 GEMM on Hopper. The tensor cores sum 128 terms at a time, and each such sum is scaled and added in
-// fp32. While one warp group does that, the others have the tensor cores.
+// The FP8 GEMM on Hopper.
 
 #include <cuda_fp8.h>
 #include <warptune/hopper.cuh>
 
 #include "../gemm/hopper_plan.cuh"
+#include "scaled_steps.cuh"
 #include "scales.cuh"
 
 constexpr int depth = 128;
@@ -12,10 +12,7 @@ constexpr int depth = 128;
 constexpr int granule = (BN & -BN) < 128 ? BN & -BN : 128;
 /// The columns of one unscaled sum, which has registers beside the tile's.
 constexpr int width = BN > 192 ? BN / 2 : BN;
-
-/// With one or two warp groups, the time between one's products has to be short, so it waits for the next
-/// stage while the last of them runs. With three, that only delays the release of a stage.
-constexpr bool waits_early = consumers < 3;
+constexpr int pieces_across = BN / width;
 
 struct Stage {
   tl::SharedTile<__nv_fp8_e4m3, BM, depth> a;
@@ -28,16 +25,17 @@ struct alignas(16) Scales {
   float a[BM];
 };
 
-// The largest tiles need the room for a fourth stage.
-constexpr int outbox_slots = BM * BN < 128 * 256 ? 2 : 1;
-using Outbox = tl::Outbox<__nv_bfloat16, BN, outbox_slots>;
-constexpr int stages =
-    tl::stages_that_fit<char[sizeof(Stage) + sizeof(Scales)]>(consumer_warps * sizeof(Outbox));
+using Outbox = tl::Outbox<__nv_bfloat16, BN>;
+/// Of the 1 KiB that a ring's barriers are given. Scales lie there, which leaves the largest tiles a fourth
+/// stage.
+constexpr int spare_padding = 768;
+constexpr int stages = tl::stages_that_fit<char[sizeof(Stage) + sizeof(Scales)]>(
+    (consumer_warps * sizeof(Outbox)) - spare_padding);
 using Ring = tl::Ring<Stage, stages, sharers>;
 
 struct Memory {
   Outbox outboxes[consumer_warps];
-  Ring ring;
+  [[no_unique_address]] Ring ring;
   Scales scales[stages];
 
   __device__ Scales& scales_of(const Stage& stage) { return scales[&stage - ring.stages]; }
@@ -91,68 +89,56 @@ __device__ __forceinline__ void load_scales(Memory& memory, const Plan& plan, co
   tl::wait_for_copies<0, tl::Warp>();
 }
 
+using Partial = tl::Accumulator<64, width, tl::WarpGroup>;
+
 /// A full stage, with the products of this thread's scales for it.
 struct Step {
   const Stage* stage;
+  int first_row;
   float factors[Sums::own_rows][BN / granule];
-};
 
-__device__ __forceinline__ Step take_step(Ring::Reader& reader, Memory& memory, int first_row) {
-  Step step{.stage = &reader.next(), .factors = {}};
-  const Scales& scales = memory.scales_of(*step.stage);
+  __device__ __forceinline__ Step(const Stage& full, const Scales& scales, int top)
+      : stage(&full), first_row(top) {
 #pragma unroll
-  for (int down = 0; down < Sums::own_rows; ++down) {
+    for (int down = 0; down < Sums::own_rows; ++down) {
 #pragma unroll
-    for (int run = 0; run < BN / granule; ++run)
-      step.factors[down][run] =
-          scales.a[first_row + Sums::row(down)] * (b_sharing == Sharing::row ? 1 : scales.b[run]);
+      for (int run = 0; run < BN / granule; ++run)
+        factors[down][run] =
+            scales.a[top + Sums::row(down)] * (b_sharing == Sharing::row ? 1 : scales.b[run]);
+    }
   }
-  return step;
-}
 
-/// Adds a step's products to the sums. `meanwhile` is called while the last of them runs.
-template <class Meanwhile>
-__device__ __forceinline__ void add_step(Sums& sums, const Step step, Ring::Reader& reader, int first_row,
-                                         Meanwhile meanwhile) {
-  using Partial = tl::Accumulator<64, width, tl::WarpGroup>;
-  constexpr int pieces = own_rows / 64 * (BN / width);
-#pragma unroll
-  for (int piece = 0; piece < pieces; ++piece) {
-    const int slab = piece / (BN / width);
-    const int column = piece % (BN / width) * width;
-    Partial partial;
-    tl::dot_async(partial, tl::part<64, depth>(step.stage->a, first_row + (64 * slab), 0),
-                  tl::transpose(tl::part<width, depth>(step.stage->b, column, 0)), false);
-    if (piece == pieces - 1) meanwhile();
-    tl::wait_for_dots(partial);
-    if (piece == pieces - 1) reader.release();
+  __device__ __forceinline__ void start(Partial& partial, int piece) const {
+    tl::dot_async(partial, tl::part<64, depth>(stage->a, first_row + (piece / pieces_across * 64), 0),
+                  tl::transpose(tl::part<width, depth>(stage->b, piece % pieces_across * width, 0)), false);
+  }
+
+  __device__ __forceinline__ void add(Sums& sums, const Partial& partial, int piece) const {
 #pragma unroll
     for (int index = 0; index < 2 * Partial::own_columns; ++index) {
-      const int down = (2 * slab) + (index % 2);
-      const int across = (column / 4) + (index / 2);
-      sums.values[down][across] +=
-          partial.values[index % 2][index / 2] * step.factors[down][4 * across / granule];
+      const int down = (piece / pieces_across * 2) + (index % 2);
+      const int across = (piece % pieces_across * Partial::own_columns) + (index / 2);
+      sums.values[down][across] += partial.values[index % 2][index / 2] * factors[down][4 * across / granule];
     }
     tl::pin(sums);
   }
-}
+};
 
 __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int first_row,
                                         const CUtensorMap& c_map, int rows, tl::View<const float> b_scales) {
   Ring::Reader reader(memory.ring);
+  const tl::Turns<consumers> turns(tl::warp_index() / 4);
   Outbox& outbox = memory.outboxes[tl::warp_index()];
   for (const unsigned tile : plan.tiles()) {
     const Place at = plan.place(tile);
     Sums sums{};
-    Step step{};
-    if (waits_early) step = take_step(reader, memory, first_row);
-#pragma unroll 1
-    for (int left = plan.steps(); left > 0; --left) {
-      if (!waits_early) step = take_step(reader, memory, first_row);
-      add_step(sums, step, reader, first_row, [&] {
-        if (waits_early && left > 1) step = take_step(reader, memory, first_row);
-      });
-    }
+    add_scaled_steps<Partial, pieces_across * own_rows / 64>(
+        plan.steps(), sums, turns,
+        [&] {
+          const Stage& stage = reader.next();
+          return Step(stage, memory.scales_of(stage), first_row);
+        },
+        [&] { reader.release(); });
     if (!gather_split(sums, memory.ring, rows - at.row - first_row)) break;
     if constexpr (b_sharing == Sharing::row) sums *= tl::load<Sums::Row>(b_scales.from(0, at.column));
     outbox.send(c_map, {at.row + first_row, at.column}, sums);

@@ -21,7 +21,7 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
 
   template <class Form>
   class ScaleLoader {
-    static constexpr int turns = tl::cdiv(Form::height, 128);
+    static constexpr int turns = tl::cdiv(Form::height, Form::copiers);
     static constexpr bool is_transposed = HOPPER && Form::height >= 128;
 
    public:
@@ -29,11 +29,11 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
                                            const Tile& tile)
         : weights_(weights), rows_(problem.M) {
       const int steps = tl::cdiv(problem.K, depth);
-      const int line = min(Form::line_of(problem, tile, place_in_group()), problem.N - 1);
+      const int line = min(Form::line_of(problem, tile, place_among_copiers<Form>()), problem.N - 1);
       of_slab_ = ((tile.group * tl::cdiv(problem.N, 128)) + (line / 128)) * steps;
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
-        const int row = (128 * turn) + place_in_group();
+        const int row = (Form::copiers * turn) + place_among_copiers<Form>();
         const int own = tile.first_row + row;
         of_rows_[turn] = row >= tile.rows ? -1 : (is_transposed ? own : problem.source_of(own) * steps);
       }
@@ -44,11 +44,12 @@ struct Fp8Weights : MatrixWeights<__nv_fp8_e4m3> {
           is_transposed ? weights_.transposed + (step * rows_) : weights_.a_scales + step;
 #pragma unroll
       for (int turn = 0; turn < turns; ++turn) {
-        if (const int row = (128 * turn) + place_in_group(); row < Form::height)
+        if (const int row = (Form::copiers * turn) + place_among_copiers<Form>(); row < Form::height)
           tl::detail::copy_piece<4>(&scales.rows[row], first + of_rows_[turn], of_rows_[turn] >= 0 ? 4 : 0);
       }
-      if (place_in_group() < Form::teams * Form::slabs)
-        tl::detail::copy_piece<4>(&scales.slabs[place_in_group()], weights_.b_scales + (of_slab_ + step), 4);
+      if (place_among_copiers<Form>() < Form::teams * Form::slabs)
+        tl::detail::copy_piece<4>(&scales.slabs[place_among_copiers<Form>()],
+                                  weights_.b_scales + (of_slab_ + step), 4);
     }
 
    private:

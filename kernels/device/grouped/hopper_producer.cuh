@@ -89,6 +89,7 @@ __device__ __forceinline__ void produce(Memory<Form>& memory, const Problem& pro
         if (warp == 3 && tl::is_elected()) load_rows(stage, problem, tile, step, full);
       }
       __syncwarp();
+      if (Form::maps_rows && warp != 2) continue;
       rows.copy(stage, step);
       full.arrive_after_copies();
     }

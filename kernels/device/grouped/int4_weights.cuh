@@ -68,8 +68,8 @@ struct Int4Weights {
                                               int first_row) const {
       constexpr int run = 16 / sizeof(Element);
 #pragma unroll
-      for (int first = 0; first < Rows * Slabs * 64; first += 128 * run) {
-        const unsigned place = first + (place_in_group() * run);
+      for (int first = 0; first < Rows * Slabs * 64; first += Form::copiers * run) {
+        const unsigned place = first + (place_among_copiers<Form>() * run);
         if (place >= Rows * Slabs * 64) continue;
         const int line =
             min(Form::line_of(problem_, tile_, static_cast<int>(place / 64 % Slabs)), problem_.N - 64);

@@ -79,6 +79,9 @@ struct Form {
   static constexpr int parts = Gated ? 2 : 1;
   /// TMA loads the rows too, which must then be in order.
   static constexpr bool maps_rows = MapsRows;
+  /// The threads that copy what TMA does not load. One warp is enough for scales, and disturbs the others
+  /// less.
+  static constexpr int copiers = MapsRows ? 32 : 128;
   /// See hopper_upright.cuh.
   static constexpr bool is_upright =
       sizeof(typename Format::Input) == 1 && Height == 128 && Teams == 2 && Split == 1;

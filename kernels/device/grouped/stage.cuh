@@ -12,6 +12,11 @@
 /// A thread's place among the 128 that copy, or in its warp group.
 __device__ __forceinline__ int place_in_group() { return static_cast<int>(threadIdx.x % 128); }
 
+template <class Form>
+__device__ __forceinline__ int place_among_copiers() {
+  return static_cast<int>(threadIdx.x % Form::copiers);
+}
+
 /// TMA loads this many rows at a time.
 constexpr int box_rows = 32;
 
@@ -35,7 +40,7 @@ struct Stage {
   }
 };
 
-/// 128 threads copy a tile's rows, wherever they lie, and its scales.
+/// The form's copiers copy a tile's rows, wherever they lie, and its scales.
 template <class Form>
 class RowLoader {
   using Weights = typename Form::Weights;
