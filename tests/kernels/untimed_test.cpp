@@ -89,6 +89,7 @@ TEST_F(Untimed, GemmFp8) {
   launch_all("gemm_fp8", {}, {{"M", 67}, {"N", 248}, {"K", 4112}}, "c", 2);
   launch_all("gemm_fp8", {}, {{"M", 17000}, {"N", 8}, {"K", 144}}, "c", 0.5);
   launch_all("gemm_fp8", {}, {{"M", 67}, {"N", 131}, {"K", 144}}, "c", 0.5);
+  launch_all("gemm_fp8", {}, {{"M", 67}, {"N", 520}, {"K", 48}}, "c", 0.5);
 }
 
 TEST_F(Untimed, Attention) {
@@ -199,8 +200,10 @@ TEST_F(Untimed, Grouped) {
 }
 
 TEST_F(Untimed, GroupedFp8) {
-  for (wt::Config shape : grouped_shapes)
+  for (wt::Config shape : grouped_shapes) {
     launch_all("gemm_grouped_fp8", {}, shape.update({{"N", 200}, {"K", 1040}}), "c", 1);
+    launch_all("gemm_grouped_fp8", {}, shape.update({{"K", 48}}), "c", 0.5);
+  }
 }
 
 TEST_F(Untimed, Int4) {
@@ -220,6 +223,9 @@ TEST_F(Untimed, Experts) {
     launch_all("moe", {}, {{"tokens", tokens}, {"experts", 5}, {"top_k", 2}, {"width", 136}, {"inner", 72}},
                "y", 0.5);
   }
+  // Lines that are longer than a warp loads at a time.
+  launch_all("moe", {}, {{"tokens", 1}, {"experts", 5}, {"top_k", 5}, {"width", 1032}, {"inner", 1032}}, "y",
+             32);
   launch_all("quantize_fp8", {}, {{"rows", 70}, {"width", 300}}, "values", 0);
   launch_all("quantize_fp8", {{"WHOLE_ROWS", 1}}, {{"rows", 7}, {"width", 9000}}, "values", 0);
   launch_all("reorder_int4", {}, wt::shipped("reorder_int4").shapes.front(), "values", 0);

@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
     float factors[at_once];
 #pragma unroll
     for (int turn = 0; turn < at_once; ++turn) {
-      rows[turn] = tl::load<Row, tl::in_whole_runs>(own.from(first + turn, left));
+      rows[turn] = tl::load<Row, tl::in_whole_runs | tl::streaming>(own.from(first + turn, left));
       factors[turn] = first + turn < top_k ? shares[(token * top_k) + first + turn] : 0;
     }
 #pragma unroll

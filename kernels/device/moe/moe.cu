@@ -1,9 +1,8 @@
 // A layer of experts. With BM = 1, so few tokens share an expert that each pick is taken on its own.
 
-#include "routing.cuh"
-
 #if BM == 1
 #include "by_pick.cuh"
 #else
 #include "by_expert.cuh"
+#include "sorting.cuh"
 #endif
