@@ -129,6 +129,35 @@ TEST_F(CodeQuality, StructsOfLesserAlignmentAreNotCopiedWide) {
   EXPECT_EQ(count(ptx, "ld.global.b64"), 2) << ptx;
 }
 
+TEST_F(CodeQuality, AVectorOfWhichOneFieldChangesStaysWhole) {
+  const std::string ptx = compile(R"(__global__ void k(const float4* in, float4* out) {
+      float4 value = in[threadIdx.x];
+      value.x += 1;
+      out[threadIdx.x] = value;
+    })")
+                              .ptx;
+  EXPECT_THAT(ptx, Not(HasSubstr(".local")));
+  EXPECT_EQ(count(ptx, "ld.global"), 1) << ptx;
+  EXPECT_EQ(count(ptx, "st.global"), 1) << ptx;
+}
+
+TEST_F(CodeQuality, ACopyToASharedArrayIsWideOnEachSideThatIsKnownToBeAligned) {
+  for (const auto& [place, is_aligned] :
+       {std::pair{"[t / 8][t % 8 * 8]", true}, {"[t][4]", false}, {"[0][t * step]", false}}) {
+    const std::string ptx = compile(std::string(R"(__global__ void k(short* x, int step) {
+      __shared__ short rows[64][72];
+      const int t = threadIdx.x;
+      *(uint4*)&rows)") + place + R"( = *(uint4*)&x[8 * t];
+      __syncthreads();
+      x[t] = rows[t][step];
+    })")
+                                .ptx;
+    EXPECT_EQ(count(ptx, "ld.global"), 1) << ptx;
+    EXPECT_EQ(count(ptx, "st.shared") == 1, is_aligned) << ptx;
+    EXPECT_EQ(count(ptx, ".shared .align 16") == 1, is_aligned) << ptx;
+  }
+}
+
 TEST_F(CodeQuality, HalvesAreJoinedByAMove) {
   const std::string ptx = compile(R"(#include <cuda_fp16.h>
     __global__ void k(const float2* in, half2* out) { *out = *out * make_half2(in->x, in->y); })")

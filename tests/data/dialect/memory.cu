@@ -75,6 +75,14 @@ __global__ void probe(const uint64_t* __restrict__ in, Record* out) {
   alignas(16) float four[4] = {};
   *reinterpret_cast<int4*>(four) = static_cast<const int4*>(__builtin_assume_aligned(in, 16))[t];
   PUT(four[1]);
+  __shared__ short shorts[128][8];
+  *reinterpret_cast<uint4*>(&shorts[threadIdx.x][0]) = reinterpret_cast<const uint4*>(in)[t];
+  __syncthreads();
+  PUT(shorts[127 - threadIdx.x][t % 8]);
+  int4 changed = reinterpret_cast<const int4*>(in)[t + 1];
+  changed.x ^= i;
+  *reinterpret_cast<int4*>(&scratch[t]) = changed;
+  PUT(__ldcg(reinterpret_cast<const int4*>(&scratch[t])));
 
   int* heap = new int[2]{i, j};
   PUT(heap[t % 2]);
