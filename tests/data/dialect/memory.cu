@@ -75,7 +75,12 @@ __global__ void probe(const uint64_t* __restrict__ in, Record* out) {
   alignas(16) float four[4] = {};
   *reinterpret_cast<int4*>(four) = static_cast<const int4*>(__builtin_assume_aligned(in, 16))[t];
   PUT(four[1]);
+#ifdef __NVCC__
+  // nvcc would not align it for the cast.
+  __shared__ __align__(16) short shorts[128][8];
+#else
   __shared__ short shorts[128][8];
+#endif
   *reinterpret_cast<uint4*>(&shorts[threadIdx.x][0]) = reinterpret_cast<const uint4*>(in)[t];
   __syncthreads();
   PUT(shorts[127 - threadIdx.x][t % 8]);
