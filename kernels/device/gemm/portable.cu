@@ -34,6 +34,22 @@ __device__ tl::View<const Element> slab_of(const TYPE* matrix, int64_t lines, in
                       : tl::View(first, lines, K, stride).from(line, k);
 }
 
+/// A row of the sums' layout has only 16 bytes of narrow values side by side, which is half of what memory
+/// writes at once. So they change places in the stages, which are free by then.
+template <class Sums>
+__device__ __forceinline__ void store_tile(const tl::View<OUT_TYPE>& c, const Sums& sums) {
+  using Staged = tl::SharedTile<OUT_TYPE, BM, width>;
+  if constexpr (sizeof(OUT_TYPE) == 2 && sizeof(Staged) <= stages * sizeof(Stage)) {
+    const auto& staged = tl::shared_memory<Staged>();
+    __syncthreads();
+    tl::store(staged, sums);
+    __syncthreads();
+    tl::store(c, tl::load<tl::Tile<OUT_TYPE, BM, width>>(staged));
+  } else {
+    tl::store(c, sums);
+  }
+}
+
 __global__ void __launch_bounds__(32 * NUM_WARPS)
     gemm_portable(const TYPE* a, const TYPE* b, OUT_TYPE* c, int64_t M, int64_t N, int64_t K, int64_t lda,
                   int64_t ldb, int64_t ldc, int64_t a_batch_stride, int64_t b_batch_stride,
@@ -68,6 +84,6 @@ __global__ void __launch_bounds__(32 * NUM_WARPS)
           tl::dot(sums[part], transpose_if<TRANSPOSE_A>(stage.a), transpose_if<!TRANSPOSE_B>(stage.b[part]));
       });
   const Epilogue epilogue{bias, data, addend, alpha, beta, M, columns, ldc, c_batch_stride};
-  tl::store(tl::View(c + (batch * c_batch_stride), M, columns, ldc).from(row, column),
-            apply(epilogue, sums, batch, row, column));
+  store_tile(tl::View(c + (batch * c_batch_stride), M, columns, ldc).from(row, column),
+             apply(epilogue, sums, batch, row, column));
 }
