@@ -69,4 +69,17 @@ TEST_P(Variables, AreSharedUnderNvidiasCompilersToo) {
 
 ON_EACH_DEVICE(Variables);
 
+TEST(ManagedVariables, AreDeviceVariablesUnderEveryCompiler) {
+  constexpr const char* source = R"(#include <cuda_fp16.h>
+    __managed__ int one = 41;
+    __device__ __managed__ int other = 43;
+    __global__ void k(int* x) { *x = one++ + other++; })";
+  for (const char* compiler : {"llvm", "nvrtc", "nvcc"}) {
+    if (!support::has_compiler(compiler)) continue;
+    const std::string ptx = wt::compile(source, {.compiler = compiler}).ptx;
+    EXPECT_THAT(ptx, testing::AllOf(testing::HasSubstr("one = 41"), testing::HasSubstr("other = 43")));
+    EXPECT_THAT(ptx, testing::Not(testing::HasSubstr(".managed"))) << compiler;
+  }
+}
+
 }  // namespace

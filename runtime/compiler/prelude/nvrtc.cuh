@@ -2,6 +2,10 @@
 
 #include "block.cuh"
 
+// As under LLVM. A managed variable has no constant address, so its symbol could not be asked for.
+#undef __managed__
+#define __managed__ __device__
+
 // The same types as libcu++ declares under NVRTC.
 using int8_t = signed char;
 using int16_t = short;
