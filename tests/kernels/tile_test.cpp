@@ -101,6 +101,25 @@ TEST_P(Tiles, LoadComputeReduceAndStoreInAnyShape) {
   }
 }
 
+TEST_P(Tiles, AWarpReducesIntegersByTheirSign) {
+  const wt::Kernel kernel(R"(#include <warptune/tile.cuh>
+    using namespace warptune::tile;
+    __global__ void k(int* out) {
+      const auto values = column_indices<Tile<int, 1, 64, Layout<Warp, 1, 1, 32, 1>>>() - 40;
+      const auto bits = cast<unsigned>(values);
+      const int results[]{total_sum(values), total_min(values), total_max(values),
+                          int(total_sum(bits)), int(total_min(bits)), int(total_max(bits))};
+      if (threadIdx.x == 31) memcpy(out, results, sizeof results);
+    })",
+                          {.num_warps = 1});
+  const wt::Buffer<int> out(device(), std::size_t{6});
+  kernel(stream(), wt::Grid{1}, out);
+  EXPECT_THAT(out.to_host(), testing::ElementsAre(-544, -40, 23, -544, 0, -1));
+  EXPECT_THAT(kernel.compile("sm_80").at(0).ptx,
+              testing::AllOf(HasSubstr("redux.sync.min.s32"), HasSubstr("redux.sync.max.u32")));
+  EXPECT_THAT(kernel.compile("sm_75").at(0).ptx, testing::Not(HasSubstr("redux")));
+}
+
 TEST_P(Tiles, DotTakesEveryFormOfOperand) {
   const std::vector<Product> products{{bf16, {64, 48, 32}, 4, "shared", "transposed", "wgmma.mma_async"},
                                       {f16, {128, 32, 16}, 4, "transposed", "shared", "wgmma.mma_async"},

@@ -14,17 +14,6 @@ struct Pick {
   float share;
 };
 
-template <class Values>
-__device__ __forceinline__ unsigned largest_in_warp(const Values& values) {
-#if __CUDA_ARCH__ >= 800
-  const auto own =
-      tl::reduce_own_rows(values, 0U, [](unsigned one, unsigned other) { return max(one, other); });
-  return __reduce_max_sync(~0U, own.own(0, 0));
-#else
-  return tl::total_max(values);
-#endif
-}
-
 /// A warp calls it, and lane i gets the pick with the i-th highest logit. Of equal ones, the first goes
 /// first.
 __device__ __forceinline__ Pick route(const LOGIT_TYPE* logits, int experts, int top_k, bool renormalize) {
@@ -39,8 +28,8 @@ __device__ __forceinline__ Pick route(const LOGIT_TYPE* logits, int experts, int
   float logit = -INFINITY;
 #pragma unroll 1
   for (unsigned turn = 0; turn < top_k; ++turn) {
-    const unsigned best = largest_in_warp(ranks);
-    const unsigned number = largest_in_warp(tl::where(ranks == best, numbers, 0U));
+    const unsigned best = tl::total_max(ranks);
+    const unsigned number = tl::total_max(tl::where(ranks == best, numbers, 0U));
     ranks = tl::where(numbers == number, 0U, ranks);
     if (tl::lane_index() != turn) continue;
     expert = static_cast<int>(EXPERTS - number);

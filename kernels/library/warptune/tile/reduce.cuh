@@ -8,9 +8,31 @@
 namespace warptune::tile {
 namespace detail {
 
+// `in_warp` is the instruction that combines a whole warp's 32-bit integers, from sm_80.
+#define WARPTUNE_COMBINATION(Name, result, instruction)         \
+  struct Name {                                                 \
+    template <class Value>                                      \
+    __device__ Value operator()(Value one, Value other) const { \
+      return result;                                            \
+    }                                                           \
+    template <class Value>                                      \
+    __device__ static Value in_warp(Value value) {              \
+      return instruction(~0U, value);                           \
+    }                                                           \
+  }
+WARPTUNE_COMBINATION(Sum, one + other, __reduce_add_sync);
+WARPTUNE_COMBINATION(Max, ::max(one, other), __reduce_max_sync);
+WARPTUNE_COMBINATION(Min, ::min(one, other), __reduce_min_sync);
+#undef WARPTUNE_COMBINATION
+
 /// Combines the lanes whose numbers differ only in the bits from `First` up to, but without, `End`.
 template <int First, int End, class Value, class Combine>
 __device__ __forceinline__ Value combine_lanes(Value value, Combine combine) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (First == 1 && End == 32 && (is_same<Value, int> || is_same<Value, unsigned>) &&
+                requires { Combine::in_warp(value); })
+    return Combine::in_warp(value);
+#endif
   constexpr int count = cdiv(sizeof(Value), 4);
 #pragma unroll
   for (int distance = First; distance < End; distance *= 2) {
@@ -135,25 +157,25 @@ __device__ __forceinline__ auto reduce_columns(const Operand& tile, Value identi
   return result;
 }
 
-#define WARPTUNE_TILE_REDUCTION(name, identity, result)                                   \
-  template <AnyTile Operand>                                                              \
-  __device__ __forceinline__ auto row_##name(const Operand& tile) {                       \
-    using Value = decltype(+tile.own(0, 0));                                              \
-    return reduce_rows(tile, identity, [](Value one, Value other) { return result; });    \
-  }                                                                                       \
-  template <AnyTile Operand>                                                              \
-  __device__ __forceinline__ auto column_##name(const Operand& tile) {                    \
-    using Value = decltype(+tile.own(0, 0));                                              \
-    return reduce_columns(tile, identity, [](Value one, Value other) { return result; }); \
-  }                                                                                       \
-  template <AnyTile Operand>                                                              \
-  __device__ __forceinline__ auto total_##name(const Operand& tile) {                     \
-    return column_##name(row_##name(tile)).own(0, 0);                                     \
+#define WARPTUNE_TILE_REDUCTION(name, identity, Combine)               \
+  template <AnyTile Operand>                                           \
+  __device__ __forceinline__ auto row_##name(const Operand& tile) {    \
+    using Value = decltype(+tile.own(0, 0));                           \
+    return reduce_rows(tile, identity, Combine{});                     \
+  }                                                                    \
+  template <AnyTile Operand>                                           \
+  __device__ __forceinline__ auto column_##name(const Operand& tile) { \
+    using Value = decltype(+tile.own(0, 0));                           \
+    return reduce_columns(tile, identity, Combine{});                  \
+  }                                                                    \
+  template <AnyTile Operand>                                           \
+  __device__ __forceinline__ auto total_##name(const Operand& tile) {  \
+    return column_##name(row_##name(tile)).own(0, 0);                  \
   }
 
-WARPTUNE_TILE_REDUCTION(sum, Value{}, one + other)
-WARPTUNE_TILE_REDUCTION(max, detail::lowest<Value>(), ::max(one, other))
-WARPTUNE_TILE_REDUCTION(min, detail::highest<Value>(), ::min(one, other))
+WARPTUNE_TILE_REDUCTION(sum, Value{}, detail::Sum)
+WARPTUNE_TILE_REDUCTION(max, detail::lowest<Value>(), detail::Max)
+WARPTUNE_TILE_REDUCTION(min, detail::highest<Value>(), detail::Min)
 
 #undef WARPTUNE_TILE_REDUCTION
 
