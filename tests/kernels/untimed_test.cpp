@@ -204,6 +204,8 @@ TEST_F(Untimed, GroupedFp8) {
     launch_all("gemm_grouped_fp8", {}, shape.update({{"N", 200}, {"K", 1040}}), "c", 1);
     launch_all("gemm_grouped_fp8", {}, shape.update({{"K", 48}}), "c", 0.5);
   }
+  // More tiles than multiprocessors, so that a block finds its next one while it loads.
+  launch_all("gemm_grouped_fp8", {}, {{"a_rows", 700}, {"groups", 2}, {"N", 8200}, {"K", 272}}, "c", 0.5);
 }
 
 TEST_F(Untimed, Int4) {

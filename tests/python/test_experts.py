@@ -127,6 +127,22 @@ def test_groups_in_fp8_follow_their_scales(seeded, n, gated):
     assert_all_passed_the_reference("gemm_grouped_fp8")
 
 
+@pytest.mark.parametrize("k", [128, 1152])
+def test_a_block_goes_through_high_and_low_tiles(seeded, k):
+    if seeded == "cpu":
+        pytest.skip("only a GPU's blocks take several tiles")
+    sizes, n = [1, 300, 0, 129, 64, 200] * 8, 1664
+    values, scales = wt.quantize_fp8(torch.randn(sum(sizes), k))
+    weights, own = torch.randn(48, n, k).to(torch.float8_e4m3fn), torch.rand(48, n // 128, k // 128)
+    a = values.float() * scales.repeat_interleave(128, 1)
+    wide = weights.float() * own.repeat_interleave(128, 1).repeat_interleave(128, 2)
+    close(wt.gemm_grouped_fp8(values, scales, weights.mT, own.mT, integers(sizes)), by_group(a, wide, sizes))
+    assert_all_passed_the_reference("gemm_grouped_fp8")
+    a, wide = a.bfloat16(), wide.bfloat16()
+    close(wt.gemm_grouped(a, wide.mT, integers(sizes)), by_group(a, wide, sizes))
+    assert_all_passed_the_reference("gemm_grouped")
+
+
 @pytest.mark.parametrize(
     ("layout", "scale_depth", "has_zeros", "dtype", "rows"),
     [

@@ -10,9 +10,6 @@
 constexpr int depth = 128;
 /// A tile's columns have the same scale in runs of this many.
 constexpr int granule = (BN & -BN) < 128 ? BN & -BN : 128;
-/// The columns of one unscaled sum, which has registers beside the tile's.
-constexpr int width = BN > 192 ? BN / 2 : BN;
-constexpr int pieces_across = BN / width;
 
 struct Stage {
   tl::SharedTile<__nv_fp8_e4m3, BM, depth> a;
@@ -89,41 +86,6 @@ __device__ __forceinline__ void load_scales(Memory& memory, const Plan& plan, co
   tl::wait_for_copies<0, tl::Warp>();
 }
 
-using Partial = tl::Accumulator<64, width, tl::WarpGroup>;
-
-/// A full stage, with the products of this thread's scales for it.
-struct Step {
-  const Stage* stage;
-  int first_row;
-  float factors[Sums::own_rows][BN / granule];
-
-  __device__ __forceinline__ Step(const Stage& full, const Scales& scales, int top)
-      : stage(&full), first_row(top) {
-#pragma unroll
-    for (int down = 0; down < Sums::own_rows; ++down) {
-#pragma unroll
-      for (int run = 0; run < BN / granule; ++run)
-        factors[down][run] =
-            scales.a[top + Sums::row(down)] * (b_sharing == Sharing::row ? 1 : scales.b[run]);
-    }
-  }
-
-  __device__ __forceinline__ void start(Partial& partial, int piece) const {
-    tl::dot_async(partial, tl::part<64, depth>(stage->a, first_row + (piece / pieces_across * 64), 0),
-                  tl::transpose(tl::part<width, depth>(stage->b, piece % pieces_across * width, 0)), false);
-  }
-
-  __device__ __forceinline__ void add(Sums& sums, const Partial& partial, int piece) const {
-#pragma unroll
-    for (int index = 0; index < 2 * Partial::own_columns; ++index) {
-      const int down = (piece / pieces_across * 2) + (index % 2);
-      const int across = (piece % pieces_across * Partial::own_columns) + (index / 2);
-      sums.values[down][across] += partial.values[index % 2][index / 2] * factors[down][4 * across / granule];
-    }
-    tl::pin(sums);
-  }
-};
-
 __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int first_row,
                                         const CUtensorMap& c_map, int rows, tl::View<const float> b_scales) {
   Ring::Reader reader(memory.ring);
@@ -132,11 +94,14 @@ __device__ __forceinline__ void consume(Memory& memory, const Plan& plan, int fi
   for (const unsigned tile : plan.tiles()) {
     const Place at = plan.place(tile);
     Sums sums{};
-    add_scaled_steps<Partial, pieces_across * own_rows / 64>(
+    add_scaled_steps(
         plan.steps(), sums, turns,
         [&] {
           const Stage& stage = reader.next();
-          return Step(stage, memory.scales_of(stage), first_row);
+          const Scales& scales = memory.scales_of(stage);
+          return ScaledStep<BN, granule>(
+              tl::part<64, depth>(stage.a, first_row, 0).origin, stage.b.bytes, scales.a + first_row,
+              [&](int run) { return b_sharing == Sharing::row ? 1 : scales.b[run]; });
         },
         [&] { reader.release(); });
     if (!gather_split(sums, memory.ring, rows - at.row - first_row)) break;
@@ -152,7 +117,6 @@ __global__ void __launch_bounds__(32 * NUM_WARPS, 1)
                     const __grid_constant__ tl::TensorMap<decltype(Stage::b), CLUSTER_M> b_map,
                     const __grid_constant__ Outbox::Map c_map, const float* a_scales, const float* b_scales,
                     int M, int N, int K) {
-  static_assert(width == BN || width % granule == 0, "a half of this tile would split a run of equal scales");
   auto& memory = tl::shared_memory<Memory>();
   const Plan plan(M, N, tl::cdiv(K, depth), 1);
   start(memory.ring, 1 + 32, a_map, b_map, c_map);

@@ -8,12 +8,10 @@ template <class Form>
 __device__ __forceinline__ void multiply_groups(const Problem& problem, const typename Form::Weights& weights,
                                                 unsigned* queue) {
   static_assert(Form::teams <= 4, "a producer warp loads for each team");
-  static_assert(Form::teams > 1 || !Form::maps_rows,
-                "a producer warp with nothing to load would lose its place");
   auto& memory = tl::shared_memory<Memory<Form>>();
   if (tl::warp_index() == 0 && tl::is_elected()) {
     memory.stages.init((Memory<Form>::is_read_by_threads ? 128 : 4) * Form::teams,
-                       Form::copiers + Form::teams + (Form::maps_rows ? 1 : 0));
+                       Form::copiers + (Form::maps_rows ? 2 : Form::teams));
     memory.tiles.init(32 * NUM_WARPS);
   }
   __syncthreads();

@@ -50,6 +50,76 @@ __device__ __forceinline__ void load_rows(Stage<Form>& stage, const Problem& pro
   }
 }
 
+template <int Count, class Form>
+__device__ __forceinline__ void load_slabs(Stage<Form>& stage, int first, const Problem& problem,
+                                           const typename Form::Weights& weights, const Tile& tile, int step,
+                                           tl::Barrier& full) {
+  full.arrive_expecting(Count * sizeof stage.slabs[0]);
+#pragma unroll
+  for (int own = 0; own < Count; ++own)
+    weights.load(stage.slabs[first + own], problem, tile, Form::line_of(problem, tile, first + own), step,
+                 full);
+}
+
+/// Calls `load(stage, step, full)` for each of a tile's steps, once its stage is free. The whole warp waits:
+/// where the assembler cannot tell that its lanes stay together, a product takes up to a tenth longer.
+template <class Writer, class Load>
+__device__ __forceinline__ void for_each_step(Writer& stages, const Tile& tile, Load load) {
+#pragma unroll 1
+  for (int step = tile.first_step; step < tile.first_step + tile.steps; ++step) {
+    const auto [stage, full] = stages.next();
+    load(stage, step, full);
+  }
+}
+
+/// All warps copy rows. Each has its share of the slabs too, since one alone would fall behind.
+template <class Form>
+__device__ __forceinline__ void load_together(typename Memory<Form>::Stages::Writer& stages, int warp,
+                                              const Problem& problem, const typename Form::Weights& weights,
+                                              const Tile& tile) {
+  const RowLoader<Form> rows(problem, weights, tile);
+  for_each_step(stages, tile, [&](Stage<Form>& stage, int step, tl::Barrier& full) {
+    if (warp < Form::teams && tl::is_elected())
+      load_slabs<Form::slabs>(stage, warp * Form::slabs, problem, weights, tile, step, full);
+    __syncwarp();
+    rows.copy(stage, step);
+    full.arrive_after_copies();
+  });
+}
+
+/// With rows from TMA, one warp each loads the weights, the scales and the rows. That frees the first, which
+/// returns `lead` steps before the others, and has found the next tile when they need it.
+template <class Form>
+__device__ __forceinline__ void load_apart(typename Memory<Form>::Stages::Writer& stages, int warp,
+                                           const Problem& problem, const typename Form::Weights& weights,
+                                           const Tile& tile) {
+  // Finding a tile takes up to 3 us. One that is taken much sooner may keep the last block busy for longer.
+  constexpr int lead = 6;
+  const int wakes_at = tile.first_step + max(tile.steps - lead, 0);
+  const RowLoader<Form> scales(problem, weights, tile);
+  // No warp group has the hardware barrier 6.
+  if (warp == 0) {
+    asm volatile("bar.sync 6, 64;");
+  } else if (warp == 1) {
+    for_each_step(stages, tile, [&](Stage<Form>& stage, int step, tl::Barrier& full) {
+      if (step == wakes_at) asm volatile("bar.arrive 6, 64;");
+      if (tl::is_elected())
+        load_slabs<Form::teams * Form::slabs>(stage, 0, problem, weights, tile, step, full);
+      __syncwarp();
+    });
+  } else if (warp == 2) {
+    for_each_step(stages, tile, [&](Stage<Form>& stage, int step, tl::Barrier& full) {
+      scales.copy(stage, step);
+      full.arrive_after_copies();
+    });
+  } else {
+    for_each_step(stages, tile, [&](Stage<Form>& stage, int step, tl::Barrier& full) {
+      if (tl::is_elected()) load_rows(stage, problem, tile, step, full);
+      __syncwarp();
+    });
+  }
+}
+
 /// With a `queue`, which starts at zero, a block takes the next tile that is free. That evens out heights.
 template <class Form>
 __device__ __forceinline__ void produce(Memory<Form>& memory, const Problem& problem,
@@ -72,26 +142,10 @@ __device__ __forceinline__ void produce(Memory<Form>& memory, const Problem& pro
     const Tile tile = uniform(tiles.next());
     tiles.release_by_thread();
     if (tile.rows == 0) break;
-    const RowLoader<Form> rows(problem, weights, tile);
-#pragma unroll 1
-    for (int step = tile.first_step; step < tile.first_step + tile.steps; ++step) {
-      const auto [stage, full] = stages.next();
-      // Each warp has its share of the slabs, since one thread alone would fall behind.
-      if (warp < Form::teams && tl::is_elected()) {
-        full.arrive_expecting(Form::slabs * sizeof stage.slabs[0]);
-#pragma unroll
-        for (int own = 0; own < Form::slabs; ++own) {
-          const int slab = (warp * Form::slabs) + own;
-          weights.load(stage.slabs[slab], problem, tile, Form::line_of(problem, tile, slab), step, full);
-        }
-      }
-      if constexpr (Form::maps_rows) {
-        if (warp == 3 && tl::is_elected()) load_rows(stage, problem, tile, step, full);
-      }
-      __syncwarp();
-      if (Form::maps_rows && warp != 2) continue;
-      rows.copy(stage, step);
-      full.arrive_after_copies();
+    if constexpr (Form::maps_rows) {
+      load_apart<Form>(stages, warp, problem, weights, tile);
+    } else {
+      load_together<Form>(stages, warp, problem, weights, tile);
     }
     if (queue == nullptr) {
       index += gridDim.x;
