@@ -41,6 +41,23 @@ TEST_F(SpecFile, KeepsTheOrderOfTheSpaceAndNarrowsItForADefine) {
   EXPECT_EQ(spec.options.defines, (wt::Config{{"OTHER", 1}}));
 }
 
+TEST_F(SpecFile, AHeldValueLeavesOutTheImplementationsThatLackIt) {
+  const auto left_by = [&](int value) {
+    wt::Spec spec = load(R"(configs = [{ M = 1 }, { M = 2 }]
+      implementations = [{ name = "listed", when = "n > 9", configs = [{ M = 2 }, { M = 3 }] },
+                         { name = "inherits", when = "n > 0" },
+                         { name = "untuned", space = { Z = [1] } }])");
+    std::vector<std::string> names;
+    for (const auto& each : spec.define({{"M", value}}).options.implementations) names.push_back(each.name);
+    EXPECT_FALSE(spec.options.defines.contains("M"));
+    return names;
+  };
+  EXPECT_THAT(left_by(1), ElementsAre("inherits", "untuned"));
+  EXPECT_THAT(left_by(2), ElementsAre("listed", "inherits", "untuned"));
+  EXPECT_THAT(left_by(3), ElementsAre("listed", "untuned"));
+  EXPECT_ERROR(OptionError, left_by(4), "none of the listed configurations has M=4");
+}
+
 TEST_F(SpecFile, ExtendsAnotherByMergingTablesAndReplacingLists) {
   write("base.toml", "key = ['a', 'b']\ngrid = 1\ndefines = { A = 1, B = 2 }");
   const wt::Spec spec = load("extends = 'base.toml'\nkey = 'c'\ndefines = { B = 3 }");

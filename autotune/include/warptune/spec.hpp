@@ -29,7 +29,8 @@ struct WARPTUNE_API Spec {
   /// From TOML. The paths in it are relative to `folder`, and `source` is for a text that names none.
   static Spec parse(std::string_view text, const std::filesystem::path& folder = ".", Source source = {});
 
-  /// Adds or replaces defines. A name that the space tunes is narrowed to the one value.
+  /// Adds or replaces defines. A name that the space tunes is narrowed to the one value, and an
+  /// implementation whose listed configurations lack it is left out.
   Spec& define(const Config& defines);
 
   [[nodiscard]] Kernel kernel() const;
