@@ -97,7 +97,7 @@ __device__ __forceinline__ void load_apart(typename Memory<Form>::Stages::Writer
   constexpr int lead = 6;
   const int wakes_at = tile.first_step + max(tile.steps - lead, 0);
   const RowLoader<Form> scales(problem, weights, tile);
-  // No warp group has the hardware barrier 6.
+  // Every tile has a step, so the first warp is always woken. No warp group has the hardware barrier 6.
   if (warp == 0) {
     asm volatile("bar.sync 6, 64;");
   } else if (warp == 1) {

@@ -30,9 +30,7 @@ __device__ __forceinline__ void make_upright(const Problem& problem, const Tile&
   tl::sync_groups<Form::teams>();
   Sums sums[slabs];
 #pragma unroll
-  for (int slab = 0; slab < slabs; ++slab)
-    sums[slab] = Sums::from_own(
-        [&](int down, int across) { return whole.own(down, (slab * Sums::own_columns) + across); });
+  for (int slab = 0; slab < slabs; ++slab) sums[slab] = tl::part<64, 64>(whole, 0, 64 * slab);
   const int row = top + (place_in_group() / 32 * 16) + (place_in_group() % 16);
   TYPE* const out = problem.row_of_c(row < tile.rows ? problem.target_of(tile.first_row + row) : -1);
   if (problem.bias != nullptr) {
