@@ -5,6 +5,7 @@
 // clang-format off
 #include "gpu/clang_wrapper.cuh"
 #include "gpu/keywords.cuh"
+#include "managed.cuh"
 #include "gpu/intrinsics.cuh"
 #include "gpu/atomics.cuh"
 #include "gpu/math.cuh"

@@ -7,7 +7,4 @@
 #include <utility>
 
 #include "block.cuh"
-
-// As under LLVM. A managed variable has no constant address, so its symbol could not be asked for.
-#undef __managed__
-#define __managed__ __device__
+#include "managed.cuh"

@@ -1,10 +1,7 @@
 // Precedes every source under NVRTC, which lacks what the C headers give under nvcc and LLVM.
 
 #include "block.cuh"
-
-// As under LLVM. A managed variable has no constant address, so its symbol could not be asked for.
-#undef __managed__
-#define __managed__ __device__
+#include "managed.cuh"
 
 // The same types as libcu++ declares under NVRTC.
 using int8_t = signed char;

@@ -8,10 +8,6 @@
 #undef __cluster_dims__
 #define __cluster_dims__(...) __VA_OPT__(__attribute__((cluster_dims(__VA_ARGS__))))
 
-// The source's host code never runs, so nothing needs to be shared with it.
-#undef __managed__
-#define __managed__ __device__
-
 #undef __inline_hint__
 #define __inline_hint__ __attribute__((always_inline))
 #undef __nv_pure__
