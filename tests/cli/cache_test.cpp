@@ -231,9 +231,7 @@ TEST_F(Cache, DoctorRunsAKernelAndSaysHowToMend) {
 
 TEST_F(Cache, NoHelperOutlivesItsParent) {
   write("endless.toml", "source = 'endless.cu'\nflags = ['-fconstexpr-steps=2000000000']");
-  write("endless.cu",
-        "constexpr int spin() { for (unsigned n = 1;;) if ((n *= 3) == 0) return 0; }\n"
-        "constexpr int x = spin(); __global__ void k() {}");
+  write("endless.cu", support::endless);
   const std::string script = R"sh("$0" compile endless.toml & parent=$!
     until helper=$(cat /proc/$parent/task/*/children) && [ -n "$helper" ]; do sleep 0.05; done
     kill -9 $parent

@@ -133,13 +133,9 @@ TEST_F(Compile, LargeRegisterArraysAreUnrolledOutOfLocalMemory) {
 
 TEST_F(Compile, ACrashOrAnEndlessCompileFailsOnlyThatRequest) {
   EXPECT_ERROR(CompileError, wt::compile("#pragma clang __debug crash\n__global__ void k() {}"), "crashed");
-  // An empty loop would use up its steps within the limit on a fast processor.
-  const char* endless =
-      "constexpr int spin() { for (unsigned n = 1;;) if ((n *= 3) == 0) return 0; }\n"
-      "constexpr int x = spin(); __global__ void k() {}";
   EXPECT_ERROR(CompileError,
-               wt::compile(endless, {.flags = {"-fconstexpr-steps=2000000000"},
-                                     .time_limit = std::chrono::milliseconds(500)}),
+               wt::compile(support::endless, {.flags = {"-fconstexpr-steps=2000000000"},
+                                              .time_limit = std::chrono::milliseconds(500)}),
                "did not finish");
   EXPECT_EQ(wt::compile(support::fresh("__global__ void after() {}")).signature.name, "after");
 }

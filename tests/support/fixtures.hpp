@@ -77,6 +77,12 @@ std::filesystem::path cache_folder();
 /// The install's root, or the build tree's.
 std::filesystem::path prefix();
 
+/// With -fconstexpr-steps=2000000000, compiles for minutes. An empty loop would use up those steps at once.
+inline constexpr const char* endless = R"(
+  constexpr int spin() { for (unsigned n = 1;;) if ((n *= 3) == 0) return 0; }
+  constexpr int x = spin();
+  __global__ void k() {})";
+
 /// Adds one in place.
 inline constexpr const char* bump = R"(
   __global__ void bump(float* x, int n, int fastest) {
